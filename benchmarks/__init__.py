@@ -1,0 +1,1 @@
+"""regtui beside its rivals. Run with `python -m benchmarks`."""

@@ -1,0 +1,1 @@
+"""Numbers only: data, models and studies."""

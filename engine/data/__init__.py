@@ -1,0 +1,1 @@
+"""Where rows come from: built-in problems, bundled samples and files."""

@@ -1,0 +1,152 @@
+"""Rows ready for a model: every feature as a float, and what those floats mean."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from engine import limits
+from engine.arrays import Floats, Ints
+from engine.messages import InputError, Note, counted
+
+if TYPE_CHECKING:
+    from engine.data.problems import Problem
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column of X. NaN is a missing number or date, or a level that is not among `levels`."""
+
+    name: str
+    kind: Literal["number", "date", "category"] = "number"
+    levels: tuple[str, ...] = ()
+    """A category's values in alphabetical order. X holds positions in this list."""
+    spelling: str = ""
+    """How the file wrote it (a date format or decimal mark), so that later files are read the same way."""
+
+
+class Data:
+    """Features `X` and targets `y`. X may be an array or a DataFrame; rows with no target are left out."""
+
+    X: Floats
+    y: Floats
+    features: tuple[Feature, ...]
+    target: str = "y"
+    name: str = "data"
+    notes: tuple[Note, ...] = ()
+    classes: tuple[str, ...] = ()
+    """For a two-valued target held as 0 and 1, what those stand for."""
+    row_numbers: Ints | None = None
+    """Each row's place in its table, from 1. None when that is simply 1, 2, 3..."""
+    groups: Ints | None = None
+    """Rows with the same group stay in one fold."""
+    times: Floats | None = None
+    """When given, validation goes forward in time."""
+    test: Data | None = None
+    problem: Problem | None = None
+    """The truth that these rows were drawn from, where it is known."""
+    seed: int = 0
+
+    def __init__(self, X: Any, y: Any, *, groups: Any = None, times: Any = None, test: Data | None = None) -> None:
+        self.X, self.features = encode(X)
+        self.y = _numbers(y, "y").reshape(-1) if np.ndim(y) < 2 or np.shape(y)[1:] == (1,) else np.empty(0)
+        self.target = name if isinstance(name := getattr(y, "name", None), str) else "y"
+        if len(self.y) != len(self.X):
+            raise InputError(f"X has {counted(len(self.X), 'row')}, but y has shape {np.shape(y)}. Give one y a row.")
+        for role, values in (("groups", groups), ("times", times)):
+            if values is not None and np.shape(values) != self.y.shape:
+                raise InputError(f"{role} needs one value for each of the {len(self.y):,} rows.")
+        if groups is not None:
+            self.groups = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
+        if times is not None:
+            self.times = np.unique(np.asarray(times), return_inverse=True)[1].astype(np.float64)
+        if test is not None:
+            self.test = test.changed(X=_recode(test, self.features), features=self.features)
+        if absent := int(np.isnan(self.y).sum()):
+            vars(self).update(vars(self.take(np.flatnonzero(~np.isnan(self.y)))))
+            self.notes = (Note("missing-target", f"Left out {counted(absent, 'row')} with no target."),)
+        if not len(self.y):
+            raise InputError("There are no rows with a target to learn from.")
+
+    @classmethod
+    def encoded(cls, X: Floats, y: Floats, features: tuple[Feature, ...], **rest: Any) -> Data:
+        """From arrays that are already in shape: nothing is checked or copied."""
+        data = cls.__new__(cls)
+        vars(data).update(X=X, y=y, features=features, **rest)
+        return data
+
+    def changed(self, **attributes: Any) -> Data:
+        data = copy.copy(self)
+        vars(data).update(attributes)
+        return data
+
+    def take(self, rows: Ints) -> Data:
+        return self.changed(
+            X=self.X[rows],
+            y=self.y[rows],
+            row_numbers=rows + 1 if self.row_numbers is None else self.row_numbers[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    @property
+    def rows(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        return f"<Data: {self.target} from {counted(len(self.features), 'feature')}, {counted(self.rows, 'row')}>"
+
+
+def encode(X: Any, features: tuple[Feature, ...] | None = None) -> tuple[Floats, tuple[Feature, ...]]:
+    """An array or DataFrame as floats. With `features`, columns are made to match those of an earlier encoding."""
+    if hasattr(X, "columns"):
+        from engine.data.frames import encode_frame
+
+        matrix, features = encode_frame(X, features)
+        return _numbers(matrix, "X"), features
+    matrix = _numbers(X, "X")
+    if matrix.ndim < 2:
+        matrix = matrix.reshape((1, -1) if features and len(features) > 1 else (-1, 1))
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise InputError(f"X must be rows of one or more features, not of shape {matrix.shape}.")
+    width = matrix.shape[1]
+    limits.require(width, limits.COLUMNS, "columns")
+    if features is not None and len(features) != width:
+        raise InputError(f"The model was fitted to {counted(len(features), 'feature')}, but X has {width}.")
+    return matrix, features or numbered_features(width)
+
+
+def numbered_features(count: int) -> tuple[Feature, ...]:
+    return (Feature("x"),) if count == 1 else tuple(Feature(f"x{place + 1}") for place in range(count))
+
+
+def _numbers(values: Any, role: str) -> Floats:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        advice = " Pass a DataFrame to use categories." if role == "X" else ""
+        raise InputError(f"{role} must hold numbers ({error}).{advice}") from None
+    limits.require(len(np.atleast_1d(array)), limits.ROWS, "rows")
+    if array.size and not -limits.MAGNITUDE <= array.min() <= array.max() <= limits.MAGNITUDE:
+        array = np.where(np.isinf(array), np.nan, array)
+        if (np.abs(array) > limits.MAGNITUDE).any():
+            raise InputError(f"{role} holds values past the limit of {limits.MAGNITUDE:g}. Use larger units.")
+    return array
+
+
+def _recode(test: Data, features: tuple[Feature, ...]) -> Floats:
+    """A test set's X with the training set's columns and level codes."""
+    found = {feature.name: place for place, feature in enumerate(test.features)}
+    columns = []
+    for feature in features:
+        if feature.name not in found:
+            raise InputError(f"The test data has no column {feature.name!r}.")
+        column, levels = test.X[:, found[feature.name]], test.features[found[feature.name]].levels
+        if levels:
+            codes = np.array([*(feature.levels.index(v) if v in feature.levels else np.nan for v in levels), np.nan])
+            column = codes[np.nan_to_num(column, nan=-1).astype(np.int64)]
+        columns.append(column)
+    return np.column_stack(columns)

@@ -1,0 +1,126 @@
+"""Made-up problems, whose truth is known."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+from engine import knobs, limits
+from engine.arrays import Floats
+from engine.data.dataset import Data, numbered_features
+from engine.messages import InputError, unknown
+
+TEST_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    summary: str
+    truth: Callable[[Floats], Floats]
+    """The mean target for each row of X."""
+    rows: int
+    noise: float | None
+    """The SD of Gaussian noise; None when the target is 0 or 1, and `truth` is its probability."""
+    width: int = 1
+    span: tuple[float, float] = (0.0, 1.0)
+    correlation: float | None = None
+    """When given, features are Gaussian and neighbouring ones correlate this much. Otherwise they are uniform."""
+
+    def inputs(self, rng: Generator, rows: int) -> Floats:
+        if self.correlation is None:
+            return rng.uniform(*self.span, size=(rows, self.width))
+        X = rng.standard_normal((rows, self.width))
+        for column in range(1, self.width):
+            X[:, column] = self.correlation * X[:, column - 1] + np.sqrt(1 - self.correlation**2) * X[:, column]
+        return X
+
+    def targets(self, rng: Generator, X: Floats) -> Floats:
+        if self.noise is None:
+            return (rng.random(len(X)) < self.truth(X)).astype(np.float64)
+        return self.truth(X) + self.noise * rng.standard_normal(len(X))
+
+    def draw(self, rows: int, *seed: int) -> Data:
+        """Fresh rows. Inputs and noise have a stream each, so a larger draw begins with the smaller one."""
+        limits.require(rows * self.width, limits.CELLS, "cells", "Ask for fewer rows.")
+        X = self.inputs(np.random.default_rng([*seed, 2]), rows)
+        return self.labelled(X, self.targets(np.random.default_rng([*seed, 3]), X))
+
+    def labelled(self, X: Floats, y: Floats) -> Data:
+        classes = ("0", "1") if self.noise is None else ()
+        return Data.encoded(X, y, numbered_features(self.width), name=self.name, problem=self, classes=classes)
+
+    def sample(self, rows: int, seed: int) -> Data:
+        """A training set, with a large test set."""
+        return self.draw(rows, seed).changed(test=self.draw(TEST_ROWS, seed, 4), seed=seed)
+
+    def probes(self, count: int) -> Floats:
+        """Inputs over which a plain mean stands for the mean over the input distribution."""
+        if self.correlation is not None:
+            return self.inputs(np.random.default_rng(5), count)
+        spread = (np.arange(count)[:, None] + 0.5) / count if self.width == 1 else _even_points(count, self.width)
+        return self.span[0] + (self.span[1] - self.span[0]) * spread
+
+    def with_noise(self, noise: float) -> "Problem":
+        if self.noise is None:
+            raise InputError(f"--noise does not apply to {self.name}: its labels are drawn from a known probability.")
+        return replace(self, noise=knobs.NOISE.check(noise))
+
+
+@cache
+def _even_points(count: int, width: int) -> Floats:
+    """A Kronecker sequence, which fills the unit cube more evenly than random points do."""
+    primes = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])[:width]
+    return np.asarray((0.5 + np.arange(count)[:, None] * np.sqrt(primes)) % 1)
+
+
+def _sine(X: Floats) -> Floats:
+    return np.sin(2 * np.pi * X[:, 0])
+
+
+def _half_sine(X: Floats) -> Floats:
+    return np.sin(np.pi * X[:, 0])
+
+
+def _runge(X: Floats) -> Floats:
+    return 1 / (1 + 25 * X[:, 0] ** 2)
+
+
+def _step(X: Floats) -> Floats:
+    return np.array([0.0, 1.0, -0.6, 0.5])[np.searchsorted([0.25, 0.5, 0.8], X[:, 0])]
+
+
+def _sparse(X: Floats) -> Floats:
+    return 3 * X[:, 0] - 2 * X[:, 4] + 1.5 * X[:, 9] + X[:, 14]
+
+
+def _friedman(X: Floats) -> Floats:
+    return 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3] + 5 * X[:, 4]
+
+
+def _two_class(X: Floats) -> Floats:
+    return 1 / (1 + np.exp(-6 * (X[:, 1] - 0.55 * np.sin(np.pi * X[:, 0]))))
+
+
+PROBLEMS = {
+    problem.name: problem
+    for problem in (
+        Problem("sine", "one period of a sine", _sine, 30, 0.3),
+        Problem("two-points", "a sine seen at two points only", _half_sine, 2, 0.0, span=(-1, 1)),
+        Problem("runge", "a sharp peak that makes polynomials ring", _runge, 50, 0.05, span=(-1, 1)),
+        Problem("step", "flat steps, which suit trees", _step, 100, 0.15),
+        Problem("sparse", "20 correlated features, of which 4 matter", _sparse, 50, 1.5, 20, (-3, 3), 0.6),
+        Problem("friedman", "10 features, 5 used, with an interaction", _friedman, 200, 1.0, 10),
+        Problem("two-class", "0 or 1, with a wavy boundary", _two_class, 200, None, 2, (-1, 1)),
+    )
+}
+
+
+def problem(name: str = "sine", rows: int | None = None, noise: float | None = None, seed: int = 0) -> Data:
+    """A training set drawn from a built-in problem."""
+    if name not in PROBLEMS:
+        raise unknown("problem", name, PROBLEMS)
+    chosen = PROBLEMS[name] if noise is None else PROBLEMS[name].with_noise(noise)
+    return chosen.sample(chosen.rows if rows is None else knobs.ROWS.check(rows), knobs.SEED.check(seed))

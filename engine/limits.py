@@ -1,0 +1,24 @@
+"""The largest inputs accepted. Each is checked before anything of that size is allocated."""
+
+from engine.messages import InputError
+
+DEGREE = 50
+TERMS = 5_000
+TREES = 10_000
+MEMBERS = 2_000
+STEPS = 1_000_000
+REPEATS = 100_000
+SWEEP = 1_000
+ROWS = 20_000_000
+COLUMNS = 5_000
+CELLS = 400_000_000
+UNPACKED_BYTES = 4_000_000_000
+REFITS = 5_000
+"""Folds that each need a fit of their own."""
+MAGNITUDE = 1e100
+"""Values are squared and summed, which must not overflow."""
+
+
+def require(amount: float, limit: float, what: str, remedy: str = "") -> None:
+    if amount > limit:
+        raise InputError(f"{amount:,.0f} {what} is past the limit of {limit:,.0f}. {remedy}".strip())

@@ -1,0 +1,1 @@
+"""Questions asked of a model. Each study yields better and better answers."""
