@@ -1,0 +1,23 @@
+"""Standing in for missing numbers."""
+
+import numpy as np
+
+from engine.arrays import Floats
+
+
+def medians(X: Floats) -> Floats:
+    """Each column's median over the values that it has, or 0 where it has none."""
+    middles = np.zeros(X.shape[1])
+    for place, column in enumerate(X.T):
+        present = column[~np.isnan(column)]
+        if count := len(present):
+            low, high = (count - 1) // 2, count // 2
+            present.partition((low, high))
+            middles[place] = (present[low] + present[high]) / 2
+    return middles
+
+
+def filled(X: Floats, values: Floats) -> Floats:
+    """X with each NaN replaced by its column's value. When there is none, X itself."""
+    missing = np.isnan(X)
+    return np.where(missing, values, X) if missing.any() else X
