@@ -1,0 +1,86 @@
+"""Writing files without putting anything at risk, and checking what is read back."""
+
+import os
+import secrets
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.messages import InputError
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse, before any long work, what `write_atomically` would refuse."""
+    with _explained(path), _beside(_destination(path, inputs)):
+        pass
+
+
+def write_atomically(path: str | Path, write: Callable[[BinaryIO], None], inputs: Iterable[str | Path] = ()) -> None:
+    """Whatever goes wrong, the file is either as it was or wholly new. It is never one of `inputs`."""
+    with _explained(path):
+        target = _destination(path, inputs)
+        with _beside(target) as (temporary, file):
+            if target.exists():
+                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+            write(file)
+            file.flush()
+            os.fsync(file.fileno())
+            file.close()
+            temporary.replace(target)
+
+
+@contextmanager
+def _explained(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _destination(path: str | Path, inputs: Iterable[str | Path]) -> Path:
+    """The file that a path leads to, through any links."""
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is not a file name.")
+    target = Path(os.path.realpath(path))
+    if target.is_dir() or str(path).endswith(os.sep):
+        raise InputError(f"{path} is a folder. Give a file name.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if os.path.lexists(target):
+        if not stat.S_ISREG(target.stat().st_mode):
+            raise InputError(f"{path} is not an ordinary file. Choose another name.")
+        if any(Path(source).exists() and target.samefile(source) for source in inputs):
+            raise InputError(f"{path} is an input, and will not be replaced. Choose another name.")
+        if not os.access(target, os.W_OK):
+            raise InputError(f"{path} is read-only. Choose another name.")
+    return target
+
+
+@contextmanager
+def _beside(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
+    """A new file that is gone afterwards. Unlike `tempfile`'s, it has the permissions that the umask allows."""
+    temporary = target.with_name(f".regtui-{secrets.token_hex(8)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            yield temporary, file
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def stored_array(value: Any, dtype: type[Scalar], *shape: int | np.integer | None) -> NDArray[Scalar]:
+    """An array from a model file, which must be finite and of this type and shape. None stands for any length."""
+    if not isinstance(value, np.ndarray) or value.dtype != dtype or value.ndim != len(shape):
+        raise ValueError("an array is of the wrong type")
+    if any(wanted is not None and wanted != found for wanted, found in zip(shape, value.shape, strict=True)):
+        raise ValueError("an array is of the wrong size")
+    if not np.isfinite(value).all():
+        raise ValueError("an array holds values that are not finite")
+    return value

@@ -1,0 +1,182 @@
+"""A k-d tree, and the search of it. Points are held a feature to a row, so that a leaf's distances vectorise.
+
+A feature adds its squared difference to a squared distance, but never more than its cap.
+"""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.compiled import kernel
+
+LEAF_SIZE = 64
+START, STOP, LEFT, COPIES = range(4)
+"""A node's span of points, its first child (0 in a leaf), and how many rows each point of a leaf stands for."""
+
+entry_point = kernel(_nrt=False)
+helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@entry_point
+def split_nodes(
+    points: Floats, y: Floats, caps: Floats, nodes: Ints, boxes: Floats, done: int, used: int, budget: int
+) -> tuple[int, int]:
+    """Halve waiting nodes across their widest side, until the budget of points or the room for nodes runs out."""
+    while done < used and used + 2 <= len(nodes) and budget > 0:
+        node, box = nodes[done], boxes[done]
+        start, stop = node[START], node[STOP]
+        node[LEFT], node[COPIES] = 0, 1
+        done, budget = done + 1, budget - (stop - start)
+        widest, extent = 0, 0.0
+        for feature in range(len(points)):
+            low = high = points[feature, start]
+            for place in range(start, stop):
+                low, high = min(low, points[feature, place]), max(high, points[feature, place])
+            box[0, feature], box[1, feature] = low, high
+            side = min((high - low) ** 2, caps[feature])
+            if side > extent:
+                widest, extent = feature, side
+        if extent == 0:  # However many rows share one place, they cost a search no more than one does.
+            for place in range(start + 1, stop):
+                y[start] += y[place]
+            node[STOP], node[COPIES] = start + 1, stop - start
+        elif stop - start > LEAF_SIZE:
+            low, high = box[0, widest], box[1, widest]
+            cut, middle = start, (low + high) / 2
+            for place in range(start, stop):
+                if points[widest, place] < middle or points[widest, place] == low:
+                    for feature in range(len(points)):
+                        values = points[feature]
+                        values[cut], values[place] = values[place], values[cut]
+                    y[cut], y[place] = y[place], y[cut]
+                    cut += 1
+            node[LEFT] = used
+            nodes[used, START], nodes[used, STOP], nodes[used + 1, START], nodes[used + 1, STOP] = start, cut, cut, stop
+            used += 2
+    return done, used
+
+
+@helper
+def _to_box(query: Floats, box: Floats, caps: Floats) -> float:
+    square = 0.0
+    for feature in range(len(query)):
+        gap = max(max(box[0, feature] - query[feature], query[feature] - box[1, feature]), 0.0)
+        square += min(gap * gap, caps[feature])
+    return square
+
+
+@helper
+def _to_points(query: Floats, points: Floats, start: int, caps: Floats, squares: Floats) -> None:
+    for place in range(len(squares)):
+        squares[place] = 0.0
+    for feature in range(len(query)):
+        values, own, cap = points[feature, start:], query[feature], caps[feature]
+        for place in range(len(squares)):
+            square = (values[place] - own) ** 2
+            squares[place] += square if square < cap else cap
+
+
+@helper
+def _replace_largest(heap: Floats, size: int, value: float) -> None:
+    place = 0
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        child += child + 1 < size and heap[child + 1] > heap[child]
+        if heap[child] <= value:
+            break
+        heap[place], place = heap[child], child
+    heap[place] = value
+
+
+@helper
+def _tied_with(square: float, slack: float) -> float:
+    """The largest squared distance that may differ from this one by rounding alone."""
+    return float((np.sqrt(square) * (1 + 1e-12) + slack) ** 2)
+
+
+@helper
+def _gather(
+    query: Floats, tree: tuple[Floats, Floats, Floats, Ints, Floats], slack: float, scratch: tuple[Floats, ...]
+) -> tuple[int, int]:
+    """Fill the heap with the least squared distances, and list every point that may be as near as the last of them."""
+    points, y, caps, nodes, boxes = tree
+    heap, squares, found, waiting = scratch
+    for place in range(len(heap)):
+        heap[place] = np.inf
+    waiting[0] = waiting[1] = 0.0
+    reach, count, pending, visited = np.inf, 0, 2, 0
+    while pending:
+        pending -= 2
+        if waiting[pending + 1] > reach:
+            continue
+        node = nodes[int(waiting[pending])]
+        left = node[LEFT]
+        if left:
+            to_left, to_right = _to_box(query, boxes[left], caps), _to_box(query, boxes[left + 1], caps)
+            waiting[pending], waiting[pending + 1] = left + (to_left <= to_right), max(to_left, to_right)
+            waiting[pending + 2], waiting[pending + 3] = left + (to_left > to_right), min(to_left, to_right)
+            pending += 4
+            continue
+        size = node[STOP] - node[START]
+        visited += size
+        _to_points(query, points, node[START], caps, squares[:size])
+        for place in range(size):
+            square = squares[place]
+            if square <= reach:
+                found[count], found[count + 1], found[count + 2] = square, node[COPIES], y[node[START] + place]
+                count += 3
+                for _ in range(node[COPIES]):
+                    if square >= heap[0]:
+                        break
+                    _replace_largest(heap, len(heap), square)
+                reach = _tied_with(heap[0], slack)
+    return count, visited
+
+
+@helper
+def _first_reaching(edges: Floats, square: float) -> int:
+    low, high = 0, len(edges)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if edges[middle] < square else (low, middle)
+    return low
+
+
+@entry_point
+def average_nearest(
+    queries: Floats,
+    tree: tuple[Floats, Floats, Floats, Ints, Floats],
+    ks: Ints,
+    slack: float,
+    scratch: tuple[Floats, ...],
+    rings: Floats,
+    means: Floats,
+    done: int,
+    budget: int,
+) -> int:
+    """Answer queries from `done` on, for each of the rising `ks`, until the budget of points runs out."""
+    heap, found = scratch[0], scratch[2]
+    while done < len(queries) and budget > 0:
+        count, visited = _gather(queries[done], tree, slack, scratch)
+        for size in range(len(heap) - 1, 0, -1):
+            largest = heap[0]
+            _replace_largest(heap, size, heap[size])
+            heap[size] = largest
+        # Around the k-th distance, side 0 takes the points that are clearly nearer, and side 1 also those that tie.
+        for side in range(2):
+            edges, rows, totals = rings[side, 0, : len(ks)], rings[side, 1], rings[side, 2]
+            for level in range(len(ks)):
+                edges[level], rows[level], totals[level] = heap[ks[level] - 1], 0.0, 0.0
+                if side:
+                    edges[level] = _tied_with(edges[level], slack)
+            for place in range(0, count, 3):
+                level = _first_reaching(edges, found[place] if side else _tied_with(found[place], slack))
+                rows[level] += found[place + 1]
+                totals[level] += found[place + 2]
+        nearer = nearer_total = within = within_total = 0.0
+        for level in range(len(ks)):
+            nearer, nearer_total = nearer + rings[0, 1, level], nearer_total + rings[0, 2, level]
+            within, within_total = within + rings[1, 1, level], within_total + rings[1, 2, level]
+            tied_share = (ks[level] - nearer) * (within_total - nearer_total) / (within - nearer)
+            means[level, done] = (nearer_total + tied_share) / ks[level]
+        done, budget = done + 1, budget - visited - 30 * count
+    return done

@@ -1,0 +1,100 @@
+"""Fitted trees and forests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats
+from engine.data.dataset import Data, Feature
+from engine.files import stored_array
+from engine.messages import Note
+from engine.models.bagged import coverage_notes
+from engine.models.base import Predictor, State
+from engine.models.trees import grove
+from engine.models.trees.grove import UNLIMITED, Grove
+from engine.models.trees.growth import Nursery, Recipe, bootstrap_counts
+from engine.models.trees.ordering import Ordering
+from engine.models.trees.tally import WALKS_PER_CALL, Readings, Tally
+
+_PLAIN_BAGGING = Note("plain-bagging", "With one feature there is none to choose, so this forest is plain bagging.")
+
+
+@dataclass(eq=False, repr=False)
+class TreeFit(Predictor):
+    kind = "tree"
+
+    features: tuple[Feature, ...]
+    ordering: Ordering
+    groves: Sequence[Grove]
+    shares: Floats
+
+    @classmethod
+    def grow(cls, data: Data, recipe: Recipe) -> Self:
+        nursery = Nursery(data.X, data.y, data.features)
+        groves, gains, left_out = [], np.zeros(len(data.features)), np.zeros(data.rows, np.bool_)
+        for batch in nursery.grow(recipe):
+            groves.append(batch.grove)
+            gains += batch.gains
+            left_out |= batch.counts.min(axis=0) == 0
+        fit = cls(data.features, nursery.ordering, groves, gains / (gains.sum() or 1.0))
+        fit._remember(nursery.X, recipe, int(left_out.sum()))
+        return fit
+
+    def _remember(self, X: Floats, recipe: Recipe, left_out: int) -> None:
+        """A single tree needs nothing more of its training rows."""
+
+    def evaluate(self, X: Floats) -> Floats:
+        trees = sum(map(len, self.groves))
+        # A tree is read from memory once for each piece, so the pieces are as large as they can usefully be.
+        pieces = max(work.jobs() if len(X) * trees > WALKS_PER_CALL / 10 else 1, len(X) // WALKS_PER_CALL + 1)
+        means = work.parallel_map(lambda rows: _mean(self.groves, self.ordering.apply(rows)), np.array_split(X, pieces))
+        return np.concatenate(list(means))
+
+    def importances(self) -> Floats:
+        return self.shares
+
+    def state(self) -> State:
+        return {"ordering": self.ordering.state(), "trees": grove.store(self.groves), "importances": self.shares}
+
+    @classmethod
+    def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
+        ordering, trees = Ordering.restore(state["ordering"], features), grove.restore(state["trees"], len(features))
+        return cls(features, ordering, [trees], stored_array(state["importances"], np.float64, len(features)))
+
+
+class ForestFit(TreeFit):
+    kind = "forest"
+    _out_of_bag: Callable[[], Floats] | None = None
+
+    def _remember(self, X: Floats, recipe: Recipe, left_out: int) -> None:
+        self.notes = coverage_notes(left_out, len(X), "tree") + ((_PLAIN_BAGGING,) if X.shape[1] == 1 else ())
+        groves = self.groves
+        self._out_of_bag = cache(lambda: _mean(groves, X, recipe))
+
+    def members(self, X: Floats, most: int) -> Floats:
+        rows = self.ordering.apply(X)
+        trees = (batch.part(tree, tree + 1) for batch in self.groves for tree in range(len(batch)))
+        return np.array([_mean([tree], rows) for tree in islice(trees, most)])
+
+    def out_of_bag(self) -> Floats | None:
+        return self._out_of_bag() if self._out_of_bag else None
+
+
+def _mean(groves: Sequence[Grove], X: Floats, out_of_bag: Recipe | None = None) -> Floats:
+    tally, done = Tally(X, _whole(sum(map(len, groves)))), 0
+    for batch in groves:
+        if out_of_bag:
+            tally.add(batch, bootstrap_counts(out_of_bag, range(done, done + len(batch)), len(X)))
+        else:
+            tally.add(batch)
+        done += len(batch)
+    return tally.means().ravel()
+
+
+def _whole(trees: int) -> Readings:
+    return Readings([(trees, UNLIMITED)])

@@ -1,0 +1,96 @@
+"""Training rows, sorted once, from which any number of trees are grown in batches."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats
+from engine.data.dataset import Feature
+from engine.models.trees.grove import NODE, Counts, Grove
+from engine.models.trees.ordering import Ordering
+
+BATCH_STEPS = 4_000_000
+"""A few milliseconds of work: enough to hide the cost of a call, and little enough to share among CPUs."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides which trees grow."""
+
+    trees: int
+    depth: int
+    min_leaf: int
+    features_per_split: int
+    seed: int
+    resampled: bool
+
+    def most_nodes(self, rows: int) -> int:
+        """In one tree."""
+        return 2 * min(max(1, rows // self.min_leaf), 1 << min(self.depth, 31)) - 1
+
+    def steps(self, rows: int, width: int) -> int:
+        """Roughly the nanoseconds that one tree takes."""
+        return rows * (width + 4) * (1 + min(self.depth, rows.bit_length()))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    grove: Grove
+    counts: Counts
+    gains: Floats
+    """The squared error that each feature's splits removed, in arbitrary units."""
+
+
+class Nursery:
+    def __init__(self, X: Floats, y: Floats, features: tuple[Feature, ...]) -> None:
+        from engine.models.trees.grow_kernel import rank_entries
+
+        self.ordering = Ordering.learn(X, y, features)
+        self.X = self.ordering.apply(X)
+        # Dividing by a power of two is exact, and keeps squares in range whatever the target's scale.
+        self._unit = math.ldexp(1.0, math.frexp(np.abs(y).max())[1])
+        self._y = y / self._unit
+        self._entries = np.empty(X.shape[::-1], np.int64)
+        for column, entries in zip(self.X.T, self._entries, strict=True):
+            work.checkpoint()
+            values = column.copy()
+            rank_entries(values, values.argsort(), entries)
+
+    def grow(self, recipe: Recipe) -> Iterator[Batch]:
+        """The trees in order."""
+        size = max(1, BATCH_STEPS // recipe.steps(*self.X.shape))
+        batches = [range(recipe.trees)[first : first + size] for first in range(0, recipe.trees, size)]
+        return work.parallel_map(lambda trees: self._batch(recipe, trees), batches)
+
+    def _batch(self, recipe: Recipe, trees: range) -> Batch:
+        from engine.models.trees.grow_kernel import grow_trees
+
+        rows, width = self.X.shape
+        nodes, starts = np.empty(len(trees) * recipe.most_nodes(rows), NODE), np.zeros(len(trees) + 1, np.int64)
+        counts, gains = bootstrap_counts(recipe, trees, rows), np.zeros(width)
+        rules = (recipe.depth, recipe.min_leaf, recipe.features_per_split)
+        distinct = int(np.count_nonzero(counts, axis=1).max())
+        scratch = (
+            np.empty((2, width, distinct), np.int64),
+            np.empty(rows),
+            np.empty(rows, np.uint8),
+            np.empty(width, np.int64),
+            np.empty((distinct + 1, 5), np.int64),
+        )
+        training = (self.X, self._y, self._unit, self._entries)
+        grow_trees(training, counts, recipe.seed, trees.start, rules, scratch, nodes, starts, gains)
+        nodes.resize(starts[-1], refcheck=False)
+        return Batch(Grove(nodes, starts), counts, gains)
+
+
+def bootstrap_counts(recipe: Recipe, trees: range, rows: int) -> Counts:
+    from engine.models.trees.grow_kernel import draw_rows
+
+    if not recipe.resampled:
+        return np.ones((len(trees), rows), np.uint8)
+    counts = np.zeros((len(trees), rows), np.uint8)
+    draw_rows(recipe.seed, trees.start, counts)
+    return counts
