@@ -1,0 +1,90 @@
+"""To and from pandas DataFrames."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine import limits
+from engine.arrays import Floats
+from engine.data.dataset import Data, Feature
+from engine.data.tables.cells import Written, number_text
+from engine.data.tables.dates import days_since_1970, read_dates
+from engine.data.tables.levels import match_levels, used_levels
+from engine.data.tables.matching import find_columns, stacked
+from engine.data.tables.names import unique_names
+from engine.messages import InputError
+
+_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+
+
+def encode_frame(frame: Any, features: tuple[Feature, ...] | None) -> tuple[Floats, tuple[Feature, ...]]:
+    """The frame as floats. With `features`, its columns are found by name and encoded as those were."""
+    if not isinstance(frame, pd.DataFrame):
+        frame = pd.DataFrame({name: np.asarray(frame[name]) for name in frame.columns})
+    limits.require(frame.shape[1], limits.COLUMNS, "columns")
+    if not frame.shape[1]:
+        raise InputError("X has no columns.")
+    names = unique_names([str(name) for name in frame.columns])
+    if features is None:
+        features = tuple(_feature(name, frame.iloc[:, place]) for place, name in enumerate(names))
+    places = find_columns(features, names, "X")
+    columns = [_values(frame.iloc[:, place], feature) for place, feature in zip(places, features, strict=True)]
+    return stacked(columns, len(frame)), features
+
+
+def to_frame(data: Data) -> pd.DataFrame:
+    """The features and the target. Categories are their levels' names; dates stay days since 1970."""
+    columns: dict[str, Any] = {}
+    for feature, values in zip(data.features, data.X.T, strict=True):
+        names = np.array([*feature.levels, None], object)
+        columns[feature.name] = names[np.nan_to_num(values, nan=-1).astype(np.int64)] if feature.levels else values
+    columns[unique_names([*columns, data.target])[-1]] = data.y
+    return pd.DataFrame(columns)
+
+
+def _feature(name: str, series: pd.Series) -> Feature:
+    held = pd.api.types.infer_dtype(series)
+    if held in ("datetime64", "datetime", "date"):
+        return Feature(name, "date")
+    if held in _NUMERIC or series.dtype.kind == "m":
+        return Feature(name)
+    cells = _written(series)
+    return Feature(
+        name, "category", used_levels(cells.spread(np.arange(len(cells.texts), dtype=float)), cells.texts)[1]
+    )
+
+
+def _written(series: pd.Series) -> Written:
+    try:
+        codes, values = pd.factorize(series)
+    except TypeError:
+        raise InputError(f"The column {series.name!r} holds lists or other values that cannot be levels.") from None
+    texts = [number_text(value) if isinstance(value, float) else str(value) for value in values]
+    return Written(codes.astype(np.int32), texts)
+
+
+def _values(series: pd.Series, feature: Feature) -> Floats:
+    if feature.kind == "category":
+        return match_levels(_written(series), feature.levels)[0]
+    try:
+        if feature.kind == "date":
+            return _days(series, feature)
+        if series.dtype.kind == "m":
+            return np.asarray(series / pd.Timedelta(days=1), dtype=np.float64)
+        return series.astype("Float64" if series.dtype == object else series.dtype).to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The column {feature.name!r} must hold {feature.kind}s ({error}).") from None
+
+
+def _days(series: pd.Series, feature: Feature) -> Floats:
+    held = pd.api.types.infer_dtype(series)
+    if held in _NUMERIC:
+        return series.to_numpy(float, na_value=np.nan)
+    if held != "string":
+        return days_since_1970(pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
+    cells = _written(series)
+    dates = read_dates(cells.texts, cells.sample, feature.spelling)
+    if dates is None or dates.rival:
+        raise ValueError("convert it with pandas.to_datetime")
+    return cells.spread(dates.days)

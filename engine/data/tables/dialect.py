@@ -1,0 +1,99 @@
+"""How lines split into fields."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import clevercsv
+
+from engine.messages import InputError
+
+NO_SEPARATOR = "\x1f"
+"""For a table of one column."""
+SNIFFED_LINES = 80
+SNIFFED_CHARACTERS = 8_000
+_END = "\x1eend"
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    line: int
+    """The number of lines before it."""
+    end: int
+    """The number of lines up to its end."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    sep: str
+    """A space stands for any run of spaces and tabs."""
+    quote: str = '"'
+    escape: str | None = None
+    cuts: tuple[int, ...] = ()
+    """For aligned text with spaces or gaps in its cells: where each column begins."""
+
+    @property
+    def marks(self) -> dict[str, Any]:
+        """Keywords that mean the same to `csv` and to pandas."""
+        return {"quotechar": self.quote, "escapechar": self.escape, "skipinitialspace": True}
+
+    def delimited(self, text: str) -> str:
+        """The text with `sep` between its fields."""
+        if self.cuts:
+            spans = list(pairwise((*self.cuts, None)))
+            lines = text[:-1].split("\n")
+            return "".join(self.sep.join(line[a:b].strip() for a, b in spans) + "\n" for line in lines)
+        return text.replace("\t", " ") if self.sep == " " else text
+
+    def split(self, text: str, line: int = 0) -> tuple[list[Row], str]:
+        """The rows of delimited text that follows so many lines, and the text of a last row whose quote is open."""
+        rows = list(self._rows(text + _END, line))
+        last = rows.pop()
+        return rows, "" if last.cells == [_END] else text.split("\n", last.line - line)[-1]
+
+    def join(self, rows: Iterable[list[str]]) -> str:
+        out = io.StringIO()
+        csv.writer(out, delimiter=self.sep, lineterminator="\n", quoting=csv.QUOTE_ALL, **self.marks).writerows(rows)
+        return out.getvalue()
+
+    def _rows(self, text: str, line: int) -> Iterator[Row]:
+        lines: Iterable[str] = io.StringIO(text)
+        if self.sep == " ":
+            lines = (each.strip(" \n") + "\n" for each in lines)
+        reader, begins = csv.reader(lines, delimiter=self.sep, **self.marks), line
+        try:
+            for cells in reader:
+                yield Row(cells, begins, line + reader.line_num)
+                begins = line + reader.line_num
+        except csv.Error:
+            raise unclosed_quote(begins) from None
+
+
+def unclosed_quote(line: int) -> InputError:
+    return InputError(f"Line {line + 1:,} has a quote that is never closed, or a field too long to read. Correct it.")
+
+
+def sniff(head: str, sep: str | None) -> Dialect:
+    lines = [line for line in head.split("\n") if line.strip()]
+    lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
+    count = max(3, min(SNIFFED_LINES, SNIFFED_CHARACTERS * len(lines) // len(head)))
+    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in lines[:count])
+    with warnings.catch_warnings(action="ignore"):
+        found = clevercsv.Sniffer().sniff(sample, delimiters=[sep] if sep else [",", ";", "\t", "|", " "])
+    sep = sep or (found and found.delimiter) or NO_SEPARATOR
+    # An apostrophe or a backslash is an ordinary character, unless it plainly is not.
+    single = found and found.quotechar == "'" and sep != "'" and re.search(r"(?m)(^|\W)'[^'\n]*'(\W|$)", sample)
+    escaped = found and found.escapechar == "\\" and sep != "\\" and '\\"' in sample
+    return Dialect(sep, "'" if single else '"', "\\" if escaped else None)
+
+
+def aligned(lines: list[str]) -> Dialect:
+    """Columns are divided where every line has a space."""
+    used = {place for line in lines for place, character in enumerate(line) if character != " "}
+    ends = sorted(place + 1 for place in used if place + 1 not in used)
+    return Dialect("\t", cuts=(0, *ends[:-1]))

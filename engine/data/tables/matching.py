@@ -1,0 +1,81 @@
+"""Reading a second table in the terms of the first: the same columns, spellings and levels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine import limits
+from engine.arrays import Floats
+from engine.data.dataset import Feature
+from engine.data.tables.cells import Plain
+from engine.data.tables.columns import Column, Habits, date_column, number_column
+from engine.data.tables.levels import match_levels
+from engine.data.tables.names import listed, match_name, quoted
+from engine.data.tables.roles import span
+from engine.data.tables.table import Table
+from engine.messages import InputError, Note, unknown
+
+_COPIED_ROWS = 16_384
+
+
+def stacked(columns: Sequence[Floats], rows: int) -> Floats:
+    """Side by side. A few rows are copied at a time, so that the writing stays in the cache."""
+    matrix = np.empty((rows, len(columns)))
+    for start in range(0, rows, _COPIED_ROWS):
+        block = matrix[start : start + _COPIED_ROWS]
+        for place, values in enumerate(columns):
+            block[:, place] = values[start : start + _COPIED_ROWS]
+    return matrix
+
+
+def require_magnitude(name: str, values: Floats) -> None:
+    if max(map(abs, span(values))) > limits.MAGNITUDE:
+        raise InputError(f"{name!r} holds values past the limit of {limits.MAGNITUDE:g}. Use larger units.")
+
+
+def find_columns(features: Sequence[Feature], names: Sequence[str], owner: str) -> list[int]:
+    places = [match_name(feature.name, names) for feature in features]
+    if absent := [feature.name for feature, place in zip(features, places, strict=True) if place is None]:
+        spare = [name for place, name in enumerate(names) if place not in places]
+        advice = str(unknown("column", absent[0], spare)).partition(" Did you")[2]
+        missing = listed([repr(name) for name in absent])
+        raise InputError(f"{owner} has no column {missing}, which the model needs.{advice and ' Did you' + advice}")
+    return [place for place in places if place is not None]
+
+
+def match_columns(table: Table, features: Sequence[Feature]) -> tuple[list[Floats], list[Note]]:
+    columns, notes = [], list[Note]()
+    for feature, place in zip(features, find_columns(features, table.names, table.name), strict=True):
+        column = table.columns[place]
+        if feature.kind == "category":
+            values, unseen = match_levels(column.cells.written(), feature.levels)
+            if unseen:
+                shown = listed([quoted(level) for level in unseen[:5]], total=len(unseen))
+                notes.append(Note("unseen-levels", f"{feature.name!r} has levels that training did not: {shown}."))
+        else:
+            column = _reread(table, column, feature)
+            values = column.values
+            notes += column.notes
+            require_magnitude(feature.name, values)
+        columns.append(values)
+    return columns, notes
+
+
+def _reread(table: Table, column: Column, feature: Feature) -> Column:
+    """What this file and its flags show comes first. The training file's spelling settles the rest."""
+    cells, habits = column.cells, table.habits
+    if column.kind in ("number", "date") and column.missing == table.rows and not column.notes:
+        return column
+    if feature.kind == "number":
+        reread: Column | None = column
+        if not (column.kind == "number" and (habits.mark or isinstance(cells, Plain))):
+            reread = number_column(column.name, cells, None, replace(habits, mark=habits.mark or feature.spelling))
+    else:
+        reread = date_column(column.name, cells.written(), Habits(date_format=habits.date_format or feature.spelling))
+    if reread and reread.doubt:
+        raise InputError(f"In {column.name!r} of {table.name}, {reread.doubt}.")
+    if reread is None or (reread.missing == table.rows and len(cells.written().texts) > 1):
+        example = quoted(cells.written().texts[0])
+        raise InputError(f"{column.name!r} held {feature.kind}s in training, but in {table.name} it holds {example}.")
+    return reread

@@ -1,0 +1,54 @@
+"""Column names: tidying those in a file, and finding the one that a user means."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from engine.messages import unknown
+
+_ESCAPE_CODE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def tidy(text: str) -> str:
+    """On one line, in one Unicode form, and with nothing that a terminal would obey."""
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", " ".join(_ESCAPE_CODE.sub("", text).split()))
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(items: Sequence[str], most: int = 5, total: int = 0) -> str:
+    """The first few items. `total` is for when they are only the first of a longer list."""
+    more = max(total, len(items)) - most
+    return ", ".join(items[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def unique_names(written: Sequence[str]) -> list[str]:
+    """Empty names become column1, column2... by position, and repeats become a_2, a_3..."""
+    taken, names = set(written), dict[str, None]()
+    for place, given in enumerate(written, 1):
+        name = stem = given or f"column{place}"
+        repeat = 1
+        while name in names or (name != given and name in taken):
+            repeat += 1
+            name = f"{stem}_{repeat}"
+        names[name] = None
+    return list(names)
+
+
+def match_name(wanted: str, names: Sequence[str]) -> int | None:
+    """An exact match, or else one that differs in case."""
+    if wanted in names:
+        return names.index(wanted)
+    folded = tidy(wanted).casefold()
+    return next((place for place, name in enumerate(names) if tidy(name).casefold() == folded), None)
+
+
+def find_name(wanted: str, names: Sequence[str], kind: str = "column") -> int:
+    if (place := match_name(wanted, names)) is None:
+        raise unknown(kind, wanted, names)
+    return place

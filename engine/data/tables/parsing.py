@@ -1,0 +1,122 @@
+"""The body of a table, parsed by pandas one block at a time. Rows that are not data are set aside and named."""
+
+import io
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from engine.data.tables.cells import MISSING_SPELLINGS
+from engine.data.tables.dialect import Row, unclosed_quote
+from engine.data.tables.header import is_comment
+from engine.data.tables.layout import Layout, is_blank
+from engine.data.tables.names import listed, tidy
+from engine.data.tables.text import Text
+from engine.messages import InputError, Note, counted
+from engine.work import checkpoint
+
+
+@dataclass
+class Parser:
+    text: Text
+    layout: Layout
+    keeps_all: bool = False
+    """Whether every row needs an answer, so that an empty or short one is kept."""
+    set_aside: dict[str, list[int]] = field(default_factory=dict)
+    """The lines of the rows that have each fault."""
+
+    def frames(self, as_text: Collection[int], mark: str = ".", verbatim: bool = False) -> Iterator[pd.DataFrame]:
+        """With `verbatim`, a spelling of "missing" stays as it is."""
+        self.set_aside = {}
+        dialect, line, unfinished = self.layout.dialect, self.layout.start, ""
+        # pandas has a cost for each column of each block, so a wide table needs larger blocks.
+        for block in self.text.after(line, 4_000 * self.layout.width):
+            checkpoint(min(1.0, line / self.text.lines))
+            block, unfinished = unfinished + dialect.delimited(block), ""
+            frame = self._parse(block, as_text, mark, verbatim)
+            if frame is None or not self._is_regular(block, frame):
+                rows, unfinished = dialect.split(block, line)
+                kept = [cells for row in rows if (cells := self._sift(row))]
+                if frame is None or not len(frame) == len(kept) == len(rows):
+                    frame = self._parse(dialect.join(kept), as_text, mark, verbatim)
+                line = rows[-1].end if rows else line
+            else:
+                line += block.count("\n") if dialect.quote in block else len(frame)
+            if frame is None:
+                raise unclosed_quote(line)
+            yield frame
+        if unfinished:
+            raise unclosed_quote(line)
+
+    def notes(self, rows: int) -> tuple[Note, ...]:
+        notes = []
+        for fault, lines in self.set_aside.items():
+            numbers = listed([str(line + 1) for line in lines[:5]], total=len(lines))
+            where = f"lines {numbers}" if len(lines) > 1 else f"line {numbers}"
+            if "fields" in fault and (self.keeps_all or len(lines) > max(1, rows / 2)):
+                raise InputError(f"Found {counted(len(lines), 'row')} {fault}: {where}. Check the quotes, or --sep.")
+            code = "ragged-rows" if "field" in fault else "skipped-lines"
+            notes.append(Note(code, f"Left out {counted(len(lines), 'row')} {fault}: {where}."))
+        if self.layout.pads and rows:
+            notes.append(Note("ragged-rows", f"Many rows end before field {self.layout.width}. The rest is missing."))
+        return tuple(notes)
+
+    def _parse(self, block: str, as_text: Collection[int], mark: str, verbatim: bool) -> pd.DataFrame | None:
+        """None if a row is too long, or the block ends inside quotes."""
+        dialect, width = self.layout.dialect, self.layout.width
+        # pandas would cut a first row that is too long, but refuses any later one.
+        lead = dialect.sep.join([f"{dialect.quote}0{dialect.quote}"] * width) + "\n"
+        try:
+            frame: pd.DataFrame = pd.read_csv(
+                io.BytesIO((lead + block).encode(errors="replace")),
+                sep=r"\s+" if dialect.sep == " " else dialect.sep,
+                engine="c",
+                header=None,
+                names=range(width),
+                index_col=False,
+                dtype=dict.fromkeys(as_text, object),
+                decimal=mark,
+                keep_default_na=False,
+                na_values=[""] if verbatim else MISSING_SPELLINGS,
+                skip_blank_lines=False,
+                low_memory=False,
+                **dialect.marks,
+            )
+        except (pd.errors.ParserError, OverflowError):
+            return None
+        return frame.iloc[1:]
+
+    def _is_regular(self, block: str, frame: pd.DataFrame) -> bool:
+        """Quick tests that no row needs a closer look. pandas fills a short row without saying so."""
+        dialect, names = self.layout.dialect, [name for name in self.layout.header or () if name]
+        if "#" in block or "---" in block or (names and all(name in block for name in names[:3])):
+            return False
+        open_ended = frame.iloc[:, -1].isna()
+        if not open_ended.any():
+            return True
+        if dialect.sep == " " or dialect.quote in block or frame[open_ended].isna().all(axis=1).any():
+            return False
+        return block.count(dialect.sep) == len(frame) * (self.layout.width - 1)
+
+    def _sift(self, row: Row) -> list[str] | None:
+        """The row's cells at the table's width, if it is data."""
+        cells, width, header = row.cells, self.layout.width, self.layout.header
+        if is_blank(cells):
+            is_empty_row = len(cells) == width and not "".join(cells).strip()
+            return [""] * width if self.keeps_all and is_empty_row else None
+        if header and cells[-1].strip() == header[-1] and [tidy(cell) for cell in cells] == header:
+            return self._set_aside(row, "repeating the header")
+        if is_comment(cells, width):
+            return self._set_aside(row, "beginning with #")
+        if len(cells) == width:
+            return cells
+        if len(cells) > width:
+            extra = "".join(cells[width:]).strip()
+            return self._set_aside(row, f"with more than {width} fields") if extra else cells[:width]
+        if self.layout.pads or self.keeps_all:
+            return cells + [""] * (width - len(cells))
+        return self._set_aside(row, f"with fewer than {width} fields" if len(cells) > 1 else "with a single field")
+
+    def _set_aside(self, row: Row, fault: str) -> list[str] | None:
+        self.set_aside.setdefault(fault, []).append(row.line)
+        return None

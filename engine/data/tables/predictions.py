@@ -1,0 +1,41 @@
+"""A file's rows, written out again with a prediction beside each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TextIO
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Feature
+from engine.data.tables.matching import match_columns, stacked
+from engine.data.tables.names import listed, unique_names
+from engine.data.tables.table import Table
+from engine.data.tables.writing import write_csv
+from engine.messages import Note, distinct
+
+
+def write_table(
+    table: Table, features: Sequence[Feature], evaluate: Callable[[Floats], Floats], out: TextIO
+) -> tuple[Note, ...]:
+    columns, notes = match_columns(table, features)
+    gaps = {feature.name: table.column(feature.name).missing for feature in features}
+    if shown := listed([f"{count:,} in {name!r}" for name, count in gaps.items() if count]):
+        notes.append(Note("filled-values", f"Missing values were filled as in training: {shown}."))
+    predictions = np.asarray(evaluate(stacked(columns, table.rows)), dtype=np.float64)
+
+    layout = table.parser.layout
+    written = layout.header or [""] * layout.width
+    kept = set(table.names)
+    names = {place: name for place, name in enumerate(unique_names(written)) if name in kept}
+    header = [written[place] for place in names] if layout.header else list(names.values())
+    added = unique_names([*(name.casefold() for name in header), "prediction"])[-1]
+    write_csv(out, [*header, added], _rows(table, list(names), predictions))
+    return distinct((*table.notes, *notes))
+
+
+def _rows(table: Table, places: list[int], predictions: Floats) -> Iterator[list[object]]:
+    done = 0
+    for frame in table.parser.frames(range(table.parser.layout.width), verbatim=True):
+        rows, start, done = frame[places].to_numpy().tolist(), done, done + len(frame)
+        for cells, prediction in zip(rows, predictions[start:done].tolist(), strict=True):
+            yield [*cells, prediction]

@@ -1,0 +1,99 @@
+"""Whether a row resembles the data below it, or a heading."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from engine.data.tables.cells import is_missing
+from engine.data.tables.dates import date_formats
+from engine.data.tables.numbers import read_number
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-%$€£]|°.?|.+/.+|[kcmµn]?(?:m[23²³]?|g|s|l|w|v|a|n|j|pa|hz|wh)|h|min|deg.?|ft|in|lbs?|mph|ppm|usd|eur"
+    r"|gbp|count|units?|years|days|text|string|str|int(?:eger)?|float|double|numeric|number|continuous|discrete",
+    re.I,
+)
+
+
+def is_value(cell: str) -> bool:
+    """A number or a date."""
+    return read_number(cell) is not None or bool(date_formats(cell))
+
+
+def is_word(cell: str) -> bool:
+    return any(map(str.isalpha, cell)) and not is_missing(cell) and not is_value(cell)
+
+
+@dataclass(frozen=True)
+class Body:
+    """Some rows from well inside the table, all of its width."""
+
+    rows: list[list[str]]
+
+    @cached_property
+    def valued(self) -> list[int]:
+        """The columns of numbers or dates. A very wide table is judged by those at its two ends."""
+        width = len(self.rows[0])
+        places = sorted({*range(min(width, 30)), *range(max(0, width - 30), width)})
+        filled = {place: [row[place] for row in self.rows[-20:] if not is_missing(row[place])] for place in places}
+        return [place for place, cells in filled.items() if cells and 2 * sum(map(is_value, cells)) >= len(cells)]
+
+    def is_data(self, cells: list[str]) -> bool:
+        values = sum(is_value(cells[place]) for place in self.valued)
+        return values > sum(is_word(cells[place]) for place in self.valued) and 2 * values >= len(self.valued)
+
+    def is_heading(self, cells: list[str]) -> bool:
+        """Words where the rows have values. A title fills too few cells to count."""
+        judged = [cells[place] for place in self.valued] or cells
+        words = sum(bool(cell) and not is_value(cell) and (cell.isalpha() or not is_missing(cell)) for cell in judged)
+        named = not all(map(is_missing, judged)) and 2 * sum(map(bool, cells)) >= len(cells)
+        return named and words >= max(1, sum(map(is_value, judged))) and not self._recurs(cells)
+
+    def is_annotation(self, cells: list[str]) -> bool:
+        """Whether a row under the header gives units, which only some columns may have."""
+        units = [cell for cell in cells if cell]
+        only_units = all(_UNIT.fullmatch(cell) and not is_missing(cell) and not is_value(cell) for cell in units)
+        return bool(self.valued) and (only_units or self.is_heading(cells))
+
+    def is_numbered_heading(self, cells: list[str]) -> bool:
+        """Names that are themselves values: years, dates, wavelengths, or pandas' 0, 1, 2."""
+        if self._recurs(cells):
+            return False
+        values = [cell for cell in cells if is_value(cell)]
+        if any(is_word(cells[place]) for place in self.valued):
+            return _is_series(values) or all(value.isdecimal() for value in values)
+        others = [[cell for cell in row if is_value(cell)] for row in self.rows[-5:] if row != cells]
+        if len(values) < 2 or not others or any(map(_is_series, others)):
+            return False
+        if values == [str(place) for place in range(len(values))]:
+            return len(values) > 2 or not all(row[0].isdecimal() for row in others if row)
+        years = all(re.fullmatch(r"(19|20)\d\d", value) or date_formats(value) for value in values)
+        return _is_series(values) and (years or len(values) > 4)
+
+    def _recurs(self, cells: list[str]) -> bool:
+        """Whether its text is found again in the same columns, as a category's would be."""
+        others = [row for row in self.rows if row != cells]
+        texts = [place for place, cell in enumerate(cells[:30]) if place not in self.valued and is_word(cell)]
+        return bool(texts) and all(any(row[place] == cells[place] for row in others) for place in texts)
+
+
+def _is_series(values: list[str]) -> bool:
+    """Distinct dates, or numbers in even steps."""
+    if len(values) > 1 and all(map(date_formats, values)):
+        return len(set(values)) == len(values) > 2
+    numbers = [number.with_point for value in values if (number := read_number(value))]
+    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
+    return len(numbers) == len(values) and len(steps) == 1 and steps != {0}
+
+
+def choose_heading(stack: list[list[str]]) -> int:
+    """Of headings that follow one another, the one with the names: groups stand above it, and units below."""
+    variety = [len({cell for cell in cells if cell and not cell.endswith(":")}) for cells in stack]
+    fullest = [place for place, count in enumerate(variety) if count == max(variety)]
+    return next((place for place in reversed(fullest) if not _annotates(stack[place])), fullest[0])
+
+
+def _annotates(cells: list[str]) -> bool:
+    """Units, types or descriptions."""
+    return any(_UNIT.fullmatch(cell) for cell in cells) or sum(map(len, cells)) > 20 * len(cells)
