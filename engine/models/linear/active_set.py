@@ -1,0 +1,165 @@
+"""The lasso's inner loop: solve exactly on the terms in use, drop one that changes sign, admit one that should enter.
+
+The terms in use have a lower triangular factor L of ZᵀZ + l2·I. It only supplies Newton's direction: slopes always
+come from the residual, so the optimality conditions hold to rounding even where ZᵀZ is too ill conditioned to form.
+"""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.compiled import kernel
+
+SUMS = {"reassoc", "contract"}
+POLISHES = 4
+"""Newton steps on one set of terms. The first solves it, and the rest remove rounding."""
+IDLE, SUSPECT, ACTIVE, BARRED = 0, 1, 2, 3
+
+
+@kernel(fastmath=SUMS)
+def _dot(rows: Floats, row: int, vector: Floats, count: int) -> float:
+    total = 0.0
+    for i in range(count):
+        total += rows[row, i] * vector[i]
+    return total
+
+
+@kernel(fastmath=SUMS)
+def _subtract(rows: Floats, row: int, amount: float, vector: Floats, count: int) -> None:
+    for i in range(count):
+        vector[i] -= amount * rows[row, i]
+
+
+@kernel()
+def _extend(terms: Floats, active: Ints, k: int, l2: float, lower: Floats, scratch: Floats) -> None:
+    """Give the factor its row k."""
+    rest, shares, change, row = scratch[0], scratch[1], scratch[2], lower[k]
+    length = terms.shape[1]
+    for i in range(length):
+        rest[i] = terms[active[k], i]
+    for i in range(k):
+        row[i] = shares[i] = 0.0
+    square = _dot(terms, active[k], rest, length)
+    for _ in range(2):
+        for i in range(k):
+            change[i] = (_dot(terms, active[i], rest, length) - l2 * shares[i] - _dot(lower, i, change, i)) / lower[
+                i, i
+            ]
+            row[i] += change[i]
+        if l2 > 1e-9 * square * k:  # The ridge part bounds the condition number, so plain Cholesky is safe.
+            row[k] = math.sqrt(max(square - _dot(lower, k, row, k), 0.0) + l2)
+            return
+        for i in range(k - 1, -1, -1):
+            share = change[i] / lower[i, i]
+            shares[i] += share
+            _subtract(lower, i, share, change, i)
+            _subtract(terms, active[i], share, rest, length)
+    # A term that the others span gets a tiny pivot. Newton's step then trades it against them until one reaches zero.
+    row[k] = math.sqrt(_dot(scratch, 0, rest, length) + l2 * (1 + _dot(scratch, 1, shares, k)) + 1e-30 * square)
+
+
+@kernel()
+def _drop(active: Ints, gone: int, count: int, lower: Floats, scratch: Floats) -> None:
+    """Close up the factor's rows, and rotate it back to a triangle."""
+    cosines, sines = scratch[0], scratch[1]
+    for i in range(gone, count - 1):
+        active[i] = active[i + 1]
+        for j in range(gone):
+            lower[i, j] = lower[i + 1, j]
+        carried = lower[i + 1, gone]
+        for j in range(gone, i):
+            lower[i, j] = cosines[j] * carried + sines[j] * lower[i + 1, j + 1]
+            carried = cosines[j] * lower[i + 1, j + 1] - sines[j] * carried
+        lower[i, i] = math.hypot(carried, lower[i + 1, i + 1])
+        cosines[i], sines[i] = carried / lower[i, i], lower[i + 1, i + 1] / lower[i, i]
+
+
+@kernel()
+def _entering(terms: Floats, residual: Floats, l1: float, slack: Floats, status: Ints) -> int:
+    """The term whose slope most exceeds the penalty, or -1. Those that did so last time are tried before the rest."""
+    best, steepest = -1, 0.0
+    for wanted in (SUSPECT, IDLE):
+        for j in range(len(terms)):
+            if status[j] == wanted:
+                slope = abs(_dot(terms, j, residual, terms.shape[1]))
+                status[j] = SUSPECT if slope > l1 + slack[j] else IDLE
+                if status[j] == SUSPECT and slope > steepest:
+                    best, steepest = j, slope
+        if best >= 0:
+            break
+    return best
+
+
+@kernel()
+def advance(
+    stack: Floats, targets: Floats, noise: Floats, l1s: Floats, l2s: Floats, out: Floats,
+    cursor: Ints, marks: Ints, vectors: Floats, scratch: Floats, lower: Floats, budget: int,
+) -> None:  # fmt: skip
+    """Take that many steps through every fit's path. All state is in the arguments, so the next call carries on.
+
+    `stack` is (fits, terms, rows), `noise` the rounding in each term's slope, and `out` is (fits, λs, terms).
+    """
+    problem, count, factored, steps, polishes = cursor[0], cursor[1], cursor[2], cursor[3], cursor[4]
+    active, status = marks[0], marks[1]
+    weights, signs, slack, residual, move = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
+    size, length = stack.shape[1], stack.shape[2]
+    while budget > 0 and problem < len(stack) * len(l1s):
+        fit, stop = problem // len(l1s), problem % len(l1s)
+        terms, l1, l2 = stack[fit], l1s[stop], l2s[stop]
+        for _ in range(budget):
+            budget -= 1
+            steps += 1
+            if steps == 1:
+                count = count if stop else 0
+                factored = count if stop and l2 == l2s[stop - 1] else 0
+                polishes = 0
+                for i in range(length):
+                    residual[i] = targets[fit, i]
+                for j in range(size):
+                    slack[j] = 1e-10 * l1 + noise[fit, j]
+                    if stop and status[j] == ACTIVE:
+                        _subtract(terms, j, weights[j], residual, length)
+                    else:
+                        status[j], weights[j] = IDLE, 0.0
+            if factored < count:
+                _extend(terms, active, factored, l2, lower, scratch)
+                factored += 1
+                continue
+
+            settled = True
+            for i in range(count):
+                j = active[i]
+                move[i] = _dot(terms, j, residual, length) - l2 * weights[j] - l1 * signs[j]
+                settled &= abs(move[i]) <= slack[j] / 4
+            if not settled and polishes < POLISHES:
+                polishes += 1
+                for i in range(count):
+                    move[i] = (move[i] - _dot(lower, i, move, i)) / lower[i, i]
+                reach, blocker = 1.0, -1
+                for i in range(count - 1, -1, -1):
+                    move[i] /= lower[i, i]
+                    _subtract(lower, i, move[i], move, i)
+                    j = active[i]
+                    if signs[j] * move[i] < 0 and signs[j] * (weights[j] + reach * move[i]) <= 0:
+                        reach, blocker = max(-weights[j] / move[i], 0.0), i
+                for i in range(count):
+                    weights[active[i]] += reach * move[i]
+                    _subtract(terms, active[i], reach * move[i], residual, length)
+                if blocker >= 0:
+                    # A term that leaves as it enters was admitted by rounding, and would be again.
+                    status[active[blocker]] = BARRED if reach == 0 and blocker == count - 1 else IDLE
+                    weights[active[blocker]] = 0.0
+                    _drop(active, blocker, count, lower, scratch)
+                    count, factored, polishes = count - 1, count - 1, 0
+                continue
+
+            j = _entering(terms, residual, l1, slack, status)
+            if j < 0 or count == len(lower) or steps > 1000 * (size + 10):
+                for j in range(size):
+                    out[fit, stop, j] = weights[j]
+                problem, steps = problem + 1, 0
+                break
+            active[count], status[j], signs[j] = j, ACTIVE, np.sign(_dot(terms, j, residual, length))
+            count, polishes = count + 1, 0
+    cursor[0], cursor[1], cursor[2], cursor[3], cursor[4] = problem, count, factored, steps, polishes

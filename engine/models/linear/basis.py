@@ -1,0 +1,128 @@
+"""From rows to the columns that the solvers see, for a stack of fits that each learned from their own rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.models.filling import filled, medians
+from engine.models.linear import local, newton
+from engine.models.linear.layout import Layout
+
+EPSILON = float(np.finfo(np.float64).eps)
+SKETCH = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    layout: Layout
+    fills: Floats
+    """(fits, features): what stands in for a missing number."""
+    shares: Floats
+    """(fits, levels of all categories): each level's share of the training rows."""
+    nodes: Floats
+    """(fits, nodes, numbers): see `newton`. For bumps and splines, the knots."""
+    gains: Floats
+    """The first takes a number's range to about 1, and is 0 for a number that is left out as constant."""
+
+    @classmethod
+    def learned(cls, layout: Layout, X: Floats, fills: Floats, shares: Floats) -> Self:
+        """From X of shape (fits, rows, features). Repeating some of the rows changes nothing but rounding."""
+        if layout.basis == "poly" and X.shape[1] > 8 * SKETCH:
+            X = _sketch(X)
+        x = np.ascontiguousarray(filled(X, fills[:, None]).mT[:, layout.number_index])
+        low, high = x.min(axis=-1), x.max(axis=-1)
+        varies = high - low > np.maximum(2 * EPSILON * np.abs(high), 1e-300)
+        if layout.basis == "poly":
+            # Starting from a node at zero makes every term vanish at the origin.
+            first = np.sort(x)[..., x.shape[-1] // 2] if layout.intercept else np.zeros_like(low)
+            nodes, gains = newton.leja_nodes(x, first, layout.degree)
+            return cls(layout, fills, shares, nodes, gains * varies[:, None] if layout.centred else gains)
+        knots = np.array([[local.knots_of(values, layout.degree) for values in fit] for fit in x])
+        gains = (varies / np.where(varies, high - low, 1))[:, None]
+        return cls(layout, fills, shares, knots.reshape(*low.shape, layout.degree + 1).mT, gains)
+
+    def only(self, fit: int) -> Self:
+        one = slice(fit, fit + 1)
+        return replace(
+            self, fills=self.fills[one], shares=self.shares[one], nodes=self.nodes[one], gains=self.gains[one]
+        )
+
+    def expand(self, X: Floats, y: Floats | None = None) -> Floats:
+        """(fits, rows, features) to (fits, columns, rows), in the precision of X. Any y is added as a last column."""
+        layout = self.layout
+        out = np.empty((len(X), layout.width + (y is not None), X.shape[1]), dtype=X.dtype)
+        out[:, 0] = 1
+        if y is not None:
+            out[:, -1] = y
+        if layout.degree and layout.numbers:
+            x = np.ascontiguousarray(filled(X, self.fills[:, None]).mT[:, layout.number_index])
+            if layout.basis == "poly":
+                newton.fill_products(layout, x, self.nodes, self.gains, out)
+            else:
+                self._fill_local(x, out)
+        for place, columns, shares in self._categories():
+            matches = (X[:, None, :, place] == np.arange(shares.shape[1])[:, None]) & (shares > 0)[..., None]
+            indicators = np.where(matches.any(axis=1, keepdims=True), matches, shares[..., None])
+            out[:, columns] = indicators[:, 1:] * _has_indicator(shares)[..., None]
+        return out
+
+    def in_use(self) -> Bools:
+        """Which of the first fit's columns with weights are terms: not so its first level, nor any it never saw."""
+        used = np.ones(self.layout.width, dtype=np.bool_)
+        for _, columns, shares in self._categories():
+            used[columns] = _has_indicator(shares)[0]
+        return used[self.layout.first_weighted :]
+
+    def _categories(self) -> list[tuple[int, slice, Floats]]:
+        found, first = [], 0
+        for place, levels in self.layout.categories:
+            start = self.layout.starts[place]
+            found.append((place, slice(start, start + levels - 1), self.shares[:, first : first + levels]))
+            first += levels
+        return found
+
+    def _fill_local(self, x: Floats, out: Floats) -> None:
+        count, functions = self.layout.degree, local.bumps if self.layout.basis == "gaussian" else local.splines
+        for rank, place in enumerate(self.layout.numbers):
+            knots, gain, start = self.nodes[..., rank], self.gains[..., rank], self.layout.starts[place]
+            # Knots that rounding has run together, or that a constant never parted, are moved just apart.
+            parted = (knots - knots[:, :1]) * gain + 4 * EPSILON * np.arange(count + 1)
+            values = functions((x[:, rank] - knots[:, :1]) * gain, parted)
+            out[:, start : start + count] = values * (gain > 0)[..., None]
+
+
+def stand_ins(layout: Layout, samples: Sequence[Floats], gaps: Bools) -> tuple[Floats, Floats]:
+    """The `fills` and `shares` of each sample of rows. Medians are slow, so only features with `gaps` get one."""
+    fills = np.zeros((len(samples), len(gaps)))
+    shares = np.zeros((len(samples), sum(levels for _, levels in layout.categories)))
+    for fit, X in enumerate(samples if gaps.any() or layout.categories else ()):
+        fills[fit, gaps] = medians(X if gaps.all() else X[:, gaps])
+        counts = [
+            np.bincount(np.nan_to_num(X[:, place] + 1).astype(np.int64), minlength=levels + 1)[1:]
+            for place, levels in layout.categories
+        ]
+        if counts:
+            shares[fit] = np.concatenate([count / max(count.sum(), 1) for count in counts])
+    return fills, shares
+
+
+def gaps_in(*tables: Floats) -> Bools:
+    """Which features have a missing value in any of these."""
+    return np.asarray(np.isnan(sum(np.ones(len(X)) @ X for X in tables)))
+
+
+def _has_indicator(shares: Floats) -> Bools:
+    """For each level but the first: whether it is present, and some earlier level is too."""
+    return np.asarray((shares[:, 1:] > 0) & (shares.cumsum(axis=1)[:, :-1] > 0))
+
+
+def _sketch(X: Floats) -> Floats:
+    """Enough of each feature's values to choose nodes from: a spread of rows, and the extremes of many groups."""
+    fits, rows, features = X.shape
+    whole = rows - rows % SKETCH
+    groups = X[:, :whole].reshape(fits, -1, SKETCH, features)
+    spread = X[:, :: rows // SKETCH]
+    return np.concatenate([spread, X[:, whole:], np.fmin.reduce(groups, 1), np.fmax.reduce(groups, 1)], axis=1)

@@ -1,0 +1,96 @@
+"""One pass through the training rows, after which no solver needs them."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Bools, Floats, Ints
+from engine.data.dataset import Data
+from engine.models.linear.basis import Basis, stand_ins
+from engine.models.linear.layout import Layout
+from engine.models.linear.system import System
+from engine.models.linear.triangular import merged, safe_cholesky, triangle
+
+SMALL_CELLS = 2**15
+"""Up to this many rows × columns, the calls cost more than the arithmetic, so fits are stacked."""
+BLOCK_CELLS = 2**17
+TASK_CELLS = 2**22
+
+Rows = TypeVar("Rows", Floats, Ints)
+
+
+def is_small(layout: Layout, rows: int) -> bool:
+    return rows * layout.width <= SMALL_CELLS
+
+
+def blocks(rows: Rows, width: int, cells: int = BLOCK_CELLS, fewest: int = 256) -> Iterator[Rows]:
+    """Consecutive pieces of about equal size, which hold at most about that many cells when that wide."""
+    pieces = -(-len(rows) // max(cells // width, fewest))
+    for piece in range(pieces):
+        work.checkpoint()
+        yield rows[len(rows) * piece // pieces : len(rows) * (piece + 1) // pieces]
+
+
+def padded(row_sets: Sequence[Ints]) -> tuple[Ints, Bools]:
+    """The sets as one rectangle, filled out with repeats of their own rows, and which places are real."""
+    counts = np.array([len(rows) for rows in row_sets])[:, None]
+    places = np.arange(max(counts.max(), 2))
+    starts = counts.cumsum()[:, None] - counts
+    return np.concatenate([*row_sets, [0]])[starts + places % np.maximum(counts, 1)], places < counts
+
+
+def system_of(layout: Layout, data: Data, gaps: Bools) -> System:
+    """Of one fit to all of the rows."""
+    if is_small(layout, data.rows):
+        return stacked_system(layout, data, [np.arange(data.rows)], gaps)
+    basis = Basis.learned(layout, data.X[None], *stand_ins(layout, [data.X], gaps))
+    shift = data.y.mean(keepdims=True)
+    (factor,) = factors_of(basis, shift, data, [np.arange(data.rows)])
+    return System(basis, factor[None], np.array([data.rows]), shift)
+
+
+def stacked_system(layout: Layout, data: Data, row_sets: Sequence[Ints], gaps: Bools) -> System:
+    """Of a fit to each set of rows."""
+    rows, real = padded(row_sets)
+    X, y, counts = data.X[rows], data.y[rows], real.sum(axis=1)
+    samples = [sample[:count] for sample, count in zip(X, counts.tolist(), strict=True)]
+    basis = Basis.learned(layout, X, *stand_ins(layout, samples, gaps))
+    shift = np.sort(y)[:, y.shape[1] // 2]
+    columns = basis.expand(X, y - shift[:, None])
+    columns *= real[:, None]
+    return System(basis, triangle(columns.mT), counts, shift)
+
+
+def factors_of(basis: Basis, shift: Floats, data: Data, row_sets: Sequence[Ints], report: bool = False) -> list[Floats]:
+    """For each set of rows, the factor of [columns, y − shift]. How the work is cut does not depend on the CPUs."""
+    width = basis.layout.width + 1
+    tasks = [
+        (owner, part) for owner, rows in enumerate(row_sets) for part in blocks(rows, width, TASK_CELLS, 8 * width)
+    ]
+    factors = [np.empty((0, width)) for _ in row_sets]
+    parts = work.parallel_map(lambda task: _factor(basis, shift, data, task[1]), tasks)
+    for done, ((owner, _), part) in enumerate(zip(tasks, parts, strict=True), 1):
+        factors[owner] = merged(factors[owner], part) if len(factors[owner]) else part
+        work.checkpoint(done / len(tasks) if report else None)
+    return factors
+
+
+def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
+    width = basis.layout.width + 1
+
+    def expanded(fewest: int) -> Iterator[Floats]:
+        for block in blocks(rows, width, fewest=fewest):
+            yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
+
+    if len(rows) >= 4 * width:
+        gram = np.zeros((width, width))
+        for columns in expanded(1024):
+            gram += columns @ columns.T
+        if (factor := safe_cholesky(gram)) is not None:
+            return factor
+    factor = np.empty((0, width))
+    for columns in expanded(4 * width):
+        factor = triangle(np.hstack([factor.T, columns]).T)
+    return factor

@@ -1,0 +1,152 @@
+"""A fitted linear model, and what can be said about it. The dashboard refits on every key, so most of that is lazy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.messages import Note, counted
+from engine.models.linear import units
+from engine.models.linear.least_squares import Span, span_of
+from engine.models.linear.predictor import LinearPredictor, Solved
+from engine.models.linear.solving import freedom, objective, solve, weights_of
+from engine.models.linear.system import System
+from engine.models.linear.triangular import lengths
+
+if TYPE_CHECKING:
+    from engine.models.linear.model import Linear
+
+
+def term_names(system: System) -> tuple[str, ...]:
+    return tuple(compress(system.layout.names, system.basis.in_use()))
+
+
+class LinearFit(LinearPredictor):
+    def __init__(self, model: Linear, system: System, data: Data | None = None, weights: Floats | None = None) -> None:
+        """`data` serves to refine least squares. `weights`, over all of the system's columns, replace solving."""
+        self.model, self._system, self._rows = model, system, None
+        if model.is_least_squares:
+            loadings = solve(system, [model])
+            if data is not None and data.rows * system.layout.width <= units.REFINED_CELLS:
+                self._rows = Data.encoded(data.X.copy(), data.y.copy(), data.features)
+        else:
+            self._all_weights = weights_of(system, [model])[0] if weights is None else weights
+            loadings = system.with_constant(system.loadings(self._all_weights[None, None]))
+        super().__init__(Solved(system.basis, loadings))
+
+    @cached_property
+    def terms(self) -> tuple[str, ...]:
+        return term_names(self._system)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Of each term, in the coordinates that are penalised."""
+        return self._all_weights[self._system.basis.in_use()]
+
+    @property
+    def intercept(self) -> float:
+        return float(self._coefficients[0])
+
+    @cached_property
+    def coefficients(self) -> dict[str, float]:
+        """Each term's weight in the data's own units."""
+        return self._by_term(self._coefficients)
+
+    @cached_property
+    def std_errors(self) -> dict[str, float] | None:
+        """Of the intercept and the coefficients of least squares, if the data determines them with rows to spare."""
+        system, layout = self._system, self._system.layout
+        if self.model.lam or self._is_redundant or self._is_unsettled:
+            return None
+        spare = int(system.rows[0]) - self._span.values.size - layout.centred
+        if spare < 1:
+            return None
+        with np.errstate(all="ignore"):
+            spread = np.hypot.reduce(units.in_units(system, self._error_directions), axis=0, initial=0)
+            errors = spread * np.sqrt(self._squared_error / spare)
+        return {"intercept": float(errors[0]), **self._by_term(errors)}
+
+    @cached_property
+    def degrees_of_freedom(self) -> float:
+        """The effective number of weights, not counting a free intercept."""
+        lams = np.array([self.model.lam])
+        return float(freedom(self._system, self.model.share, lams, self._all_weights[None])[0])
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+        return tuple(self._notes())
+
+    def _notes(self) -> Iterator[Note]:
+        system, layout = self._system, self._system.layout
+        in_use, rows = system.basis.in_use(), int(system.rows[0])
+        if constants := list(compress(layout.names, in_use & system.left_out[0])):
+            yield Note("constant-terms", f"Constant in the training rows, so left out: {_listed(constants)}.")
+        if not self.model.lam and self._is_redundant:
+            remedy = "Of the many equally good fits, this one has the smallest weights."
+            if (count := len(self.terms) - len(constants)) + layout.centred > rows:
+                yield Note(
+                    "more-terms-than-rows", f"{counted(rows, 'row')} cannot fix {counted(count, 'term')}. {remedy}"
+                )
+            else:
+                pinned = np.einsum("ij,ji->i", self._span.directions[0], self._span.equations[0])
+                loose = list(compress(layout.names, in_use & ~system.left_out[0] & (pinned < 1 - 1e-6)))
+                yield Note("redundant-terms", f"Some terms repeat what others say: {_listed(loose)}. {remedy}")
+        if self._is_unsettled:
+            yield Note(
+                "unsettled-descent", "Descent stopped short of the optimum. Raise --steps, or use --solver direct."
+            )
+
+    @cached_property
+    def _all_weights(self) -> Floats:
+        return np.asarray(weights_of(self._system, [self.model])[0])
+
+    @cached_property
+    def _span(self) -> Span:
+        return span_of(self._system, self._system.size)
+
+    @cached_property
+    def _error_directions(self) -> Floats:
+        return units.error_directions(self._system, self._span.directions)
+
+    @cached_property
+    def _is_redundant(self) -> bool:
+        return bool(self._span.values.size < (self._system.basis.in_use() & ~self._system.left_out[0]).sum())
+
+    @cached_property
+    def _is_unsettled(self) -> bool:
+        if self.model.solver == "direct":
+            return False
+        (best,) = weights_of(self._system, [self.model.solved_directly()])
+        start, here, optimum = objective(self._system, self.model, np.array([0 * best, self._all_weights, best]))
+        return not here - optimum <= 1e-9 * start
+
+    @cached_property
+    def _squared_error(self) -> float:
+        fitted = self.solved.loadings[0, 0, self._system.layout.first_weighted :]
+        return float(lengths(self._system.target.T - self._system.columns[0] @ fitted[:, None])[0] ** 2)
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        system, layout, loadings = self._system, self._system.layout, self.solved.loadings[0, 0]
+        if layout.textbook and not (self.model.is_least_squares and self._span.complete):
+            return np.concatenate([np.zeros(layout.first_weighted), self._all_weights])
+        with np.errstate(all="ignore"):
+            if self._rows is not None:
+                loadings = units.refined(system, self._error_directions, loadings, self._rows)
+            return units.in_units(system, loadings.astype(np.longdouble)).astype(np.float64) + 0.0
+
+    def _by_term(self, values: Floats) -> dict[str, float]:
+        """From a value for every column, leaving out the constant."""
+        first = self._system.layout.first_weighted
+        pairs = list(zip(self.terms, values[first:][self._system.basis.in_use()].tolist(), strict=True))
+        return dict(pairs[1 - first :])
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -1,0 +1,71 @@
+"""The L1 penalty, alone or mixed with L2, solved exactly."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats, Ints
+from engine.models.linear.basis import EPSILON
+from engine.models.linear.system import System
+from engine.models.linear.triangular import lengths
+
+CELLS_PER_CALL = 10**8
+"""Bounds the kernel's work between chances to cancel."""
+
+
+def lasso(system: System, size: int, share: float, lams: Floats) -> Floats:
+    """Weights of shape (fits, λs, size). Each λ starts from the answer for the next larger one."""
+    terms, target = system.leading(size)
+    stack = terms.mT.copy()
+    copies = list(_copies(system, terms)) if share == 1 else []
+    for fit, group, _ in copies:
+        stack[fit, group[1:]] = 0
+    order = np.argsort(-lams, kind="stable")
+    weights = _paths(stack, target.copy(), lams[order] * share, lams[order] * (1 - share))[:, np.argsort(order)]
+    for fit, group, portions in copies:
+        weights[fit][:, group] = weights[fit][:, group[:1]] * portions + 0.0  # Adding zero turns -0.0 into 0.0.
+    return weights
+
+
+def _paths(stack: Floats, targets: Floats, l1s: Floats, l2s: Floats) -> Floats:
+    from engine.models.linear.active_set import advance
+
+    fits, size, rows = stack.shape
+    noise = 16 * EPSILON * lengths(stack.mT) * lengths(targets.T)[:, None]
+    most_active = size if l2s.any() else min(size, rows + 1)
+    weights, cursor = np.zeros((fits, len(l1s), size)), np.zeros(5, dtype=np.int64)
+    state = np.zeros((2, size), dtype=np.int64), np.zeros((5, size)), np.zeros((3, size)), np.zeros((most_active,) * 2)
+    budget = 1 + CELLS_PER_CALL // (size * most_active + 2000)
+    while cursor[0] < fits * len(l1s):
+        work.checkpoint()
+        advance(stack, targets, noise, l1s, l2s, weights, cursor, *state, budget)
+    return weights
+
+
+def _copies(system: System, terms: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+    """Groups of terms that are equal but for sign, with each one's portion of the weight that the first would get.
+
+    The pure lasso is indifferent between them. Those of lowest degree share equally, so column order cannot matter.
+    """
+    first, size = system.layout.first_weighted, terms.shape[2]
+    sizes = lengths(terms)
+    noise = system.rounding[:, first : first + size] * sizes
+    # Equal terms are neighbours when sorted by their shadow on any one direction.
+    shadows = np.abs(np.sin(np.arange(1.0, terms.shape[1] + 1) ** 2) @ terms)
+    order = np.arange(len(terms))[:, None], np.argsort(shadows)
+    near = (np.diff(shadows[order]) <= 4 * np.maximum(noise[order][:, 1:], noise[order][:, :-1])) & (
+        sizes[order][:, 1:] > 0
+    )
+    for fit in np.flatnonzero(near.any(axis=1)).tolist():
+        suspects = np.union1d(order[1][fit, 1:][near[fit]], order[1][fit, :-1][near[fit]])
+        while len(suspects) > 1:
+            columns = terms[fit][:, suspects]
+            signs = np.sign(columns[:, 0] @ columns)
+            same = lengths(columns * signs - columns[:, :1]) <= noise[fit, suspects] + noise[fit, suspects[0]]
+            same[0] = True
+            if same.sum() > 1:
+                degrees = system.layout.degrees[first + suspects[same]]
+                lowest = degrees == degrees[0]
+                yield fit, suspects[same], signs[same] * lowest / lowest.sum()
+            suspects = suspects[~same]

@@ -1,0 +1,46 @@
+"""Basis functions that each cover one stretch of a feature. Values are (fits, rows) and knots (fits, count + 1)."""
+
+import numpy as np
+
+from engine.arrays import Floats
+
+
+def knots_of(values: Floats, count: int) -> Floats:
+    """Evenly spaced quantiles of the distinct values, so that ties never put two knots in one place."""
+    distinct = np.unique(values)
+    return np.interp(np.linspace(0, len(distinct) - 1, count + 1), np.arange(len(distinct)), distinct)
+
+
+def bumps(x: Floats, knots: Floats) -> Floats:
+    """A Gaussian in the middle of each gap between knots."""
+    gaps = np.diff(knots)[..., None]
+    centres = knots[:, :-1, None] + gaps / 2
+    # No bump is narrower than an even share of the range allows, or a tight cluster would get spikes.
+    widths = np.maximum(gaps, gaps.mean(axis=1, keepdims=True) / 2)
+    return np.asarray(np.exp(-0.5 * np.square((x[:, None] - centres) / widths)))
+
+
+def splines(x: Floats, knots: Floats) -> Floats:
+    """For each knot but the first, the natural cubic spline that is 1 there and 0 at the others."""
+    gaps = np.diff(knots)
+    heights = np.eye(knots.shape[1])[:, 1:]
+    curvatures = _curvatures(gaps, heights)
+    fit = np.arange(len(x))[:, None]
+    gap = (x[:, None] >= knots[:, 1:-1, None]).sum(axis=1)
+    length = gaps[fit, gap]
+    along = (x - knots[fit, gap]) / length
+    values = np.zeros((*x.shape, gaps.shape[1]))
+    for knot, nearness in ((gap, 1 - along), (gap + 1, along)):
+        # Clipping the cubic continues the spline as a straight line past the outer knots.
+        bend = (np.clip(nearness, 0, 1) ** 3 - nearness) * length**2 / 6
+        values += nearness[..., None] * heights[knot] + bend[..., None] * curvatures[fit, knot]
+    return values.mT
+
+
+def _curvatures(gaps: Floats, heights: Floats) -> Floats:
+    """Second derivatives at the knots: zero at both ends, and elsewhere what makes the slope continuous."""
+    inner = gaps.shape[1] - 1
+    before, after = gaps[:, :-1, None], gaps[:, 1:, None]
+    bands = before * np.eye(inner, k=-1) + 2 * (before + after) * np.eye(inner) + after * np.eye(inner, k=1)
+    kinks = np.diff(np.diff(heights, axis=0) / gaps[..., None], axis=1)
+    return np.pad(np.linalg.solve(bands, 6 * kinks), ((0, 0), (1, 1), (0, 0)))

@@ -1,0 +1,103 @@
+"""Predicting from loadings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine import knobs, limits
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Data, Feature
+from engine.losses import Loss
+from engine.models.base import Predictor, State
+from engine.models.linear.basis import Basis
+from engine.models.linear.factoring import blocks
+from engine.models.linear.layout import BASES, Layout, count_terms
+
+_SWITCHES = ("interactions", "intercept", "textbook")
+_LEARNED = ("fills", "shares", "nodes", "gains")
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """Many models, each fitted to each of a stack of training sets."""
+
+    basis: Basis
+    loadings: Floats
+    """(fits, models, columns)"""
+
+    def only(self, fit: int) -> "Solved":
+        return Solved(self.basis.only(fit), self.loadings[fit : fit + 1])
+
+    def at(self, X: Floats) -> Floats:
+        """From (fits, rows, features) to predictions of shape (fits, models, rows)."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            columns = self.basis.expand(X)
+            predictions = self.loadings @ columns
+            if np.isnan(predictions.sum()):
+                # A power that overflows must not spoil the models that do not use it.
+                predictions = self.loadings @ np.nan_to_num(columns)
+        return predictions
+
+    def predictions(self, X: Floats, rows: Ints) -> Floats:
+        """Of a single fit, for any number of rows: shape (models, rows)."""
+        return np.hstack([np.empty((self.loadings.shape[1], 0)), *(part for _, part in self._in_blocks(X, rows))])
+
+    def total_loss(self, data: Data, rows: Ints, loss: Loss) -> Floats:
+        """Of each model of a single fit."""
+        total = np.zeros(self.loadings.shape[1])
+        with np.errstate(over="ignore"):
+            for block, predictions in self._in_blocks(data.X, rows):
+                total += loss.of(predictions, data.y[block]).sum(axis=1)
+        return total
+
+    def mean_loss(self, data: Data, loss: Loss) -> Floats:
+        return self.total_loss(data, np.arange(data.rows), loss) / data.rows
+
+    def _in_blocks(self, X: Floats, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
+        for block in blocks(rows, max(self.loadings.shape[1:])):
+            yield block, self.at(X[block][None])[0]
+
+
+class LinearPredictor(Predictor):
+    """The part of a linear fit that a model file keeps."""
+
+    kind = "linear"
+
+    def __init__(self, solved: Solved) -> None:
+        self.solved = solved
+        self.features = solved.basis.layout.features
+
+    def evaluate(self, X: Floats) -> Floats:
+        return np.asarray(self.solved.predictions(X, np.arange(len(X)))[0])
+
+    def state(self) -> State:
+        basis = self.solved.basis
+        settings = {name: getattr(basis.layout, name) for name in ("degree", "basis", *_SWITCHES)}
+        return (
+            settings | {name: getattr(basis, name)[0] for name in _LEARNED} | {"loadings": self.solved.loadings[0, 0]}
+        )
+
+    @classmethod
+    def restore(cls, state: State, features: tuple[Feature, ...]) -> Predictor:
+        degree, switches = knobs.DEGREE.check(state["degree"]), [state[name] for name in _SWITCHES]
+        if state["basis"] not in BASES or not all(isinstance(switch, bool) for switch in switches):
+            raise ValueError("the linear model's settings are not valid")
+        layout = Layout(features, degree, state["basis"], *switches)
+        poly = layout.basis == "poly"
+        limits.require(count_terms(features, degree, poly and layout.interactions), limits.TERMS, "terms")
+        shapes = {
+            "fills": (len(features),),
+            "shares": (sum(levels for _, levels in layout.categories),),
+            "nodes": (degree if poly else degree + 1, len(layout.numbers)),
+            "gains": (degree if poly else 1, len(layout.numbers)),
+            "loadings": (layout.width,),
+        }
+        arrays = {name: np.asarray(state[name], dtype=np.float64) for name in shapes}
+        for name, array in arrays.items():
+            if array.shape != shapes[name] or not np.isfinite(array).all():
+                raise ValueError(f"the linear model's {name} do not suit its terms")
+        if not poly and ((arrays["nodes"][1:] < arrays["nodes"][:-1]).any() or (arrays["gains"] < 0).any()):
+            raise ValueError("the linear model's knots are out of order")
+        basis = Basis(layout, *(arrays[name][None] for name in _LEARNED))
+        return LinearPredictor(Solved(basis, arrays["loadings"][None, None]))

@@ -1,0 +1,112 @@
+"""Cross-validation in one pass through the rows: each fold is factored once, and factors stack into training sets.
+
+All folds use the columns of one basis. That leaks nothing, because any basis spans the same polynomials, and each
+training set standardises its terms from its own factor. Rows with a missing value are the exception, since what fills
+them differs from fold to fold, so those are factored again for each.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats, Ints
+from engine.data.folds import Folds
+from engine.losses import Loss
+from engine.models.base import Scores
+from engine.models.linear.basis import Basis, stand_ins
+from engine.models.linear.factoring import factors_of, is_small
+from engine.models.linear.predictor import Solved
+from engine.models.linear.solving import solve
+from engine.models.linear.system import System
+from engine.models.linear.trials import Sweep
+from engine.models.linear.triangular import lengths, merged
+
+HELD_CELLS = 2 * 10**7
+
+
+def can_share(sweep: Sweep, folds: Folds) -> bool:
+    """Bumps and splines move with the training rows, and merging factors pays only when there are many rows."""
+    layout, rows = sweep.layout, sweep.data.rows
+    if layout.basis != "poly" or is_small(layout, rows) or rows < 8 * layout.width:
+        return False
+    return len(folds) <= 10 or len(folds) * layout.width**2 <= HELD_CELLS
+
+
+class SharedFolds:
+    """Part 0 is the rows that always train, and part k + 1 is fold k."""
+
+    def __init__(self, sweep: Sweep, folds: Folds, loss: Loss) -> None:
+        self.sweep, self.folds, self.loss = sweep, folds, loss
+        layout, data = sweep.layout, sweep.data
+        self.basis = Basis.learned(layout, data.X[None], *stand_ins(layout, [data.X], sweep.gaps))
+        self.shift = data.y.mean(keepdims=True)
+        parts = len(folds) + 1
+        # Small integers sort in linear time.
+        keys = (folds.of_row + 1).astype(np.min_scalar_type(2 * parts))
+        for place in np.flatnonzero(sweep.gaps):
+            keys[np.isnan(data.X[:, place]) & (keys < parts)] += parts
+        groups = np.split(np.argsort(keys, kind="stable"), np.bincount(keys, minlength=2 * parts).cumsum()[:-1])
+        self.complete, self.gapped = groups[:parts], groups[parts:]
+        self.factors = factors_of(self.basis, self.shift, data, self.complete, report=True)
+        self.up_to = list(accumulate(self.factors, merged))
+        self.onward = [] if folds.forward else list(accumulate(self.factors[:1:-1], merged))[::-1]
+        self.whole = self._system(self.basis, [self.up_to[-1]], self.gapped, data.rows)
+
+    def scores(self) -> Iterator[Scores]:
+        return work.parallel_map(self._score, range(len(self.folds) + 1))
+
+    def _score(self, part: int) -> Scores:
+        sweep, data = self.sweep, self.sweep.data
+        if not part:
+            solved = Solved(self.basis, solve(self.whole, sweep.models))
+            if self.loss is Loss.SQUARED:
+                train = self._squared_errors(solved, self.whole.factor[0]) / data.rows
+            else:
+                train = solved.mean_loss(data, self.loss)
+            return Scores(train=train, test=sweep.test_loss(solved, self.loss))
+
+        system = self._training(part)
+        shared = self._suits(system)
+        solved = (
+            Solved(system.basis, solve(system, sweep.models)) if shared else sweep.fitted([self.folds[part - 1].train])
+        )
+        total = solved.total_loss(data, self.gapped[part], self.loss)
+        if shared and self.loss is Loss.SQUARED:
+            total += self._squared_errors(solved, self.factors[part])
+        else:
+            total += solved.total_loss(data, self.complete[part], self.loss)
+        return Scores(folds=total[None] / self.folds.held_out[part - 1])
+
+    def _training(self, part: int) -> System:
+        sweep, basis = self.sweep, self.basis
+        if sweep.gaps.any():
+            fills, shares = stand_ins(sweep.layout, [sweep.data.X[self.folds[part - 1].train]], sweep.gaps)
+            basis = replace(basis, fills=fills, shares=shares)
+        last = part if self.folds.forward else len(self.factors)
+        others = [other for other in range(last) if other != part]
+        rows = sum(len(self.complete[other]) + len(self.gapped[other]) for other in others)
+        factors = [self.up_to[part - 1], *self.onward[part - 1 : part]]
+        return self._system(basis, factors, [self.gapped[other] for other in others], rows)
+
+    def _system(self, basis: Basis, factors: list[Floats], gapped: list[Ints], rows: int) -> System:
+        filled = factors_of(basis, self.shift, self.sweep.data, [np.concatenate(gapped)])
+        return System(basis, merged(*factors, *filled)[None], np.array([rows]), self.shift)
+
+    def _suits(self, training: System) -> bool:
+        """Whether every column that adds something over all the rows still does so over these.
+
+        If not, these rows lack a level, an outlier or a stretch of time, and need a basis of their own.
+        """
+        whole = self.whole
+        added, kept = (np.abs(system.factor[0].diagonal()[:-1]) / np.sqrt(system.rows) for system in (whole, training))
+        real = added > (whole.rounding * whole.column_lengths)[0] / np.sqrt(whole.rows)
+        return bool((kept >= added / 100)[real].all())
+
+    def _squared_errors(self, solved: Solved, factor: Floats) -> Floats:
+        loadings = solved.loadings[0].copy()
+        loadings[:, 0] -= self.shift
+        with np.errstate(over="ignore", invalid="ignore"):
+            return lengths(factor[:, :-1] @ loadings.T - factor[:, -1:]) ** 2

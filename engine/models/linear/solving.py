@@ -1,0 +1,106 @@
+"""Handing each of many models to the solver that suits it, so that they share as much work as they can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.linear.descent import Slope
+from engine.models.linear.lasso import lasso
+from engine.models.linear.least_squares import least_squares, smallest_weights, span_of
+from engine.models.linear.ridge import ridge, ridge_freedom
+from engine.models.linear.system import System
+
+if TYPE_CHECKING:
+    from engine.models.linear.model import Linear
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def grouped(models: Sequence[Linear], key: Callable[[Linear], Key]) -> dict[Key, list[int]]:
+    """The places of the models that have each key."""
+    groups: dict[Key, list[int]] = {}
+    for place, model in enumerate(models):
+        groups.setdefault(key(model), []).append(place)
+    return groups
+
+
+def solve(system: System, models: Sequence[Linear]) -> Floats:
+    """Loadings of shape (fits, models, columns). They are NaN where descent diverges."""
+    loadings = np.empty((len(system.rows), len(models), system.size))
+    for plain, places in grouped(models, lambda model: model.is_least_squares).items():
+        alike = [models[place] for place in places]
+        if plain:
+            loadings[:, places] = least_squares(system, [system.layout.size(model.degree) for model in alike])
+        else:
+            loadings[:, places] = system.loadings(_penalised_or_descended(system, alike))
+    return system.with_constant(loadings)
+
+
+def weights_of(system: System, models: Sequence[Linear]) -> Floats:
+    """For a single fit, and models of its own degree: shape (models, system.size)."""
+    weights = np.empty((len(models), system.size))
+    for plain, places in grouped(models, lambda model: model.is_least_squares).items():
+        if not plain:
+            weights[places] = _penalised_or_descended(system, [models[place] for place in places])[0]
+        elif (span := span_of(system, system.size)).complete:
+            weights[places] = system.weights(span.values[:, None] @ span.directions.mT)[0]
+        else:
+            weights[places] = smallest_weights(system, span)
+    return weights
+
+
+def _penalised_or_descended(system: System, models: Sequence[Linear]) -> Floats:
+    def work_shared(model: Linear) -> Hashable:
+        if model.solver == "descent":
+            return model.degree, model.share, model.lam, model.rate
+        return (model.degree, model.share) if model.share else None
+
+    weights = np.zeros((len(system.rows), len(models), system.size))
+    for places in grouped(models, work_shared).values():
+        model, lams = models[places[0]], [models[place].lam for place in places]
+        sizes = [system.layout.size(models[place].degree) for place in places]
+        if not (size := max(sizes)):
+            continue
+        if model.solver == "descent":
+            slope = Slope(system, size, model.lam, model.share)
+            weights[:, places, :size] = slope.walk(model.rate, [models[place].steps for place in places])
+            weights[np.ix_(slope.rates(model.rate) > slope.limit, np.array(places))] = np.nan
+        elif model.share:
+            weights[:, places, :size] = lasso(system, size, model.share, np.array(lams))
+        else:
+            weights[:, places] = ridge(system, sizes, lams)
+    return weights
+
+
+def freedom(system: System, share: float, lams: Floats, weights: Floats) -> Floats:
+    """Effective degrees of freedom of a single fit's weights at each λ. A free intercept is not counted."""
+    terms, counts = system.leading(system.size)[0][0], np.zeros(len(lams))
+    if (lams == 0).any():
+        counts[lams == 0] = span_of(system, system.size).values.size
+    if share == 0 and lams.any():
+        counts[lams > 0] = ridge_freedom(terms, lams[lams > 0])
+    for place in np.flatnonzero(lams * share):
+        active = terms[:, weights[place] != 0]
+        if share < 1:
+            counts[place] = ridge_freedom(active, lams[place, None] * (1 - share))[0]
+        else:
+            counts[place] = active.shape[1] - repeats(active)
+    return counts
+
+
+def repeats(terms: Floats) -> int:
+    """How many of these terms are copies of an earlier one, but for sign."""
+    gram = np.abs(terms.T @ terms)
+    return int(np.triu(gram >= (1 - 1e-13) * np.maximum.outer(gram.diagonal(), gram.diagonal()), 1).any(axis=0).sum())
+
+
+def objective(system: System, model: Linear, weights: Floats) -> Floats:
+    """Over N, for a single fit and each row of weights."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = np.square(weights @ system.terms[0].T - system.target).sum(axis=-1)
+        penalty = model.share * np.abs(weights).sum(axis=-1) + (1 - model.share) * np.square(weights).sum(axis=-1) / 2
+        return np.asarray((errors / 2 + model.lam * penalty) / system.rows[0])

@@ -1,0 +1,152 @@
+"""A stack of least-squares problems, in the two sets of coordinates that the solvers need.
+
+*Loadings* multiply the columns of the basis, which are well conditioned, and make every prediction. *Weights* multiply
+the terms that the objective penalises: standardised monomials, or raw ones under `textbook`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.messages import InputError
+from engine.models.linear import newton
+from engine.models.linear.basis import EPSILON, Basis
+from engine.models.linear.layout import Index, Layout
+from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
+
+COARSEST = 1e-6
+"""However large a feature's offset, it is trusted to this share of its spread."""
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """Every array has the fits along its first axis."""
+
+    basis: Basis
+    factor: Floats
+    """Triangular factor of [columns, y − shift]."""
+    rows: Ints
+    shift: Floats
+
+    @property
+    def layout(self) -> Layout:
+        return self.basis.layout
+
+    @property
+    def size(self) -> int:
+        return self.layout.width - self.layout.first_weighted
+
+    @cached_property
+    def _reduced(self) -> Floats:
+        if self.layout.centred:
+            return self.factor[:, 1:, 1:]  # Projecting out the constant is centring.
+        unshifted = self.factor.copy()
+        unshifted[..., -1] += self.shift[:, None] * self.factor[..., 0]
+        return unshifted if self.layout.intercept else triangle(unshifted[..., 1:])
+
+    @property
+    def columns(self) -> Floats:
+        """Triangular, with ‖columns · loadings − target‖² the sum of squared errors."""
+        return self._reduced[..., :-1]
+
+    @property
+    def target(self) -> Floats:
+        return self._reduced[..., -1]
+
+    @cached_property
+    def terms(self) -> Floats:
+        """Triangular, with ‖terms · weights − target‖² the sum of squared errors."""
+        return self.in_weights(self.columns)
+
+    def leading(self, size: int) -> tuple[Floats, Floats]:
+        """`terms` and `target` of a lower degree, without the rows that no weight can affect."""
+        return self.terms[:, :size, :size], self.target[:, :size]
+
+    @cached_property
+    def column_lengths(self) -> Floats:
+        return lengths(self.factor[..., :-1])
+
+    @cached_property
+    def rounding(self) -> Floats:
+        """Each column's relative uncertainty. A number far from zero has spent digits on its offset."""
+        layout, basis = self.layout, self.basis
+        if not (layout.numbers and layout.degree):
+            return np.full(self.column_lengths.shape, 64 * EPSILON)
+        numbers, powers = layout.powers
+        spreads = self.column_lengths[:, layout.first_powers] / self.column_lengths[:, :1]
+        offsets = np.abs(basis.nodes[:, 0] * basis.gains[:, 0]) * reciprocal(spreads)
+        steepness = np.square(powers if layout.basis == "poly" else powers * layout.degree)
+        return np.asarray(np.minimum(EPSILON * (64 + 4 * ((1 + offsets)[:, numbers] * steepness).sum(-1)), COARSEST))
+
+    @cached_property
+    def _unscaled(self) -> Floats | None:
+        """From the weights of terms before they are standardised to loadings. None where those are the same."""
+        layout, nodes, gains = self.layout, self.basis.nodes, self.basis.gains
+        if layout.basis != "poly" or layout.degree < (1 if layout.textbook else 2):
+            return None
+        if layout.textbook:
+            with np.errstate(over="ignore", invalid="ignore"):
+                matrix = newton.from_monomials(layout, nodes, gains)
+            if not np.abs(matrix).max() < 1e140:
+                raise InputError("The raw powers that --textbook uses overflow. Lower --degree, or use larger units.")
+            return matrix
+        unit, first = gains[:, :1], layout.first_powers
+        means = self.factor[:, 0, first] / self.factor[:, 0, :1] * layout.intercept
+        # A mean that is zero but for rounding would pass off a term that is zero as a copy of another.
+        means *= np.abs(self.factor[:, 0, first]) > self.rounding[:, first] * self.column_lengths[:, first]
+        return newton.from_monomials(layout, (nodes - nodes[:, :1]) * unit - means[:, None], gains * reciprocal(unit))
+
+    @cached_property
+    def _scales(self) -> Floats:
+        """What standardises each term: 1 over its SD, or 0 to leave out a constant."""
+        terms, bounds = self.factor[..., :-1], self.column_lengths
+        if self.layout.textbook:
+            return np.ones_like(bounds)[:, self.layout.first_weighted :]
+        if self._unscaled is not None:
+            terms, bounds = terms @ self._unscaled, times(np.abs(self._unscaled).mT, bounds)
+        noise, spreads = self.rounding * bounds, lengths(terms[:, 1:])
+        if not self.layout.intercept:
+            # Nothing else supplies a constant then, so it stays, scaled by its size.
+            spreads = np.where(spreads > noise, spreads, lengths(terms))
+        return np.asarray(np.sqrt(self.rows)[:, None] * reciprocal(spreads * (spreads > noise)))[:, 1:]
+
+    @property
+    def left_out(self) -> Bools:
+        return np.asarray(self._scales == 0)
+
+    @cached_property
+    def _conversion(self) -> Floats | None:
+        first = self.layout.first_weighted
+        return None if self._unscaled is None else self._unscaled[:, first:, first:] * self._scales[:, None]
+
+    def in_weights(self, matrices: Floats, fits: Index = slice(None)) -> Floats:
+        """Matrices that act on the first few loadings, as matrices that act on the weights."""
+        size = matrices.shape[-1]
+        if self._conversion is None:
+            return matrices * self._scales[fits, None, :size]
+        return matrices @ self._conversion[fits, :size, :size]
+
+    def loadings(self, weights: Floats, fits: Index = slice(None)) -> Floats:
+        """For weights of shape (fits, models, size)."""
+        size = weights.shape[-1]
+        if self._conversion is None:
+            return weights * self._scales[fits, None, :size]
+        return weights @ self._conversion[fits, :size, :size].mT
+
+    def weights(self, loadings: Floats) -> Floats:
+        """The inverse of `loadings`."""
+        if self._conversion is None:
+            return loadings * reciprocal(self._scales)[:, None]
+        return loadings @ inverse(self._conversion).mT
+
+    def with_constant(self, loadings: Floats, shifted: bool = True) -> Floats:
+        """Loadings for every column. A free intercept makes the residuals sum to zero."""
+        if not self.layout.first_weighted:
+            return loadings
+        constant = np.zeros(loadings.shape[:-1])
+        if self.layout.intercept:
+            means = self.factor[:, 0, 1:] / self.factor[:, 0, :1]
+            constant = shifted * (self.shift[:, None] + means[:, -1:]) - times(loadings, means[:, :-1])
+        return np.concatenate([constant[..., None], loadings], axis=-1)

@@ -1,0 +1,65 @@
+"""Upper triangular factors, which stand in for any number of rows: R has the same RᵀR as the rows themselves."""
+
+import numpy as np
+
+from engine.arrays import Floats
+
+SAFE_CONDITION = 500.0
+"""Cholesky loses the square of the condition number, so up to here it keeps about 11 digits."""
+
+
+def triangle(rows: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def lengths(matrices: Floats) -> Floats:
+    """Of each column."""
+    return np.asarray(np.sqrt(np.einsum("...ij,...ij->...j", matrices, matrices)))
+
+
+def reciprocal(values: Floats) -> Floats:
+    """With 0 for 0."""
+    return np.asarray(np.divide(1, values, out=np.zeros_like(values), where=values != 0))
+
+
+def merged(*factors: Floats) -> Floats:
+    """The square factor of all their rows. A column of zeros gets a row of zeros, which keeps the diagonal telling."""
+    rows = np.vstack(factors)
+    used = np.flatnonzero(rows.any(axis=0))
+    factor = np.zeros((rows.shape[1], rows.shape[1]))
+    factor[np.ix_(used[: len(rows)], used)] = triangle(rows[:, used])
+    return factor
+
+
+def safe_cholesky(gram: Floats) -> Floats | None:
+    """The factor with this RᵀR, or None unless it proves to be well conditioned."""
+    used = np.flatnonzero(gram.diagonal())
+    block, scale = np.ix_(used, used), np.sqrt(gram.diagonal()[used])
+    try:
+        unit = np.asarray(np.linalg.cholesky(gram[block] / scale / scale[:, None], upper=True))
+    except np.linalg.LinAlgError:
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not lengths(inverse(unit)).max() <= SAFE_CONDITION:
+            return None
+    factor = np.zeros_like(gram)
+    factor[block] = unit * scale
+    return factor
+
+
+def inverse(factors: Floats) -> Floats:
+    """Its leading blocks invert the factor's leading blocks. A zero on the diagonal is taken for 1."""
+    size = factors.shape[-1]
+    if size <= 48:
+        return np.linalg.inv(factors + np.eye(size) * (factors == 0))
+    # NumPy has no triangular routines, and its general one does eight times the work.
+    half, result = size // 2, np.zeros_like(factors)
+    result[..., :half, :half] = upper = inverse(factors[..., :half, :half])
+    result[..., half:, half:] = lower = inverse(factors[..., half:, half:])
+    result[..., :half, half:] = -upper @ (factors[..., :half, half:] @ lower)
+    return result
+
+
+def times(matrices: Floats, vectors: Floats) -> Floats:
+    """Each matrix of a stack times its own vector."""
+    return (matrices @ vectors[..., None])[..., 0]
