@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from engine import limits
-from engine.messages import InputError, unknown
+from engine.messages import InputError, figure, unknown
 
 Value = float | str | None
 
@@ -61,6 +61,12 @@ class Knob:
                 return word
         return repr(value).removesuffix(".0")
 
+    def shown(self, value: Value) -> str:
+        """The value in brief, for reading."""
+        if value is None or isinstance(value, str) or value in self.words.values():
+            return self.text(value)
+        return f"{value:,.0f}" if self.whole else figure(value)
+
     def _bound(self, number: float) -> str:
         return f"{number:,.0f}" if self.whole else f"{number:g}"
 
@@ -78,7 +84,7 @@ def decades(first: int, last: int, stops: tuple[float, ...] = (1, 3)) -> tuple[f
 
 
 COUNTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200)
-_SIZES = tuple(int(size) for size in decades(1, 7, (1, 1.5, 2, 3, 5, 7)))
+SIZES = tuple(int(size) for size in decades(1, 7, (1, 1.5, 2, 3, 5, 7)))
 
 DEGREE = Knob("degree", "degree", "Highest power of the inputs.", 0, limits.DEGREE, tuple(range(16)), flexible=1)
 LAMBDA = Knob(
@@ -95,7 +101,7 @@ RATE = Knob(
 )  # fmt: skip
 STEPS = Knob(
     "steps", "steps", "Steps of gradient descent; auto runs until it settles.", 0, limits.STEPS,
-    (0, *COUNTS[:5], *_SIZES[:19]), log=True, flexible=1, words={"auto": None},
+    (0, *COUNTS[:5], *SIZES[:19]), log=True, flexible=1, words={"auto": None},
 )  # fmt: skip
 TREES = Knob("trees", "trees", "Trees in the forest.", 1, limits.TREES, COUNTS, log=True)
 DEPTH = Knob(
@@ -104,12 +110,12 @@ DEPTH = Knob(
 )  # fmt: skip
 MAX_FEATURES = Knob(
     "max-features", "features", "Features tried at each split; auto is a third in a forest, all in a tree.",
-    1, limits.COLUMNS, (*range(1, 11), 12, *_SIZES[1:17]), flexible=1, words={"all": "all", "auto": None},
+    1, limits.COLUMNS, (*range(1, 11), 12, *SIZES[1:17]), flexible=1, words={"all": "all", "auto": None},
 )  # fmt: skip
 MIN_LEAF = Knob("min-leaf", "leaf size", "Fewest rows in a leaf.", 1, limits.ROWS, COUNTS, log=True, flexible=-1)
 NEIGHBORS = Knob("neighbors", "k", "Nearest rows averaged.", 1, limits.ROWS, COUNTS, log=True, flexible=-1)
 BAG = Knob("bag", "bag", "Average this many fits to resampled rows.", 1, limits.MEMBERS, COUNTS[:10], log=True)
-ROWS = Knob("rows", "rows", "Rows drawn from a problem.", 1, limits.ROWS, (2, 3, 5, 8, *_SIZES[:19]), log=True)
+ROWS = Knob("rows", "rows", "Rows drawn from a problem.", 1, limits.ROWS, (2, 3, 5, 8, *SIZES[:19]), log=True)
 NOISE = Knob(
     "noise", "noise", "Standard deviation of a problem's noise.", 0, 1e50,
     (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0), whole=False,

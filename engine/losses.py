@@ -5,11 +5,43 @@ from enum import StrEnum
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.messages import InputError, unknown
 
 
 class Loss(StrEnum):
     SQUARED = "squared"
     ZERO_ONE = "0-1"
+
+    @classmethod
+    def named(cls, name: str) -> "Loss":
+        if name not in tuple(cls):
+            raise unknown("loss", str(name), cls)
+        return cls(name)
+
+    @property
+    def label(self) -> str:
+        return "error rate" if self is Loss.ZERO_ONE else "MSE"
+
+    def prepared(self, data: Data) -> Data:
+        """The data as this loss needs it: for 0-1, a two-valued target becomes its indicator."""
+        if self is Loss.SQUARED or data.classes:
+            return data
+        values = np.unique(data.y if data.test is None else np.concatenate([data.y, data.test.y]))
+        if len(values) != 2 or data.problem is not None:
+            raise InputError(
+                f"--loss 0-1 needs a target with two values, and {data.target} has {len(values):,}. "
+                "Try --problem two-class."
+            )
+        test = data.test and data.test.changed(y=1.0 * (data.test.y == values[1]))
+        return data.changed(y=1.0 * (data.y == values[1]), classes=tuple(f"{v:g}" for v in values), test=test)
+
+    def decisions(self, predictions: Floats) -> Floats:
+        return 1.0 * (predictions > 0.5) if self is Loss.ZERO_ONE else predictions
+
+    def of_guessing(self, targets: Floats) -> float:
+        """The loss of always predicting the mean, or the commoner class."""
+        return float(self.mean(np.asarray(targets.mean()), targets))
 
     def of(self, predictions: Floats, targets: Floats) -> Floats:
         """The loss of each prediction. Under 0-1 loss the targets are 0 or 1."""

@@ -1,5 +1,6 @@
 """What the engine has to say besides numbers."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -23,6 +24,19 @@ def distinct(notes: Iterable[Note]) -> tuple[Note, ...]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figure(number: float | None, digits: int = 3) -> str:
+    """A number for reading: a few significant digits, and an exponent only when it would otherwise be long."""
+    if number is None or math.isnan(number):
+        return "-"
+    if math.isinf(number):
+        return "huge"
+    if 10 ** (digits - 1) <= abs(number) < 1e6:
+        return f"{number:,.0f}"
+    text = f"{number + 0.0:.{digits - 1}e}" if 0 < abs(number) < 1e-3 else f"{number + 0.0:.{digits}g}"
+    mantissa, _, exponent = text.partition("e")
+    return f"{float(mantissa):.{digits}g}e{int(exponent)}" if exponent else text
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +12,7 @@ from engine.data.dataset import Data, numbered_features
 from engine.messages import InputError, unknown
 
 TEST_ROWS = 2_000
+FEW_CELLS = 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,16 @@ class Problem:
         X = self.inputs(np.random.default_rng([*seed, 2]), rows)
         return self.labelled(X, self.targets(np.random.default_rng([*seed, 3]), X))
 
+    def training_sets(self, count: int, rows: int, *seed: int) -> Data:
+        """That many training sets, one after another."""
+        if self.correlation is not None or rows * self.width > FEW_CELLS:
+            return self.draw(count * rows, *seed)
+        # Each set is still uniformly random, but together they cover the possible sets evenly, which steadies averages.
+        rng = np.random.default_rng(seed)
+        unit = (_even_points(count, rows * self.width) + rng.random(rows * self.width)) % 1
+        X = self._stretched(unit.reshape(-1, self.width))
+        return self.labelled(X, self.targets(rng, X))
+
     def labelled(self, X: Floats, y: Floats) -> Data:
         classes = ("0", "1") if self.noise is None else ()
         return Data.encoded(X, y, numbered_features(self.width), name=self.name, problem=self, classes=classes)
@@ -56,12 +66,21 @@ class Problem:
         """A training set, with a large test set."""
         return self.draw(rows, seed).changed(test=self.draw(TEST_ROWS, seed, 4), seed=seed)
 
-    def probes(self, count: int) -> Floats:
+    def probes(self) -> Floats:
         """Inputs over which a plain mean stands for the mean over the input distribution."""
         if self.correlation is not None:
-            return self.inputs(np.random.default_rng(5), count)
-        spread = (np.arange(count)[:, None] + 0.5) / count if self.width == 1 else _even_points(count, self.width)
-        return self.span[0] + (self.span[1] - self.span[0]) * spread
+            return self.inputs(np.random.default_rng(5), 2000)
+        if self.width == 1:
+            return self._stretched((np.arange(200)[:, None] + 0.5) / 200)
+        return self._stretched(_even_points(1000, self.width))
+
+    def noise_variance(self, X: Floats) -> Floats:
+        if self.noise is None:
+            return self.truth(X) * (1 - self.truth(X))
+        return np.full(len(X), self.noise**2)
+
+    def _stretched(self, unit: Floats) -> Floats:
+        return self.span[0] + (self.span[1] - self.span[0]) * unit
 
     def with_noise(self, noise: float) -> "Problem":
         if self.noise is None:
@@ -69,7 +88,6 @@ class Problem:
         return replace(self, noise=knobs.NOISE.check(noise))
 
 
-@cache
 def _even_points(count: int, width: int) -> Floats:
     """A Kronecker sequence, which fills the unit cube more evenly than random points do."""
     primes = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])[:width]
@@ -93,11 +111,12 @@ def _step(X: Floats) -> Floats:
 
 
 def _sparse(X: Floats) -> Floats:
-    return 3 * X[:, 0] - 2 * X[:, 4] + 1.5 * X[:, 9] + X[:, 14]
+    return X[:, [0, 4, 9, 14]] @ np.array([3, -2, 1.5, 1])
 
 
 def _friedman(X: Floats) -> Floats:
-    return 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3] + 5 * X[:, 4]
+    a, b, c, d, e = X.T[:5]
+    return np.asarray(10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e)
 
 
 def _two_class(X: Floats) -> Floats:

@@ -1,0 +1,79 @@
+"""The studies as plain functions that wait for the last result."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from engine import knobs, work
+from engine.data.dataset import Data
+from engine.data.folds import Scheme
+from engine.losses import Loss
+from engine.messages import InputError
+from engine.models.outside import as_model
+from engine.studies.curve import ErrorCurve, curve_study
+from engine.studies.report import FitReport, fit_report
+from engine.studies.results import final
+from engine.studies.split import Split, split_study
+from engine.studies.tuning import Tuning, tune_study
+
+
+def evaluate(
+    model: Any,
+    data: Data,
+    *,
+    cv: Scheme = None,
+    loss: str = "squared",
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> FitReport:
+    """One model's weights and errors, as `regtui fit` reports them."""
+    with work.session(jobs):
+        return fit_report(as_model(model), data, cv, Loss.named(loss), _seed(data, seed))
+
+
+def error_curve(
+    model: Any,
+    data: Data,
+    over: str | None = None,
+    values: Iterable[Any] | None = None,
+    *,
+    cv: Scheme = None,
+    loss: str = "squared",
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> ErrorCurve:
+    """Training, cross-validated and test error for each value of a knob."""
+    return final(curve_study(as_model(model), data, over, values, cv, Loss.named(loss), _seed(data, seed)), jobs)
+
+
+def bias_variance(
+    model: Any,
+    data: Data,
+    over: str | None = None,
+    values: Iterable[Any] | None = None,
+    *,
+    repeats: int | None = None,
+    cv: Scheme = None,
+    loss: str = "squared",
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Split:
+    """Bias², variance and noise: by simulation on a problem, and from disjoint halves on a table."""
+    seed = _seed(data, seed)
+    split = final(split_study(as_model(model), data, over, values, repeats, cv, Loss.named(loss), seed), jobs)
+    if data.problem is not None:
+        return split
+    return split.beside(error_curve(model, data, over, split.values, cv=cv, loss=loss, seed=seed, jobs=jobs))
+
+
+def tune(
+    data: Data, *, cv: Scheme = None, loss: str = "squared", seed: int | None = None, jobs: int | None = None
+) -> Tuning:
+    """The best of each model family, which to choose, and what error to expect of it."""
+    return final(tune_study(data, cv, Loss.named(loss), _seed(data, seed)), jobs)
+
+
+def _seed(data: Data, seed: int | None) -> int:
+    """A problem's own seed also seeds its folds, as --seed does."""
+    if not isinstance(data, Data):
+        raise InputError("data must come from engine.load, engine.problem or engine.Data(X, y).")
+    return data.seed if seed is None else int(knobs.SEED.check(seed))
