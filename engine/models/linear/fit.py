@@ -17,7 +17,6 @@ from engine.models.linear.least_squares import Span, span_of
 from engine.models.linear.predictor import LinearPredictor, Solved
 from engine.models.linear.solving import freedom, objective, solve, weights_of
 from engine.models.linear.system import System
-from engine.models.linear.triangular import lengths
 
 if TYPE_CHECKING:
     from engine.models.linear.model import Linear
@@ -69,7 +68,7 @@ class LinearFit(LinearPredictor):
             return None
         with np.errstate(all="ignore"):
             spread = np.hypot.reduce(units.in_units(system, self._error_directions), axis=0, initial=0)
-            errors = spread * np.sqrt(self._squared_error / spare)
+            errors = spread * np.sqrt(self._refined[1] / spare)
         return {"intercept": float(errors[0]), **self._by_term(errors)}
 
     @cached_property
@@ -127,19 +126,20 @@ class LinearFit(LinearPredictor):
         return not here - optimum <= 1e-9 * start
 
     @cached_property
-    def _squared_error(self) -> float:
-        fitted = self.solved.loadings[0, 0, self._system.layout.first_weighted :]
-        return float(lengths(self._system.target.T - self._system.columns[0] @ fitted[:, None])[0] ** 2)
+    def _refined(self) -> tuple[Floats, float]:
+        """The loadings and their squared error, as exactly as they can be had."""
+        loadings = self.solved.loadings[0]
+        if self._rows is None:
+            return loadings[0], float(self._system.squared_errors(loadings)[0])
+        return units.refined(self._system, self._error_directions, loadings[0], self._rows)
 
     @cached_property
     def _coefficients(self) -> Floats:
-        system, layout, loadings = self._system, self._system.layout, self.solved.loadings[0, 0]
+        layout = self._system.layout
         if layout.textbook and not (self.model.is_least_squares and self._span.complete):
             return np.concatenate([np.zeros(layout.first_weighted), self._all_weights])
         with np.errstate(all="ignore"):
-            if self._rows is not None:
-                loadings = units.refined(system, self._error_directions, loadings, self._rows)
-            return units.in_units(system, loadings.astype(np.longdouble)).astype(np.float64) + 0.0
+            return units.in_units(self._system, self._refined[0].astype(np.longdouble)).astype(np.float64) + 0.0
 
     def _by_term(self, values: Floats) -> dict[str, float]:
         """From a value for every column, leaving out the constant."""

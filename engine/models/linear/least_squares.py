@@ -9,7 +9,7 @@ from engine import work
 from engine.arrays import Floats, Ints
 from engine.models.linear.basis import EPSILON
 from engine.models.linear.layout import Index, index_of
-from engine.models.linear.system import System
+from engine.models.linear.system import COARSEST, System
 from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
 
 
@@ -34,14 +34,19 @@ def least_squares(system: System, sizes: Sequence[int]) -> Floats:
     """Loadings of shape (fits, sizes, system.size)."""
     loadings = np.zeros((len(system.rows), len(sizes), system.size))
     for place, span in spans(system, sizes):
-        if span.complete:
-            solution = times(span.directions, span.values)
-        else:
-            solution = system.loadings(smallest_weights(system, span)[:, None], span.fits)[:, 0]
-            # The weights of a high degree are ill conditioned. This step keeps their rounding out of the fit.
-            solution += times(span.directions, span.values - times(span.equations, solution))
-        loadings[span.fits, place, : span.size] = solution
+        solution = times(span.directions, span.values)
+        loadings[span.fits, place, : span.size] = solution if span.complete else _settled(system, span, solution)
     return loadings
+
+
+def _settled(system: System, span: Span, any_solution: Floats) -> Floats:
+    """The loadings of the smallest weights, unless those are so ill conditioned that they would spoil the fit."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        solution = system.loadings(smallest_weights(system, span)[:, None], span.fits)[:, 0]
+        solution += times(span.directions, span.values - times(span.equations, solution))
+        drift = times(system.columns[span.fits, :, : span.size], solution - any_solution)
+        harmless = lengths(drift.T) <= 10 * COARSEST * lengths(span.values.T)
+    return np.where(harmless[:, None], solution, any_solution)
 
 
 def smallest_weights(system: System, span: Span) -> Floats:

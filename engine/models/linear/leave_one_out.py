@@ -27,12 +27,7 @@ def leave_one_out(sweep: Sweep, loss: Loss) -> Iterator[Scores]:
     data, models = sweep.data, len(sweep.models)
     system = system_of(sweep.layout, data, sweep.gaps)
     solved = Solved(system.basis, solve(system, sweep.models))
-    if loss is Loss.SQUARED:
-        fitted = solved.loadings[0, :, sweep.layout.first_weighted :] @ system.columns[0].T
-        train = np.square(fitted - system.target).sum(axis=1) / data.rows
-    else:
-        train = solved.mean_loss(data, loss)
-    yield Scores(train=train, test=sweep.test_loss(solved, loss))
+    yield sweep.whole_scores(system, solved, loss)
 
     leverages = list(_leverages(sweep, system))
     to_residuals = np.vstack([-solved.loadings[0].T, np.ones(models)])

@@ -15,7 +15,7 @@ from engine.models.linear.layout import Index, Layout, Term, index_of
 
 
 def leja_nodes(x: Floats, first: Floats, degree: int) -> tuple[Floats, Floats]:
-    """Each next node is where the last polynomial is largest, and the gain makes it 1 there."""
+    """Each next node is where the last polynomial is largest, and the gain makes it about 1 there."""
     fits, numbers, rows = x.shape
     x = x.reshape(-1, rows)
     each = np.arange(len(x))
@@ -29,8 +29,11 @@ def leja_nodes(x: Floats, first: Floats, degree: int) -> tuple[Floats, Floats]:
         # Where the values have run out any gain will do, if it suits the feature's units.
         peaks[k] = np.where(peak > 1e-300, peak, peaks[0] if k else np.where(np.abs(node) > 1e-300, np.abs(node), 1))
         polynomial /= peaks[k, :, None]
+    # Powers of two add no rounding of their own.
+    halvings = np.rint(np.log2(peaks).cumsum(axis=0))
+    halvings[1:] -= halvings[:-1].copy()
     shape = (degree, fits, numbers)
-    return nodes.reshape(shape).swapaxes(0, 1), 1 / peaks.reshape(shape).swapaxes(0, 1)
+    return nodes.reshape(shape).swapaxes(0, 1), np.exp2(-halvings).reshape(shape).swapaxes(0, 1)
 
 
 def fill_products(layout: Layout, x: Floats, nodes: Floats, gains: Floats, out: Floats) -> None:

@@ -22,7 +22,7 @@ from engine.models.linear.predictor import Solved
 from engine.models.linear.solving import solve
 from engine.models.linear.system import System
 from engine.models.linear.trials import Sweep
-from engine.models.linear.triangular import lengths, merged
+from engine.models.linear.triangular import merged
 
 HELD_CELLS = 2 * 10**7
 
@@ -61,12 +61,7 @@ class SharedFolds:
     def _score(self, part: int) -> Scores:
         sweep, data = self.sweep, self.sweep.data
         if not part:
-            solved = Solved(self.basis, solve(self.whole, sweep.models))
-            if self.loss is Loss.SQUARED:
-                train = self._squared_errors(solved, self.whole.factor[0]) / data.rows
-            else:
-                train = solved.mean_loss(data, self.loss)
-            return Scores(train=train, test=sweep.test_loss(solved, self.loss))
+            return sweep.whole_scores(self.whole, Solved(self.basis, solve(self.whole, sweep.models)), self.loss)
 
         system = self._training(part)
         shared = self._suits(system)
@@ -75,7 +70,7 @@ class SharedFolds:
         )
         total = solved.total_loss(data, self.gapped[part], self.loss)
         if shared and self.loss is Loss.SQUARED:
-            total += self._squared_errors(solved, self.factors[part])
+            total += system.squared_errors(solved.loadings[0], self.factors[part])
         else:
             total += solved.total_loss(data, self.complete[part], self.loss)
         return Scores(folds=total[None] / self.folds.held_out[part - 1])
@@ -103,10 +98,5 @@ class SharedFolds:
         whole = self.whole
         added, kept = (np.abs(system.factor[0].diagonal()[:-1]) / np.sqrt(system.rows) for system in (whole, training))
         real = added > (whole.rounding * whole.column_lengths)[0] / np.sqrt(whole.rows)
-        return bool((kept >= added / 100)[real].all())
-
-    def _squared_errors(self, solved: Solved, factor: Floats) -> Floats:
-        loadings = solved.loadings[0].copy()
-        loadings[:, 0] -= self.shift
-        with np.errstate(over="ignore", invalid="ignore"):
-            return lengths(factor[:, :-1] @ loadings.T - factor[:, -1:]) ** 2
+        same_levels = np.array_equal(training.basis.shares > 0, whole.basis.shares > 0)
+        return same_levels and bool((kept >= added / 100)[real].all())

@@ -141,6 +141,13 @@ class System:
             return loadings * reciprocal(self._scales)[:, None]
         return loadings @ inverse(self._conversion).mT
 
+    def squared_errors(self, loadings: Floats, factor: Floats | None = None) -> Floats:
+        """For a single fit's rows of loadings: summed over its own rows, or over others that have this factor."""
+        factor = self.factor[0] if factor is None else factor
+        shifted = loadings - self.shift * np.eye(1, self.layout.width)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return lengths(factor[:, :-1] @ shifted.T - factor[:, -1:]) ** 2
+
     def with_constant(self, loadings: Floats, shifted: bool = True) -> Floats:
         """Loadings for every column. A free intercept makes the residuals sum to zero."""
         if not self.layout.first_weighted:

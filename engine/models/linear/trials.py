@@ -18,6 +18,7 @@ from engine.models.linear.factoring import is_small, padded, stacked_system, sys
 from engine.models.linear.layout import Layout
 from engine.models.linear.predictor import Solved
 from engine.models.linear.solving import solve
+from engine.models.linear.system import System
 
 if TYPE_CHECKING:
     from engine.models.linear.model import Linear
@@ -65,7 +66,7 @@ class Sweep:
             losses = self._mean_losses(solved, [trial.test for trial in chosen], loss)
             if stack.start:
                 return Scores(folds=losses)
-            return Scores(losses[1:] if len(stack) > 1 else None, losses[0], self.test_loss(solved.only(0), loss))
+            return Scores(losses[1:] if len(stack) > 1 else None, losses[0], self._test_loss(solved.only(0), loss))
 
         held_out = folds.held_out
         training = self.data.rows - (held_out[::-1].cumsum()[::-1] if folds.forward else held_out)
@@ -74,7 +75,13 @@ class Sweep:
             work.checkpoint(stack.stop / (len(folds) + 1))
             yield scores
 
-    def test_loss(self, solved: Solved, loss: Loss) -> Floats | None:
+    def whole_scores(self, system: System, solved: Solved, loss: Loss) -> Scores:
+        """Of the fit to all rows, whose factor gives its squared errors without another pass."""
+        squared = system.squared_errors(solved.loadings[0]) / self.data.rows
+        train = squared if loss is Loss.SQUARED else solved.mean_loss(self.data, loss)
+        return Scores(train=train, test=self._test_loss(solved, loss))
+
+    def _test_loss(self, solved: Solved, loss: Loss) -> Floats | None:
         return None if self.data.test is None else solved.mean_loss(self.data.test, loss)
 
     def _mean_losses(self, solved: Solved, tests: Sequence[Ints], loss: Loss) -> Floats:

@@ -12,14 +12,17 @@ REFINED_CELLS = 4_000_000
 """Extended precision is slow: past this many rows × columns, loadings are converted as they are."""
 
 
-def refined(system: System, directions: Floats, loadings: Floats, data: Data) -> Floats:
-    """Least-squares loadings after a Newton step whose residuals and slopes are found in extended precision."""
+def refined(system: System, directions: Floats, loadings: Floats, data: Data) -> tuple[Floats, float]:
+    """Least-squares loadings and their squared error, after a Newton step taken in extended precision."""
     precise = loadings.astype(np.longdouble)
-    slopes = np.zeros_like(precise)
+    slopes, squared_error = np.zeros_like(precise), np.longdouble(0)
     for block in blocks(np.arange(data.rows), len(loadings)):
         columns = system.basis.expand(data.X[block][None].astype(np.longdouble))[0]
-        slopes += columns @ (data.y[block] - precise @ columns)
-    return np.asarray(precise + (directions @ slopes.astype(np.float64)) @ directions)
+        residuals = data.y[block] - precise @ columns
+        slopes += columns @ residuals
+        squared_error += residuals @ residuals
+    step = directions @ slopes.astype(np.float64)
+    return precise + step @ directions, max(float(squared_error - step @ step), 0)
 
 
 def error_directions(system: System, directions: Floats) -> Floats:
