@@ -71,16 +71,20 @@ def _values(series: pd.Series, feature: Feature) -> Floats:
         if feature.kind == "date":
             return _days(series, feature)
         if series.dtype.kind == "m":
-            return np.asarray(series / pd.Timedelta(days=1), dtype=np.float64)
-        return series.astype("Float64" if series.dtype == object else series.dtype).to_numpy(float, na_value=np.nan)
+            return np.asarray(series.to_numpy() / np.timedelta64(1, "D"), dtype=np.float64)
+        return _floats(series)
     except (TypeError, ValueError) as error:
         raise InputError(f"The column {feature.name!r} must hold {feature.kind}s ({error}).") from None
+
+
+def _floats(series: pd.Series) -> Floats:
+    return np.asarray(series.to_numpy(np.float64, na_value=np.nan), np.float64)
 
 
 def _days(series: pd.Series, feature: Feature) -> Floats:
     held = pd.api.types.infer_dtype(series)
     if held in _NUMERIC:
-        return series.to_numpy(float, na_value=np.nan)
+        return _floats(series)
     if held != "string":
         return days_since_1970(pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
     cells = _written(series)

@@ -50,4 +50,5 @@ def sample(name: str, **selection: Any) -> Data:
     table = sample_table(name)
     if selection.get("features") is not None:
         selection["features"] = column_names(selection["features"])
-    return select(table, Selection(**selection | {"target": selection.get("target") or SAMPLES[name].target}))
+    selection["target"] = selection.get("target") or SAMPLES[name].target
+    return select(table, Selection(**selection))

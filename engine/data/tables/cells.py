@@ -31,6 +31,10 @@ class Written:
     """Positions in `texts`, or -1 where the cell is missing."""
     texts: list[str]
 
+    @property
+    def rows(self) -> int:
+        return len(self.codes)
+
     @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
@@ -63,6 +67,10 @@ class Plain:
     """The few cells that hold something else, by row."""
     mark: str
     """The decimal mark, if one was seen."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.values)
 
     def text(self, row: int) -> str:
         return self.words.get(row, "" if np.isnan(self.values[row]) else number_text(self.values[row]))

@@ -18,6 +18,7 @@ from engine.messages import Note, counted
 Kind = Literal["number", "date", "category", "text"]
 MOST_LEVELS = 1_000
 """Beyond this a column is used as a category only when asked for."""
+_SUBTOTAL = re.compile(r"(.* |sub-?)?totals?\W*", re.I)
 _DATE_NAME = re.compile(r"date|datum|fecha|(?:^|[\W_])(?:day|dt|ymd)$", re.I)
 
 
@@ -36,10 +37,15 @@ class Column:
     """Why it cannot be used without a flag."""
     notes: tuple[Note, ...] = ()
     unnamed: bool = False
+    """Whether it comes first and the header gives it no name, as pandas and R write an index."""
 
     @cached_property
     def missing(self) -> int:
         return int(np.count_nonzero(np.isnan(self.values)))
+
+    @property
+    def is_empty(self) -> bool:
+        return self.missing == len(self.values)
 
     @cached_property
     def distinct(self) -> int:
@@ -55,6 +61,8 @@ class Habits:
     date_format: str = ""
     likely_mark: str = ""
     """A guess from the separator, for when `mark` is not known."""
+    points_are_decimal: bool = False
+    """So in formats that store numbers as numbers, whatever marks their text cells use."""
 
 
 def survey_numbers(cells: Cells) -> Numbers | None:
@@ -75,7 +83,8 @@ def read_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habits
     if numbers and _prevails(numbered := number_column(name, cells, numbers, habits)):
         return numbered
     distinct, filled = len(cells.texts), cells.counts.sum()
-    if distinct > MOST_LEVELS or 2 < distinct == filled or distinct > max(10, filled / 2):
+    never_repeats = distinct == filled and (distinct > 2 or filled < len(cells.codes))
+    if never_repeats or distinct > min(MOST_LEVELS, max(10, filled / 2)):
         return Column(name, "text", cells, cells.spread(np.arange(distinct, dtype=float)))
     return category_column(name, cells)
 
@@ -86,7 +95,8 @@ def number_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habi
         return _with_strays(Column(name, "number", cells, cells.values, (), cells.mark or habits.mark, reading))
     numbers = numbers or read_numbers(cells.texts, cells.counts)
     disputed = [cells.texts[place] for place in numbers.disputed[:1]]
-    known = numbers.mark or habits.mark
+    stored = habits.points_are_decimal and disputed and "." in disputed[0]
+    known = numbers.mark or ("." if stored else habits.mark)
     mark = known or (habits.likely_mark if disputed and "," in disputed[0] else "") or "."
     values = numbers.by_mark[mark]
     notes: tuple[Note, ...] = ()
@@ -117,8 +127,10 @@ def date_column(name: str, cells: Written, habits: Habits) -> Column | None:
 def category_column(name: str, cells: Cells) -> Column:
     values, levels, merged = read_levels(cells.written())
     pairs = listed([f"{quoted(text)} as {quoted(level)}" for text, level in merged], 3)
-    notes = (Note("merged-levels", f"In {name!r}, read {pairs}."),) if merged else ()
-    return Column(name, "category", cells, values, levels, notes=notes)
+    notes = [Note("merged-levels", f"In {name!r}, read {pairs}.")] if merged else []
+    if totals := listed([quoted(level) for level in levels if _SUBTOTAL.fullmatch(level)], 3):
+        notes.append(Note("subtotals", f"{name!r} has the level {totals}. If such rows sum up others, delete them."))
+    return Column(name, "category", cells, values, levels, notes=tuple(notes))
 
 
 def _may_be_dates(name: str, cells: Cells, habits: Habits) -> bool:

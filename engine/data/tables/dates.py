@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,14 @@ class Dates:
     rival: str = ""
     """A format that fits as well, with day and month the other way round."""
 
+    @cached_property
+    def failures(self) -> int:
+        return int(np.isnan(self.days).sum())
+
+    @property
+    def day_first(self) -> bool | None:
+        return _day_first(self.format)
+
 
 def date_formats(text: str) -> list[str]:
     """Those that the text has the shape of."""
@@ -70,14 +79,18 @@ def read_dates(texts: Sequence[str], sample: Sequence[str], preferred: str = "")
     readings = [Dates(_days(texts, format), format) for format in formats]
     if not readings:
         return None
-    readings.sort(key=lambda dates: (np.isnan(dates.days).sum(), _day_first(dates.format) != _day_first(preferred)))
+    # A format in which the order of day and month matters comes first, as it is the one that has to be remembered.
+    readings.sort(key=lambda dates: (dates.day_first is None, dates.failures, dates.day_first != _day_first(preferred)))
     best = readings[0]
     for other in readings[1:]:
-        tied = np.isnan(other.days).sum() == np.isnan(best.days).sum()
-        if tied and _day_first(preferred) is None and (np.abs(other.days - best.days) > 0).any():
-            return Dates(best.days, best.format, other.format)
-        if _day_first(other.format) is None:  # ISO dates among others, or May among full names of months.
+        if other.day_first in (None, best.day_first):  # ISO dates among others, or other separators.
             np.copyto(best.days, other.days, where=np.isnan(best.days))
+        elif (
+            other.failures == best.failures
+            and _day_first(preferred) is None
+            and (abs(other.days - best.days) > 0).any()
+        ):
+            return replace(best, rival=other.format)
     return best
 
 
@@ -90,7 +103,8 @@ def _days(texts: Sequence[str], format: str) -> Floats:
     days = np.full(len(texts), np.nan)
     timed = format == ISO or bool(re.search("%[HIMSfpzZXcT]", format))
     for start in range(0, len(texts), _BATCH):
-        batch, found = np.array(texts[start : start + _BATCH], dtype=object), days[start : start + _BATCH]
+        batch = np.array([text.removesuffix(" UTC") for text in texts[start : start + _BATCH]], dtype=object)
+        found = days[start : start + _BATCH]
         checkpoint()
         has_clock = np.array([":" in text for text in batch])
         # pandas takes these two words for the present moment, whatever the format.

@@ -15,7 +15,7 @@ from engine.messages import InputError
 
 NO_SEPARATOR = "\x1f"
 """For a table of one column."""
-SNIFFED_LINES = 80
+SNIFFED_LINES = 40
 SNIFFED_CHARACTERS = 8_000
 _END = "\x1eend"
 
@@ -81,8 +81,7 @@ def unclosed_quote(line: int) -> InputError:
 def sniff(head: str, sep: str | None) -> Dialect:
     lines = [line for line in head.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
-    count = max(3, min(SNIFFED_LINES, SNIFFED_CHARACTERS * len(lines) // len(head)))
-    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in lines[:count])
+    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in _typical(lines))
     with warnings.catch_warnings(action="ignore"):
         found = clevercsv.Sniffer().sniff(sample, delimiters=[sep] if sep else [",", ";", "\t", "|", " "])
     sep = sep or (found and found.delimiter) or NO_SEPARATOR
@@ -92,8 +91,28 @@ def sniff(head: str, sep: str | None) -> Dialect:
     return Dialect(sep, "'" if single else '"', "\\" if escaped else None)
 
 
+def _typical(lines: list[str]) -> list[str]:
+    """A few of the first lines, for the header, and more from below any long preamble."""
+    count = max(3, min(SNIFFED_LINES, SNIFFED_CHARACTERS * len(lines) // sum(map(len, lines))))
+    top, start = 1 + count // 10, max(0, len(lines) - count)
+    if start <= top:
+        return lines
+    if "".join(lines[top:start]).count('"') % 2:  # The gap would end inside a quoted field.
+        return lines[:count]
+    return lines[:top] + lines[start:]
+
+
 def aligned(lines: list[str]) -> Dialect:
-    """Columns are divided where every line has a space."""
+    """Columns are divided where every line has a space, unless that space is inside a name or a value."""
     used = {place for line in lines for place, character in enumerate(line) if character != " "}
-    ends = sorted(place + 1 for place in used if place + 1 not in used)
-    return Dialect("\t", cuts=(0, *ends[:-1]))
+    spans = list(
+        zip(sorted(p for p in used if p - 1 not in used), sorted(p + 1 for p in used if p + 1 not in used), strict=True)
+    )
+    named = [bool(lines[0][start:end].strip()) for start, end in spans]
+    filled = [any(line[start:end].strip() for line in lines[1:]) for start, end in spans]
+    cuts = [
+        spans[left][1]
+        for left, right in pairwise(range(len(spans)))
+        if spans[right][0] - spans[left][1] > 1 or (filled[left] and filled[right] and named[right])
+    ]
+    return Dialect("\t", cuts=(0, *cuts))

@@ -1,6 +1,6 @@
 """Parsed blocks joined into whole columns of cells."""
 
-from collections import Counter
+import math
 
 import numpy as np
 import pandas as pd
@@ -54,13 +54,12 @@ class _Numbers:
         return Plain(self.values[: self.rows], self.words, self.mark if self.shows_mark else "")
 
 
-def gather(parser: Parser, as_text: set[int]) -> list[Cells]:
+def gather(parser: Parser, as_text: set[int], given_mark: str) -> list[Cells]:
     """Columns whose first cells are plain numbers are parsed as such, and read again as text if that proves wrong."""
     layout = parser.layout
     rows = layout.sample[: max(20, 4_000 // layout.width)]
     samples = [[row[place] for row in rows if not is_missing(row[place])] for place in range(layout.width)]
-    marks = Counter(mark for sample in samples for mark in ".," if _is_plain(sample, mark) and _shows(sample, mark))
-    mark = "," if marks[","] > marks["."] and layout.dialect.sep != "," else "."
+    mark = "." if layout.dialect.sep == "," else given_mark or _usual_mark(samples, layout.dialect.sep)
     as_text = as_text | {place for place, sample in enumerate(samples) if not _is_plain(sample, mark)}
     while True:
         builders = [
@@ -74,6 +73,13 @@ def gather(parser: Parser, as_text: set[int]) -> list[Cells]:
         if not (doubtful := {place for place, cells in enumerate(columns) if _needs_text(cells)}):
             return columns
         as_text |= doubtful
+
+
+def _usual_mark(samples: list[list[str]], sep: str) -> str:
+    """A wrong guess costs only time."""
+    numbers = [number for sample in samples[:50] for cell in sample[:20] if (number := read_number(cell))]
+    lead = sum(math.isnan(number.with_point) - math.isnan(number.with_comma) for number in numbers)
+    return "," if lead > 0 or (not lead and sep == ";") else "."
 
 
 def _shows(sample: list[str], mark: str) -> bool:
@@ -92,5 +98,5 @@ def _is_plain(sample: list[str], mark: str) -> bool:
 def _needs_text(cells: Cells) -> bool:
     if not isinstance(cells, Plain) or not cells.words:
         return False
-    many = len(cells.words) > FEW_WORDS * np.count_nonzero(~np.isnan(cells.values))
+    many = len(cells.words) > FEW_WORDS * int(np.count_nonzero(~np.isnan(cells.values)))
     return many or any(map(read_number, set(cells.words.values())))

@@ -45,12 +45,19 @@ def read_top(rows: list[Row], width: int, spaced: bool, has_header: bool | None)
         units.append(row)
     notes = _skipped([row for row in above if row.line < header.line], "above the table")
     notes += _skipped(units, "below the header")
-    names = [tidy(cell) for cell in _uncommented(header.cells, width)]
+    names = header_names(header.cells, width)
     if len(names) == width - 1 and any(row[-1] for row in body.rows):
-        if len({row[0] for row in body.rows}) < len(body.rows):
+        if not body.has_row_names:
             raise _misfit(header, width)
         names, notes = ["", *names], (*notes, _ROW_NAMES)
     return Top(names + [""] * (width - len(names)), (header, *units)[-1].end, notes)
+
+
+def header_names(cells: list[str], width: int) -> list[str]:
+    names = [tidy(cell) for cell in _uncommented(cells, width)]
+    while len(names) > width and not names[-1]:
+        names.pop()
+    return names
 
 
 def _first_data(full: list[Row], body: Body) -> Row:
@@ -97,12 +104,15 @@ def _fitted(cells: list[str], body: Body, spaced: bool) -> list[str] | None:
     """The cells that would stand above each column, if this row can be the header."""
     width = len(body.rows[0])
     commented, cells = cells[0].startswith("#"), _uncommented(cells, width)
+    if not cells:
+        return None
     used = max(place + 1 for row in body.rows for place, cell in enumerate(row) if cell)
     if used <= len(cells) <= width:
         return cells + [""] * (width - len(cells))
     if len(cells) > width:
         return None if spaced or commented else cells[:width]
-    return ["", *cells] if len(cells) == width - 1 and not commented and (width > 2 or " " not in cells[0]) else None
+    is_title = width == 2 and (" " in cells[0] or not body.has_row_names)
+    return ["", *cells] if len(cells) == width - 1 and not commented and not is_title else None
 
 
 def _uncommented(cells: list[str], width: int) -> list[str]:

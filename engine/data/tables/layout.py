@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from engine.data.tables.dialect import NO_SEPARATOR, Dialect, Row, aligned, sniff, unclosed_quote
 from engine.data.tables.header import Top, is_comment, read_top
-from engine.data.tables.names import tidy
+from engine.data.tables.names import match_name, tidy
 from engine.data.tables.options import ReadOptions
 from engine.data.tables.resemblance import is_value
 from engine.data.tables.source import BLOCK
@@ -50,13 +50,15 @@ def locate(text: Text, options: ReadOptions, name: str, needed: Sequence[str]) -
         )
     dialect = sniff(head, sep) if text.encoding else Dialect(",")
     rows = _rows(dialect, head, skipped, name)
-    if text.encoding and not sep and _is_one_column(rows, dialect):
+    names_one = len(needed) == 1 and match_name(head.partition("\n")[0], needed) is not None
+    if text.encoding and not sep and (names_one or _is_one_column(rows, dialect)):
         dialect = replace(dialect, sep=NO_SEPARATOR)
     elif text.encoding and not sep and dialect.sep == "\t" and _has_spaced_numbers(rows[-1]):
         dialect = replace(dialect, sep=" ")
     elif dialect.sep == " ":
         dialect = _realigned(dialect, rows, lines, skipped)
     rows = _rows(dialect, head, skipped, name)
+    known: Row | None
     if text.has_header:
         known = dialect.split(head, skipped)[0][0]
     else:
@@ -89,7 +91,7 @@ def _is_one_column(rows: list[Row], dialect: Dialect) -> bool:
         return _usual_width(rows) == 1 and dialect.sep == " "
     if dialect.sep == " " and not any(len(cells) > 1 and is_value(cells[-1]) for cells in rest):
         return True
-    return dialect.sep == "," and all(len(cells) <= 2 and is_value(",".join(cells)) for cells in rest)
+    return dialect.sep in ", " and all(len(cells) <= 2 and is_value(dialect.sep.join(cells)) for cells in rest)
 
 
 def _has_spaced_numbers(row: Row) -> bool:
@@ -116,7 +118,7 @@ def _naming_row(rows: list[Row], needed: Sequence[str]) -> Row | None:
     """A file to predict from may have too few rows to judge a header by, but the names to look for are known."""
     wanted = {name.casefold() for name in needed}
     naming = (row for row in rows[:20] if wanted <= {tidy(cell).casefold() for cell in row.cells})
-    return next((row for row in naming if len(row.cells) >= _usual_width(rows)), None)
+    return next((row for row in naming if len(row.cells) >= _usual_width(rows) and row.cells[0] != "#"), None)
 
 
 def _arrange(rows: list[Row], dialect: Dialect, header: Row | None, has_header: bool | None) -> Layout:

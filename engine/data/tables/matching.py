@@ -65,7 +65,7 @@ def match_columns(table: Table, features: Sequence[Feature]) -> tuple[list[Float
 def _reread(table: Table, column: Column, feature: Feature) -> Column:
     """What this file and its flags show comes first. The training file's spelling settles the rest."""
     cells, habits = column.cells, table.habits
-    if column.kind in ("number", "date") and column.missing == table.rows and not column.notes:
+    if column.kind in ("number", "date") and column.is_empty and not column.notes:
         return column
     if feature.kind == "number":
         reread: Column | None = column
@@ -75,7 +75,7 @@ def _reread(table: Table, column: Column, feature: Feature) -> Column:
         reread = date_column(column.name, cells.written(), Habits(date_format=habits.date_format or feature.spelling))
     if reread and reread.doubt:
         raise InputError(f"In {column.name!r} of {table.name}, {reread.doubt}.")
-    if reread is None or (reread.missing == table.rows and len(cells.written().texts) > 1):
+    if reread is None or (reread.is_empty and len(cells.written().texts) > 1):
         example = quoted(cells.written().texts[0])
         raise InputError(f"{column.name!r} held {feature.kind}s in training, but in {table.name} it holds {example}.")
     return reread

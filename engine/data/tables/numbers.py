@@ -27,6 +27,7 @@ _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}([{other}' _])(?:\d{{2,3}}\1)*\d{{3}})(?:\{mark}\d*)?")
     for mark, other in (".,", ",.")
 }
+_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _LOOKALIKES = str.maketrans("−–‒‐‑’ʼ", "-----''")
 _GROUPING = {".": str.maketrans("", "", ",' _"), ",": str.maketrans(",", ".", ".' _")}
 _SCALING_UNITS = {"%", "‰", "k", "K", "M", "B", "bn"}
@@ -46,6 +47,9 @@ def read_number(text: str) -> Number | None:
             return None
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
     text = text.removeprefix("'").removeprefix('="').removesuffix('"') if text[:1] in "'=" else text
+    if clock := _CLOCK.fullmatch(text):
+        value = int(clock[1]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600
+        return Number(value, value, "hours")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1].strip()
     if not (parts := _PARTS.fullmatch(text)):
@@ -53,14 +57,17 @@ def read_number(text: str) -> Number | None:
     sign, currency, inner, digits, power, after, unit = parts.groups("")
     if (signs := sign + inner + after) not in ("", "+", "-", "()") or unit in ("st", "nd", "rd", "th"):
         return None
-    point, comma = (
-        float(digits.translate(_GROUPING[mark]) + power.replace("D", "e")) if _DIGITS[mark].fullmatch(digits) else None
-        for mark in ".,"
-    )
-    if point is None and comma is None:
+    point, comma = _value(digits, power, "."), _value(digits, power, ",")
+    if math.isnan(point) and math.isnan(comma):
         return None
     factor = -1 if signs in ("-", "()") else 1
-    return Number(*(math.nan if value is None else factor * value for value in (point, comma)), currency + unit)
+    return Number(factor * point, factor * comma, currency + unit)
+
+
+def _value(digits: str, power: str, mark: str) -> float:
+    if not _DIGITS[mark].fullmatch(digits):
+        return math.nan
+    return float(digits.translate(_GROUPING[mark]) + power.replace("D", "e"))
 
 
 @dataclass(frozen=True, eq=False)

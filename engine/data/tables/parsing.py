@@ -1,8 +1,10 @@
 """The body of a table, parsed by pandas one block at a time. Rows that are not data are set aside and named."""
 
 import io
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -11,6 +13,7 @@ from engine.data.tables.dialect import Row, unclosed_quote
 from engine.data.tables.header import is_comment
 from engine.data.tables.layout import Layout, is_blank
 from engine.data.tables.names import listed, tidy
+from engine.data.tables.resemblance import is_value
 from engine.data.tables.text import Text
 from engine.messages import InputError, Note, counted
 from engine.work import checkpoint
@@ -86,10 +89,24 @@ class Parser:
             return None
         return frame.iloc[1:]
 
+    @cached_property
+    def _suspect_line(self) -> re.Pattern[str]:
+        """The start of a comment, a ruled line or another copy of the header."""
+        starts = ["#", "[-=_]{3}"]
+        if self._names:
+            starts.append(r"\W+".join(map(re.escape, self._names[:5])))
+        return re.compile(rf"\n[ \t,;|+\"']{{0,40}}(?:{'|'.join(starts)})")
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """None are given for a header of numbers, which a row of data might equal."""
+        names = [name for name in self.layout.header or () if name]
+        return [] if all(map(is_value, names)) else names
+
     def _is_regular(self, block: str, frame: pd.DataFrame) -> bool:
         """Quick tests that no row needs a closer look. pandas fills a short row without saying so."""
-        dialect, names = self.layout.dialect, [name for name in self.layout.header or () if name]
-        if "#" in block or "---" in block or (names and all(name in block for name in names[:3])):
+        dialect = self.layout.dialect
+        if self._suspect_line.search("\n" + block):
             return False
         open_ended = frame.iloc[:, -1].isna()
         if not open_ended.any():
@@ -102,9 +119,9 @@ class Parser:
         """The row's cells at the table's width, if it is data."""
         cells, width, header = row.cells, self.layout.width, self.layout.header
         if is_blank(cells):
-            is_empty_row = len(cells) == width and not "".join(cells).strip()
+            is_empty_row = (len(cells) or 1) == width and not "".join(cells).strip()
             return [""] * width if self.keeps_all and is_empty_row else None
-        if header and cells[-1].strip() == header[-1] and [tidy(cell) for cell in cells] == header:
+        if header and cells[-1].strip() == header[-1] and self._names and list(map(tidy, cells)) == header:
             return self._set_aside(row, "repeating the header")
         if is_comment(cells, width):
             return self._set_aside(row, "beginning with #")

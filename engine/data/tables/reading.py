@@ -7,13 +7,14 @@ from pathlib import Path
 from engine.data.tables.cells import Cells, Plain
 from engine.data.tables.columns import Column, Habits, category_column, read_column, survey_numbers
 from engine.data.tables.dates import strptime_format
-from engine.data.tables.footers import ends_with_sums, footer_labels
+from engine.data.tables.footers import ends_with_summary, footer_labels
 from engine.data.tables.gathering import gather
 from engine.data.tables.layout import locate
 from engine.data.tables.names import find_name, listed, quoted, tidy, unique_names
+from engine.data.tables.numbers import Numbers
 from engine.data.tables.options import ReadOptions
 from engine.data.tables.parsing import Parser
-from engine.data.tables.records import JSON_START, read_json, read_parquet
+from engine.data.tables.records import is_json, read_json, read_parquet
 from engine.data.tables.source import Source, open_source
 from engine.data.tables.table import Table
 from engine.data.tables.text import Text, decode
@@ -29,8 +30,8 @@ def read(given: str | Path | bytes, options: ReadOptions, needed: Sequence[str] 
     names = unique_names(layout.header or [""] * layout.width)
     categories = {find_name(name, names) for name in options.category}
     parser = Parser(text, layout, keeps_all=bool(needed))
-    cells = gather(parser, categories)
-    rows = len(cells[0].values if isinstance(cells[0], Plain) else cells[0].codes)
+    cells = gather(parser, categories, options.decimal_mark)
+    rows = cells[0].rows
     notes = [*text.notes, *layout.notes, *parser.notes(rows)]
     if not rows:
         raise InputError(f"{source.name} has a header but no rows of data.")
@@ -41,11 +42,11 @@ def read(given: str | Path | bytes, options: ReadOptions, needed: Sequence[str] 
         cells = [column.first(rows) for column in cells]
         shown = listed([quoted(label) for label in labels], 3)
         notes.append(Note("footer", f"Left out {counted(len(labels), 'closing row')} of totals or remarks: {shown}."))
-    columns, habits = _typed(names, cells, categories, options, layout.dialect.sep)
-    if may_have_footer and ends_with_sums(columns):
+    columns, habits = _typed(names, cells, categories, options, parser)
+    if may_have_footer and ends_with_summary(columns):
         cells = [column.first(rows - 1) for column in cells]
-        columns, habits = _typed(names, cells, categories, options, layout.dialect.sep)
-        notes.append(Note("footer", "Left out the last row, which holds the totals of the others."))
+        columns, habits = _typed(names, cells, categories, options, parser)
+        notes.append(Note("footer", "Left out the last row, which holds the totals or means of the others."))
     checkpoint(1.0)
     kept = _without_padding(columns, layout.header)
     return Table(tidy(source.name), kept, tuple(notes), source, options, habits, parser)
@@ -64,18 +65,23 @@ def _text(source: Source, options: ReadOptions) -> Text:
     if start.startswith(b"%PDF") or start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{source.name} is a PDF, web page or XML document. Export its table as CSV or xlsx.")
     text = decode(source, options.encoding)
-    return read_json(text, source.name) if JSON_START.match(next(iter(text.blocks()), "")) else text
+    return read_json(text, source.name) if is_json(text) else text
 
 
 def _typed(
-    names: Sequence[str], cells: Sequence[Cells], categories: set[int], options: ReadOptions, sep: str
+    names: Sequence[str], cells: Sequence[Cells], categories: set[int], options: ReadOptions, parser: Parser
 ) -> tuple[list[Column], Habits]:
     surveys = [None if place in categories else survey_numbers(column) for place, column in enumerate(cells)]
-    shown = {column.mark for column in (*surveys, *cells) if column and hasattr(column, "mark") and column.mark}
+    numeric: list[Numbers | Plain] = [
+        *filter(None, surveys),
+        *(column for column in cells if isinstance(column, Plain)),
+    ]
+    shown = {column.mark for column in numeric if column.mark}
     habits = Habits(
         mark=options.decimal_mark or (shown.pop() if len(shown) == 1 else ""),
         date_format=strptime_format(options.date_format) if options.date_format else "",
-        likely_mark="," if sep == ";" else ".",
+        likely_mark="," if parser.layout.dialect.sep == ";" else ".",
+        points_are_decimal=not parser.text.encoding,
     )
     columns = []
     for place, (name, column, survey) in enumerate(zip(names, cells, surveys, strict=True)):
@@ -88,6 +94,7 @@ def _typed(
 
 def _without_padding(columns: Sequence[Column], header: list[str] | None) -> tuple[Column, ...]:
     """Separators at the ends of lines make columns with neither a name nor a value."""
-    marked = [replace(column, unnamed=not header[place]) if header else column for place, column in enumerate(columns)]
-    kept = tuple(column for column in marked if (header and not column.unnamed) or column.missing < len(column.values))
-    return kept or tuple(marked)
+    written = header or [""] * len(columns)
+    kept = [(column, name) for column, name in zip(columns, written, strict=True) if name or not column.is_empty]
+    (first, name), *rest = kept or [(columns[0], "")]
+    return replace(first, unnamed=header is not None and not name), *(column for column, _ in rest)

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from engine.data.tables.source import Source
@@ -13,9 +13,15 @@ from engine.data.tables.text import Text, as_csv, require_rows
 from engine.messages import InputError
 from engine.work import checkpoint
 
-JSON_START = re.compile(r'\s*\[?\s*\{\s*"')
+_REMARK = re.compile(r"^(?://|#|```).*", re.M)
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_STORED_INDEX = "__index_level_"
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 """Numbers stay as they were written."""
+
+
+def is_json(text: Text) -> bool:
+    return bool(_JSON_START.match(_REMARK.sub("", next(iter(text.blocks()), "")[:10_000])))
 
 
 def read_json(text: Text, name: str) -> Text:
@@ -39,16 +45,18 @@ def read_json(text: Text, name: str) -> Text:
 
 
 def _records(text: Text, name: str) -> Iterator[Any]:
-    first, _, rest = next(iter(text.blocks())).strip().partition("\n")
+    blocks = (_REMARK.sub("", block) for block in text.blocks())
+    start = next(blocks)
+    first, _, rest = start.strip().partition("\n")
     number = 0
     try:
         if rest and first.startswith("{") and first.rstrip().endswith("}"):
-            for line in (line for block in text.blocks() for line in block[:-1].split("\n")):
+            for line in (line for block in chain([start], blocks) for line in block[:-1].split("\n")):
                 number += 1
                 if line.strip():
                     yield _DECODER.decode(line)
         else:
-            yield from _document_records(_DECODER.decode("".join(text.blocks())))
+            yield from _document_records(_DECODER.decode("".join([start, *blocks])))
     except json.JSONDecodeError as error:
         raise InputError(f"Line {number or error.lineno:,} of {name} is not valid JSON: {error.msg}.") from None
 
@@ -100,13 +108,14 @@ def read_parquet(source: Source) -> Text:
         rows = file.metadata.num_rows
         names = [field.name for field in file.schema_arrow if not pyarrow.types.is_nested(field.type)]
     require_rows(rows, len(names))
+    names.sort(key=lambda name: not name.startswith(_STORED_INDEX))
 
     def blocks() -> Iterator[str]:
-        yield as_csv([["" if name.startswith("__index_level_") else name for name in names]])
+        yield as_csv([["" if name.startswith(_STORED_INDEX) else name for name in names]])
         with opened() as file:
             for batch in file.iter_batches(1 + 100_000 // (len(names) + 1), columns=names, use_threads=False):
                 out = io.BytesIO()
-                pyarrow.csv.write_csv(batch, out, pyarrow.csv.WriteOptions(include_header=False))
+                pyarrow.csv.write_csv(batch.select(names), out, pyarrow.csv.WriteOptions(include_header=False))
                 yield out.getvalue().decode(errors="replace").replace("\r", " ").replace("\0", "")
 
     return Text(blocks, rows + 1, has_header=True)

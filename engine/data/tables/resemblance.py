@@ -39,6 +39,11 @@ class Body:
         filled = {place: [row[place] for row in self.rows[-20:] if not is_missing(row[place])] for place in places}
         return [place for place, cells in filled.items() if cells and 2 * sum(map(is_value, cells)) >= len(cells)]
 
+    @property
+    def has_row_names(self) -> bool:
+        names = {row[0] for row in self.rows}
+        return len(names) == len(self.rows) and all(name.isdecimal() or not read_number(name) for name in names)
+
     def is_data(self, cells: list[str]) -> bool:
         values = sum(is_value(cells[place]) for place in self.valued)
         return values > sum(is_word(cells[place]) for place in self.valued) and 2 * values >= len(self.valued)
@@ -61,15 +66,20 @@ class Body:
         if self._recurs(cells):
             return False
         values = [cell for cell in cells if is_value(cell)]
+        steps = _steps(values)
+        in_order = bool(steps) and (min(steps) > 0 or max(steps) < 0)
         if any(is_word(cells[place]) for place in self.valued):
-            return _is_series(values) or all(value.isdecimal() for value in values)
+            return in_order or all(value.isdecimal() for value in values) or _are_periods(values)
         others = [[cell for cell in row if is_value(cell)] for row in self.rows[-5:] if row != cells]
-        if len(values) < 2 or not others or any(map(_is_series, others)):
+        if len(values) < 2 or not others:
             return False
-        if values == [str(place) for place in range(len(values))]:
-            return len(values) > 2 or not all(row[0].isdecimal() for row in others if row)
-        years = all(re.fullmatch(r"(19|20)\d\d", value) or date_formats(value) for value in values)
-        return _is_series(values) and (years or len(values) > 4)
+        if _are_periods(values):
+            return not any(map(_are_periods, others)) and len(set(values)) == len(values)
+        if values == [str(place) for place in range(len(values))] and not cells[0]:
+            return True
+        counts_up = len(values) > 2 and steps == {1} and values[0] == "0"
+        evenly_spaced = len(values) > 4 and in_order and len(steps) == 1
+        return (counts_up or evenly_spaced) and not any(len(_steps(row)) == 1 for row in others)
 
     def _recurs(self, cells: list[str]) -> bool:
         """Whether its text is found again in the same columns, as a category's would be."""
@@ -78,13 +88,13 @@ class Body:
         return bool(texts) and all(any(row[place] == cells[place] for row in others) for place in texts)
 
 
-def _is_series(values: list[str]) -> bool:
-    """Distinct dates, or numbers in even steps."""
-    if len(values) > 1 and all(map(date_formats, values)):
-        return len(set(values)) == len(values) > 2
+def _steps(values: list[str]) -> set[float]:
     numbers = [number.with_point for value in values if (number := read_number(value))]
-    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
-    return len(numbers) == len(values) and len(steps) == 1 and steps != {0}
+    return {round(after - before, 6) for before, after in pairwise(numbers)}
+
+
+def _are_periods(values: list[str]) -> bool:
+    return all(re.fullmatch(r"(19|20)\d\d", value) or date_formats(value) for value in values)
 
 
 def choose_heading(stack: list[list[str]]) -> int:

@@ -11,7 +11,8 @@ from engine.data.tables.options import Selection
 from engine.data.tables.table import Table
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|guid|key)|id[\W_].*|(row|obs|case|record|serial|s|sr|sl)[\W_]*(no|nr|num|number|names?|id)\.?"
+    r"(?i:(.*[\W_]|user|customer|patient|order|item|product|object)?(id|uuid|guid|key)|"
+    r"id[\W_].*|(row|obs|case|record|serial|s|sr|sl)[\W_]*(no|nr|num|number|names?|id)\.?"
     r"|index|idx|row|obs|no\.?|nr\.?|#|unnamed: \d+|\.\.\.1|level_0)|.*[a-z](Id|ID)"
 )
 
@@ -62,7 +63,7 @@ def span(values: Floats) -> tuple[float, float]:
 
 
 def _default_target(table: Table, taken: list[Column | None]) -> Column | None:
-    numeric = [c for c in reversed(table.columns) if c.kind == "number" and c not in taken and c.missing < table.rows]
+    numeric = [c for c in reversed(table.columns) if c.kind == "number" and c not in taken and not c.is_empty]
     every_row = np.ones(table.rows, bool)
     return next((column for column in numeric if not _unfit(column, every_row)), numeric[0] if numeric else None)
 

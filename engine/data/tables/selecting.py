@@ -56,7 +56,7 @@ def _checked_target(table: Table, roles: Roles) -> Column:
         )
     if target.kind == "text":
         raise _not_numeric(target)
-    if target.missing == table.rows:
+    if target.is_empty:
         raise InputError(f"The target {target.name!r} has no values. Choose another with --target.")
     if target.name in (column.name for column in roles.features):
         raise InputError(f"{target.name!r} cannot be both the target and a feature.")
@@ -73,7 +73,7 @@ def _check_others(table: Table, roles: Roles, target: Column) -> None:
         if column.doubt:
             raise InputError(f"In {column.name!r}, {column.doubt}.")
     for column in filter(None, (*roles.features, roles.group, roles.time)):
-        if column.missing == table.rows:
+        if column.is_empty:
             raise InputError(f"The column {column.name!r} has no values.")
     if roles.time and roles.time.kind not in ("number", "date"):
         raise InputError(f"--time needs dates or numbers, but {roles.time.name!r} holds text. Try --date-format.")

@@ -27,7 +27,7 @@ UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh\d1AY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,8 @@ def _archived(source: Source) -> Source:
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except FileNotFoundError:
         raise InputError(f"There is no file {name}.") from None
     except IsADirectoryError:

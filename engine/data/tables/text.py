@@ -13,6 +13,7 @@ from engine import limits
 from engine.data.tables.source import BLOCK, Source
 from engine.messages import InputError, Note
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LONGEST_LINE = 16 * BLOCK
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 _PADDING = "\0\ufeff\x1a"
@@ -31,18 +32,18 @@ class Text:
     notes: tuple[Note, ...] = ()
 
     def after(self, lines: int, size: int = 0) -> Iterator[str]:
-        """The blocks that follow so many lines, joined until they have `size` characters."""
+        """The blocks that follow so many lines, joined until they have `size` characters. Closing blank lines go."""
         held = ""
         for block in self.blocks():
             if lines:
                 *passed, block = block.split("\n", lines)
                 lines -= len(passed)
             held += block
-            if len(held) > size:
-                yield held
-                held = ""
-        if held:
-            yield held
+            if len(held) > size and (end := len(held.rstrip("\n"))):
+                yield held[: end + 1]
+                held = held[end + 1 :]
+        if filled := held.rstrip("\n"):
+            yield filled + "\n"
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
@@ -62,12 +63,13 @@ def decode(source: Source, encoding: str | None) -> Text:
     if not evidence:
         raise InputError(f"{source.name} is empty.")
     if encoding is None:
-        match = charset_normalizer.from_bytes(
-            evidence, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        matches = charset_normalizer.from_bytes(
+            evidence, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
+        )
+        if not matches:
             raise _not_text(source)
-        encoding = match.encoding
+        # Its own ranking is by how much the text looks like prose, and puts "âˆ’3.5" above "−3.5".
+        encoding = min((match.encoding for match in matches), key=ENCODINGS.index)
     text = Text(lambda: _decoded(source, encoding), lines, encoding)
     start = next(iter(text.blocks()), "")[:4096]
     if len(_CONTROL.findall(start)) > len(start) / 50:

@@ -4,13 +4,14 @@ import datetime
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from engine import limits
-from engine.data.tables.names import find_name
+from engine.data.tables.names import find_name, listed
 from engine.data.tables.source import BLOCK, Source
 from engine.data.tables.text import Text, as_csv, require_rows
 from engine.messages import InputError, Note
@@ -66,17 +67,17 @@ def _sheet_text(book: CalamineWorkbook, wanted: str | int | None) -> Text:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     notes: tuple[Note, ...] = ()
+    open_sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
         shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
-        sheet = next(filter(_holds_numbers, map(book.get_sheet_by_name, shown)), None)
-        sheet = sheet or book.get_sheet_by_name(shown[0])
+        sheet = next(filter(_holds_numbers, map(open_sheet, shown)), None) or open_sheet(shown[0])
         if len(shown) > 1:
-            others = ", ".join(repr(name) for name in shown if name != sheet.name)
+            others = listed([repr(name) for name in shown if name != sheet.name])
             notes = (Note("sheet", f"Read the sheet {sheet.name!r}. --sheet chooses another: {others}."),)
     elif wanted not in names and str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-        sheet = book.get_sheet_by_name(names[int(wanted) - 1])
+        sheet = open_sheet(names[int(wanted) - 1])
     else:
-        sheet = book.get_sheet_by_name(names[find_name(str(wanted), names, "sheet")])
+        sheet = open_sheet(names[find_name(str(wanted), names, "sheet")])
     if sheet.end is None:
         raise InputError(f"The sheet {sheet.name!r} is empty. Choose another with --sheet.")
     require_rows(sheet.height, sheet.width)
@@ -88,7 +89,7 @@ def _holds_numbers(sheet: CalamineSheet) -> bool:
     """Tells a table from a cover sheet."""
     if sheet.width < 2:
         return False
-    return sum(any(type(cell) in (int, float) for cell in row) for row in sheet.to_python(nrows=100)) > 2
+    return sum(any(type(cell) in (int, float) for cell in row) for row in sheet.to_python(nrows=100)) > 1
 
 
 def _blocks(sheet: CalamineSheet) -> Iterator[str]:
