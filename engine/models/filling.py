@@ -11,9 +11,10 @@ def medians(X: Floats) -> Floats:
     for place, column in enumerate(X.T):
         present = column[~np.isnan(column)]
         if count := len(present):
-            low, high = (count - 1) // 2, count // 2
-            present.partition((low, high))
-            middles[place] = (present[low] + present[high]) / 2
+            # Partitioning at one place is several times faster than at two.
+            present.partition(count // 2)
+            upper = present[count // 2]
+            middles[place] = upper if count % 2 else (present[: count // 2].max() + upper) / 2
     return middles
 
 

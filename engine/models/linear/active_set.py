@@ -31,6 +31,17 @@ def _subtract(rows: Floats, row: int, amount: float, vector: Floats, count: int)
         vector[i] -= amount * rows[row, i]
 
 
+@kernel(fastmath=SUMS)
+def _slope(terms: Floats, j: int, residual: Floats) -> float:
+    """The terms are columns of a triangle, so term j ends at entry j."""
+    return _dot(terms, j, residual, min(j + 1, terms.shape[1]))
+
+
+@kernel(fastmath=SUMS)
+def _explain(terms: Floats, j: int, weight: float, residual: Floats) -> None:
+    _subtract(terms, j, weight, residual, min(j + 1, terms.shape[1]))
+
+
 @kernel()
 def _extend(terms: Floats, active: Ints, k: int, l2: float, lower: Floats, scratch: Floats) -> None:
     """Give the factor its row k."""
@@ -40,12 +51,10 @@ def _extend(terms: Floats, active: Ints, k: int, l2: float, lower: Floats, scrat
         rest[i] = terms[active[k], i]
     for i in range(k):
         row[i] = shares[i] = 0.0
-    square = _dot(terms, active[k], rest, length)
+    square = _slope(terms, active[k], rest)
     for _ in range(2):
         for i in range(k):
-            change[i] = (_dot(terms, active[i], rest, length) - l2 * shares[i] - _dot(lower, i, change, i)) / lower[
-                i, i
-            ]
+            change[i] = (_slope(terms, active[i], rest) - l2 * shares[i] - _dot(lower, i, change, i)) / lower[i, i]
             row[i] += change[i]
         if l2 > 1e-9 * square * k:  # The ridge part bounds the condition number, so plain Cholesky is safe.
             row[k] = math.sqrt(max(square - _dot(lower, k, row, k), 0.0) + l2)
@@ -54,7 +63,7 @@ def _extend(terms: Floats, active: Ints, k: int, l2: float, lower: Floats, scrat
             share = change[i] / lower[i, i]
             shares[i] += share
             _subtract(lower, i, share, change, i)
-            _subtract(terms, active[i], share, rest, length)
+            _explain(terms, active[i], share, rest)
     # A term that the others span gets a tiny pivot. Newton's step then trades it against them until one reaches zero.
     row[k] = math.sqrt(_dot(scratch, 0, rest, length) + l2 * (1 + _dot(scratch, 1, shares, k)) + 1e-30 * square)
 
@@ -77,14 +86,14 @@ def _drop(active: Ints, gone: int, count: int, lower: Floats, scratch: Floats) -
 
 @kernel()
 def _entering(terms: Floats, residual: Floats, l1: float, slack: Floats, status: Ints) -> int:
-    """The term whose slope most exceeds the penalty, or -1. Those that did so last time are tried before the rest."""
+    """The term whose slope most exceeds the penalty, or -1. Those that came close last time are tried first."""
     best, steepest = -1, 0.0
     for wanted in (SUSPECT, IDLE):
         for j in range(len(terms)):
             if status[j] == wanted:
-                slope = abs(_dot(terms, j, residual, terms.shape[1]))
-                status[j] = SUSPECT if slope > l1 + slack[j] else IDLE
-                if status[j] == SUSPECT and slope > steepest:
+                slope = abs(_slope(terms, j, residual))
+                status[j] = SUSPECT if slope > 0.9 * l1 else IDLE
+                if slope > max(l1 + slack[j], steepest):
                     best, steepest = j, slope
         if best >= 0:
             break
@@ -119,8 +128,8 @@ def advance(
                 for j in range(size):
                     slack[j] = 1e-10 * l1 + noise[fit, j]
                     if stop and status[j] == ACTIVE:
-                        _subtract(terms, j, weights[j], residual, length)
-                    else:
+                        _explain(terms, j, weights[j], residual)
+                    elif not stop or status[j] == BARRED:
                         status[j], weights[j] = IDLE, 0.0
             if factored < count:
                 _extend(terms, active, factored, l2, lower, scratch)
@@ -130,7 +139,7 @@ def advance(
             settled = True
             for i in range(count):
                 j = active[i]
-                move[i] = _dot(terms, j, residual, length) - l2 * weights[j] - l1 * signs[j]
+                move[i] = _slope(terms, j, residual) - l2 * weights[j] - l1 * signs[j]
                 settled &= abs(move[i]) <= slack[j] / 4
             if not settled and polishes < POLISHES:
                 polishes += 1
@@ -145,10 +154,10 @@ def advance(
                         reach, blocker = max(-weights[j] / move[i], 0.0), i
                 for i in range(count):
                     weights[active[i]] += reach * move[i]
-                    _subtract(terms, active[i], reach * move[i], residual, length)
+                    _explain(terms, active[i], reach * move[i], residual)
                 if blocker >= 0:
                     # A term that leaves as it enters was admitted by rounding, and would be again.
-                    status[active[blocker]] = BARRED if reach == 0 and blocker == count - 1 else IDLE
+                    status[active[blocker]] = BARRED if reach == 0 and blocker == count - 1 else SUSPECT
                     weights[active[blocker]] = 0.0
                     _drop(active, blocker, count, lower, scratch)
                     count, factored, polishes = count - 1, count - 1, 0
@@ -160,6 +169,6 @@ def advance(
                     out[fit, stop, j] = weights[j]
                 problem, steps = problem + 1, 0
                 break
-            active[count], status[j], signs[j] = j, ACTIVE, np.sign(_dot(terms, j, residual, length))
+            active[count], status[j], signs[j] = j, ACTIVE, np.sign(_slope(terms, j, residual))
             count, polishes = count + 1, 0
     cursor[0], cursor[1], cursor[2], cursor[3], cursor[4] = problem, count, factored, steps, polishes

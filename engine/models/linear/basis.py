@@ -34,15 +34,14 @@ class Basis:
             X = _sketch(X)
         x = np.ascontiguousarray(filled(X, fills[:, None]).mT[:, layout.number_index])
         low, high = x.min(axis=-1), x.max(axis=-1)
-        varies = high - low > np.maximum(2 * EPSILON * np.abs(high), 1e-300)
+        varies = high - low > np.maximum(2 * EPSILON * np.abs(high), newton.TINY)
         if layout.basis == "poly":
             # Starting from a node at zero makes every term vanish at the origin.
             first = np.sort(x)[..., x.shape[-1] // 2] if layout.intercept else np.zeros_like(low)
             nodes, gains = newton.leja_nodes(x, first, layout.degree)
             return cls(layout, fills, shares, nodes, gains * varies[:, None] if layout.centred else gains)
-        knots = np.array([[local.knots_of(values, layout.degree) for values in fit] for fit in x])
         gains = (varies / np.where(varies, high - low, 1))[:, None]
-        return cls(layout, fills, shares, knots.reshape(*low.shape, layout.degree + 1).mT, gains)
+        return cls(layout, fills, shares, local.knots_of(x, layout.degree).mT, gains)
 
     def only(self, fit: int) -> Self:
         one = slice(fit, fit + 1)

@@ -82,7 +82,7 @@ def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
 
     def expanded(fewest: int) -> Iterator[Floats]:
         for block in blocks(rows, width, fewest=fewest):
-            yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
+            yield basis.expand(data.X.take(block, axis=0)[None], data.y[block] - shift)[0]
 
     if len(rows) >= 4 * width:
         gram = np.zeros((width, width))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 from math import comb
 from typing import NamedTuple
@@ -25,8 +25,8 @@ def index_of(places: Sequence[int] | Ints) -> Index:
 
 
 def count_terms(features: Sequence[Feature], degree: int, products: bool) -> int:
-    numbers = sum(feature.kind != "category" for feature in features)
-    indicators = sum(len(feature.levels[1:]) for feature in features)
+    categories = [len(feature.levels[1:]) for feature in features if feature.kind == "category"]
+    numbers, indicators = len(features) - len(categories), sum(categories)
     return (comb(numbers + degree, degree) - 1 if products else numbers * degree) + (indicators if degree else 0)
 
 
@@ -37,7 +37,7 @@ class Term(NamedTuple):
     """Which of a category's levels, or of a feature's bumps or splines. 0 for a monomial."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """Column 0 is always the constant. A polynomial of lower degree has the first few columns of this one."""
 
@@ -139,3 +139,7 @@ class Layout:
         if feature.kind == "category":
             return f"{feature.name}={feature.levels[term.member]}"
         return f"{'bump' if self.basis == 'gaussian' else 'spline'}{term.member}({feature.name})"
+
+
+layout_of = lru_cache(maxsize=64)(Layout)
+"""Shares each layout, with all that it has worked out, among the fits that use it."""

@@ -9,7 +9,6 @@ from engine.arrays import Floats, Ints
 from engine.losses import Loss
 from engine.models.base import Scores
 from engine.models.linear.factoring import blocks, system_of
-from engine.models.linear.layout import Index, index_of
 from engine.models.linear.least_squares import span_of
 from engine.models.linear.predictor import Solved
 from engine.models.linear.ridge import inverses
@@ -30,18 +29,20 @@ def leave_one_out(sweep: Sweep, loss: Loss) -> Iterator[Scores]:
     yield sweep.whole_scores(system, solved, loss)
 
     leverages = list(_leverages(sweep, system))
+    order = np.argsort(np.concatenate([places for places, _, _ in leverages]))
     to_residuals = np.vstack([-solved.loadings[0].T, np.ones(models)])
     everything = np.arange(data.rows)
 
     def run(rows: Ints) -> Floats:
         y = data.y[rows]
-        columns = system.basis.expand(data.X[rows][None], y)[0].T
-        slack = np.full((len(rows), models), 1 - sweep.layout.centred / data.rows)
-        for places, directions, filters in leverages:
-            slack[:, places] -= np.square(columns[:, : len(directions)] @ directions) @ filters
+        columns = system.basis.expand(data.X.take(rows, axis=0)[None], y)[0].T
+        parts = [np.square(columns[:, : len(across)] @ across) @ filters for _, across, filters in leverages]
+        leverage = parts[0] if len(parts) == 1 else np.hstack(parts)[:, order]
+        slack = np.subtract(1 - sweep.layout.centred / data.rows, leverage, out=leverage)
         errors = columns @ to_residuals
-        errors /= np.maximum(slack, LEAST_SLACK)
-        losses = np.square(errors, out=errors) if loss is Loss.SQUARED else loss.of(y[:, None] - errors, y[:, None])
+        with np.errstate(all="ignore"):
+            errors /= slack
+            losses = np.square(errors, out=errors) if loss is Loss.SQUARED else loss.of(y[:, None] - errors, y[:, None])
         for place in np.flatnonzero(slack.min(axis=1) < LEAST_SLACK) if slack.min() < LEAST_SLACK else ():
             refitted = sweep.fitted([np.delete(everything, rows[place])]).total_loss(data, rows[place, None], loss)
             losses[place] = np.where(slack[place] < LEAST_SLACK, refitted, losses[place])
@@ -53,7 +54,7 @@ def leave_one_out(sweep: Sweep, loss: Loss) -> Iterator[Scores]:
         yield Scores(folds=losses)
 
 
-def _leverages(sweep: Sweep, system: System) -> Iterator[tuple[Index, Floats, Floats]]:
+def _leverages(sweep: Sweep, system: System) -> Iterator[tuple[list[int], Floats, Floats]]:
     """Some models' places, with D and F such that their leverages are (columns · D)² · F, beyond the intercept's."""
 
     def over_columns(loadings: Floats) -> Floats:
@@ -63,11 +64,11 @@ def _leverages(sweep: Sweep, system: System) -> Iterator[tuple[Index, Floats, Fl
 
     for (degree, penalised), places in grouped(sweep.models, lambda model: (model.degree, model.lam > 0)).items():
         if not (size := system.layout.size(degree)):
-            continue
-        if penalised:
+            yield places, np.zeros((0, 0)), np.zeros((0, len(places)))
+        elif penalised:
             lams = np.array([sweep.models[place].lam for place in places])
             for some, directions, filters in inverses(system.leading(size)[0][0], lams):
-                yield index_of(places[some]), over_columns(system.loadings(directions.T[None])), filters.T
+                yield places[some], over_columns(system.loadings(directions.T[None])), filters.T
         else:
             directions = span_of(system, size).directions
-            yield index_of(places), over_columns(directions.mT), np.ones((directions.shape[2], len(places)))
+            yield places, over_columns(directions.mT), np.ones((directions.shape[2], len(places)))

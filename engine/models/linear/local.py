@@ -7,8 +7,15 @@ from engine.arrays import Floats
 
 def knots_of(values: Floats, count: int) -> Floats:
     """Evenly spaced quantiles of the distinct values, so that ties never put two knots in one place."""
-    distinct = np.unique(values)
-    return np.interp(np.linspace(0, len(distinct) - 1, count + 1), np.arange(len(distinct)), distinct)
+    distinct = np.sort(values)
+    repeated = distinct[..., 1:] == distinct[..., :-1]
+    if repeated.any():
+        distinct[..., 1:][repeated] = np.inf
+        distinct.sort()
+    last = (~repeated).sum(axis=-1, keepdims=True)
+    below, remainder = np.divmod(last * np.arange(count + 1), max(count, 1))
+    low, high = (np.take_along_axis(distinct, rank, axis=-1) for rank in (below, np.minimum(below + 1, last)))
+    return np.asarray(low + (high - low) * (remainder / max(count, 1)))
 
 
 def bumps(x: Floats, knots: Floats) -> Floats:
@@ -23,23 +30,22 @@ def bumps(x: Floats, knots: Floats) -> Floats:
 def splines(x: Floats, knots: Floats) -> Floats:
     """For each knot but the first, the natural cubic spline that is 1 there and 0 at the others."""
     gaps = np.diff(knots)
-    heights = np.eye(knots.shape[1])[:, 1:]
-    curvatures = _curvatures(gaps, heights)
-    fit = np.arange(len(x))[:, None]
+    fit, row = np.ogrid[: len(x), : x.shape[1]]
     gap = (x[:, None] >= knots[:, 1:-1, None]).sum(axis=1)
     length = gaps[fit, gap]
     along = (x - knots[fit, gap]) / length
-    values = np.zeros((*x.shape, gaps.shape[1]))
-    for knot, nearness in ((gap, 1 - along), (gap + 1, along)):
+    nearness, bends = np.zeros((2, *knots.shape, x.shape[1]))
+    for knot, near in ((gap, 1 - along), (gap + 1, along)):
         # Clipping the cubic continues the spline as a straight line past the outer knots.
-        bend = (np.clip(nearness, 0, 1) ** 3 - nearness) * length**2 / 6
-        values += nearness[..., None] * heights[knot] + bend[..., None] * curvatures[fit, knot]
-    return values.mT
+        inside = np.clip(near, 0, 1)
+        nearness[fit, knot, row], bends[fit, knot, row] = near, (inside * inside * inside - near) * length**2 / 6
+    return np.asarray(nearness[:, 1:] + _curvatures(gaps).mT @ bends)
 
 
-def _curvatures(gaps: Floats, heights: Floats) -> Floats:
+def _curvatures(gaps: Floats) -> Floats:
     """Second derivatives at the knots: zero at both ends, and elsewhere what makes the slope continuous."""
     inner = gaps.shape[1] - 1
+    heights = np.eye(inner + 2)[:, 1:]
     before, after = gaps[:, :-1, None], gaps[:, 1:, None]
     bands = before * np.eye(inner, k=-1) + 2 * (before + after) * np.eye(inner) + after * np.eye(inner, k=1)
     kinks = np.diff(np.diff(heights, axis=0) / gaps[..., None], axis=1)

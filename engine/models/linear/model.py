@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -20,12 +19,11 @@ from engine.models.linear.basis import gaps_in
 from engine.models.linear.descent import Slope
 from engine.models.linear.factoring import system_of
 from engine.models.linear.fit import LinearFit
-from engine.models.linear.layout import BASES, Layout, count_terms
+from engine.models.linear.layout import BASES, Layout, count_terms, layout_of
 from engine.models.linear.leave_one_out import REFIT_UP_TO
 from engine.models.linear.system import System
 
 SOLVERS = ("direct", "descent")
-_layout = lru_cache(maxsize=64)(Layout)
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,7 @@ class Linear(Model):
 
     def layout(self, features: tuple[Feature, ...]) -> Layout:
         self._check_terms(features)
-        return _layout(
+        return layout_of(
             features, self.degree, self.basis, *map(bool, (self.interactions, self.intercept, self.textbook))
         )
 

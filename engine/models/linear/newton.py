@@ -13,6 +13,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.models.linear.layout import Index, Layout, Term, index_of
 
+TINY = 1e-300
+"""Differences below this count as none: their reciprocals would overflow."""
+
 
 def leja_nodes(x: Floats, first: Floats, degree: int) -> tuple[Floats, Floats]:
     """Each next node is where the last polynomial is largest, and the gain makes it about 1 there."""
@@ -25,10 +28,12 @@ def leja_nodes(x: Floats, first: Floats, degree: int) -> tuple[Floats, Floats]:
         nodes[k] = node
         polynomial *= np.abs(x - node[:, None])
         farthest = polynomial.argmax(axis=1)
-        node, peak = x[each, farthest], polynomial[each, farthest]
+        node, peaks[k] = x[each, farthest], polynomial[each, farthest]
+        polynomial /= np.maximum(peaks[k, :, None], TINY)
+    if (spent := peaks <= TINY).any():
         # Where the values have run out any gain will do, if it suits the feature's units.
-        peaks[k] = np.where(peak > 1e-300, peak, peaks[0] if k else np.where(np.abs(node) > 1e-300, np.abs(node), 1))
-        polynomial /= peaks[k, :, None]
+        size = np.maximum(peaks[0], np.abs(nodes[0]) * spent[0])
+        peaks = np.where(spent, np.where(size > TINY, size, 1), peaks)
     # Powers of two add no rounding of their own.
     halvings = np.rint(np.log2(peaks).cumsum(axis=0))
     halvings[1:] -= halvings[:-1].copy()

@@ -12,7 +12,7 @@ from engine.losses import Loss
 from engine.models.base import Predictor, State
 from engine.models.linear.basis import Basis
 from engine.models.linear.factoring import blocks
-from engine.models.linear.layout import BASES, Layout, count_terms
+from engine.models.linear.layout import BASES, count_terms, layout_of
 
 _SWITCHES = ("interactions", "intercept", "textbook")
 _LEARNED = ("fills", "shares", "nodes", "gains")
@@ -83,7 +83,7 @@ class LinearPredictor(Predictor):
         degree, switches = knobs.DEGREE.check(state["degree"]), [state[name] for name in _SWITCHES]
         if state["basis"] not in BASES or not all(isinstance(switch, bool) for switch in switches):
             raise ValueError("the linear model's settings are not valid")
-        layout = Layout(features, degree, state["basis"], *switches)
+        layout = layout_of(features, degree, state["basis"], *switches)
         poly = layout.basis == "poly"
         limits.require(count_terms(features, degree, poly and layout.interactions), limits.TERMS, "terms")
         shapes = {

@@ -9,7 +9,12 @@ SAFE_CONDITION = 500.0
 
 
 def triangle(rows: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(rows, mode="r"))
+    height, width = rows.shape[-2:]
+    if width <= max(2 * height, 64):
+        return np.asarray(np.linalg.qr(rows, mode="r"))
+    # The leading square decides the rotation, and one product applies it far faster than LAPACK's reflections.
+    rotation, square = np.linalg.qr(rows[..., :height])
+    return np.concatenate([square, rotation.mT @ rows[..., height:]], axis=-1)
 
 
 def lengths(matrices: Floats) -> Floats:
@@ -51,7 +56,7 @@ def inverse(factors: Floats) -> Floats:
     """Its leading blocks invert the factor's leading blocks. A zero on the diagonal is taken for 1."""
     size = factors.shape[-1]
     if size <= 48:
-        return np.linalg.inv(factors + np.eye(size) * (factors == 0))
+        return np.linalg.inv(factors if factors.diagonal(0, -2, -1).all() else factors + np.eye(size) * (factors == 0))
     # NumPy has no triangular routines, and its general one does eight times the work.
     half, result = size // 2, np.zeros_like(factors)
     result[..., :half, :half] = upper = inverse(factors[..., :half, :half])
