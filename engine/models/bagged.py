@@ -48,7 +48,7 @@ class Bagged(Model):
 
         fit = BaggedFit(data.features, list(work.parallel_map(fit_member, range(self.bag))))
         if not self.independent:
-            fit.remember(data.X, lambda member: self._left_out(member, data.rows))
+            fit.remember(data.X.copy(), lambda member: self._left_out(member, data.rows))
         return fit
 
     def check(self, data: Data, training_rows: int) -> None:

@@ -1,22 +1,28 @@
-"""Growing trees. All of it is in one file, because numba's cache does not notice a change to a callee in another.
+"""Growing trees by exact splits, in the arrays that `workspace` describes.
 
-Each feature's rows are sorted once. A node owns the same span of every sorted column, and a split deals that span
-out to the children in order, so nothing is sorted again. The columns hold *entries*: a row's rank in that feature,
-its bootstrap count and its number, in one integer.
+All of it is in one file, because numba's cache does not notice a change to a callee in another. A row's weight is the
+number of times that the bootstrap drew it.
 """
 
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import uint64 as unsigned  # An unsigned index spares numba's test for a negative one.
 
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.models.trees.grove import Counts, Nodes
+from engine.models.trees.grove import Nodes
+from engine.models.trees.workspace import BINS, BLOCK, Bytes, Rules, Scratch, Training
 
-ROW_BITS, RANK_SHIFT = 25, 33
-ROW, COUNT = (1 << ROW_BITS) - 1, 255
-EPSILON = 2.0**-52
+ROW = 2**32 - 1
+"""The bits of an entry that hold its row."""
+CUT = 2**25 - 1
+"""The bits of a score that say where to cut. Any number of rows fits."""
+Sums = tuple[float, float, float]
+"""A node's weight, its mean residual, and the floor under its gains."""
+signed: Any = np.int64
+"""A bare constant as an argument would have numba compile the callee again, for that value."""
 
 # These allocate nothing, so they can do without reference counts, which would cost more than a small node's work.
 entry_point = kernel(_nrt=False)
@@ -24,172 +30,265 @@ helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_
 
 
 @helper
-def _random(key: int, index: int) -> int:
+def _random(key: int, index: int) -> Any:
     """Number `index` of the SplitMix64 stream that starts at `key`."""
     bits = unsigned(key) + unsigned(index + 1) * unsigned(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> unsigned(27))) * unsigned(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> unsigned(31)))  # type: ignore[return-value]
+    return np.int64(bits ^ (bits >> unsigned(31)))
 
 
 @helper
-def _random_below(limit: int, key: int, index: int) -> int:
+def _random_below(limit: int, key: int, index: int) -> Any:
     return ((_random(key, index) & (2**38 - 1)) * limit) >> 38
 
 
 @entry_point
-def rank_entries(values: Floats, order: Ints, entries: Ints) -> None:
-    rank = 0
-    for place, row in enumerate(order):
-        rank += place > 0 and values[row] != values[order[place - 1]]
-        entries[place] = rank << RANK_SHIFT | row
-
-
-@entry_point
-def draw_rows(seed: int, first_tree: int, counts: Counts) -> None:
+def draw_rows(seed: int, first_tree: int, counts: Bytes) -> None:
     trees, rows = counts.shape
     for tree in range(trees):
-        key = _random(_random(seed, 0), first_tree + tree)
+        key = _random(_random(seed, signed(0)), first_tree + tree)
         for draw in range(rows):
             counts[tree, unsigned(_random_below(rows, key, draw))] += 1
 
 
 @helper
-def _keep_drawn(entries: Ints, counts: Counts, column: Ints, size: int) -> None:
-    kept = place = 0
-    while kept < size:
-        entry = entries[unsigned(place)]
-        count = counts[entry & ROW]
-        column[unsigned(kept)] = entry | np.int64(count) << ROW_BITS
-        kept += count > 0
-        place += 1
-
-
-@helper
-def _centre(span: Ints, y: Floats, residuals: Floats) -> tuple[float, int, float, float]:
-    """Measure a node's targets from one of their own, so that no offset costs digits and equal ones give zeros."""
-    origin, weight, total, spread = y[span[0] & ROW], 0, 0.0, 0.0
+def _fill_bins(span: Ints, feature: int, bins: Bytes, examples: Ints) -> None:
+    own, previous = 0, span[0]
     for place in range(len(span)):
-        row, count = span[place] & ROW, span[place] >> ROW_BITS & COUNT
-        residuals[row] = residual = count * (y[row] - origin)
-        weight += count
-        total += residual
-        spread += abs(residual)
-    return origin + total / weight, weight, total, spread
+        entry = span[place]
+        own += entry ^ previous > ROW
+        bins[entry & ROW, feature], examples[feature, unsigned(own)], previous = own, entry & ROW, entry
+
+
+@entry_point
+def rank_feature(values: Floats, order: Ints, feature: int, training: Training) -> None:
+    """Fill in a feature's part of `training`, from its values and the order that sorts them."""
+    column, rank = training.columns[feature], 0
+    for place in range(len(order)):
+        rank += place > 0 and values[order[place]] != values[order[place - 1]]
+        column[place] = rank << 32 | order[place]
+    training.distinct[feature] = rank + 1
+    if rank < BINS:
+        _fill_bins(column, feature, training.bins, training.examples)
 
 
 @helper
-def _best_cut(span: Ints, residuals: Floats, weight: int, total: float, floor: float, min_leaf: int) -> int:
-    """The best cut's score, with the number of rows to its left in the low bits; 0 if there is no cut.
+def _centre(rows: Ints, y: Floats, counts: Bytes, residuals: Floats) -> tuple[bool, float, Sums]:
+    """Measure a node's targets from one of their own, so that no offset costs digits and equal ones give zeros.
 
-    Positive floats order as their bits do, so one integer maximum finds both without a branch. Losing the low bits
-    also makes gains that differ only by rounding equal.
+    Returns whether they differ, their mean, and the node's sums.
     """
-    best, left_weight, left_total = 0, 0.0, 0.0
-    for cut in range(1, len(span) - min_leaf + 1):
-        entry, following = span[unsigned(cut - 1)], span[unsigned(cut)]
-        left_weight += entry >> ROW_BITS & COUNT
-        left_total += residuals[entry & ROW]
-        gain = (left_total * weight - total * left_weight) ** 2 / (left_weight * (weight - left_weight))
-        score = np.float64(gain + floor).view(np.int64) & ~ROW | cut
-        allowed = ((entry ^ following) >> RANK_SHIFT != 0) & (cut >= min_leaf)
-        best = max(best, score * allowed)
+    origin, weight, total, spread = y[unsigned(rows[0])], 0, 0.0, 0.0
+    for place in range(len(rows)):
+        row = unsigned(rows[place])
+        residual = counts[row] * (y[row] - origin)
+        residuals[row] = residual
+        weight, total, spread = weight + counts[row], total + residual, spread + abs(residual)
+    # Added to every gain, this swamps the rounding in gains of zero, and moves round ones off the edge of a bit.
+    floor = (spread / weight) ** 2 * (np.pi / 1e4 / weight)
+    return spread > 0, origin + total / weight, (float(weight), total / weight, floor)
+
+
+@helper
+def _score(left_weight: float, left_total: float, sums: Sums) -> Any:
+    """The squared error that a cut removes, over the node's weight, as an integer with the `CUT` bits clear.
+
+    Positive floats order as their bits do, so one integer maximum finds the best gain and its cut without a branch.
+    Losing the low bits also makes gains that differ only by rounding equal.
+    """
+    weight, mean, floor = sums
+    gain = (left_total - left_weight * mean) ** 2 / (left_weight * (weight - left_weight))
+    return np.float64(gain + floor).view(np.int64) & ~CUT
+
+
+@helper
+def _best_in_column(span: Ints, counts: Bytes, residuals: Floats, sums: Sums, min_leaf: int, running: Floats) -> int:
+    """The best score, whose cut is the number of rows on the left; 0 if no cut is allowed."""
+    best, left_weight, left_total, cuts = 0, 0, 0.0, len(span) - min_leaf
+    for first in range(0, cuts, BLOCK):
+        block, size = span[first:], min(BLOCK, cuts - first)
+        for place in range(size):
+            left_weight += counts[block[place] & ROW]
+            left_total += residuals[block[place] & ROW]
+            running[0, place], running[1, place] = left_weight, left_total
+        for place in range(size):  # Apart from the running sums, this vectorises.
+            cut = first + place + 1
+            allowed = (block[place] ^ block[place + 1] > ROW) & (cut >= min_leaf)
+            best = max(best, (_score(running[0, place], running[1, place], sums) | cut) & -np.int64(allowed))
     return best
+
+
+@helper
+def _best_in_bins(rows: Ints, feature: int, counts: Bytes, sums: Sums, min_leaf: int, scratch: Scratch) -> int:
+    """The best score, whose cut is the bins on either side; 0 if no cut is allowed."""
+    sizes, totals, in_use = scratch.bin_sizes, scratch.bin_totals, 0
+    for place in range(len(rows)):
+        row = unsigned(rows[place])
+        own = scratch.bins[row, unsigned(feature)]
+        sizes[own] += 1 << 32 | counts[row]
+        totals[own] += scratch.residuals[row]
+        in_use |= 1 << own
+    best, left_size, left_total, below = 0, 0, 0.0, trailing_zeros(in_use)
+    while True:
+        left_size, left_total = left_size + sizes[unsigned(below)], left_total + totals[unsigned(below)]
+        sizes[unsigned(below)], totals[unsigned(below)] = 0, 0.0
+        in_use &= in_use - 1
+        if not in_use:
+            return best
+        above = trailing_zeros(in_use)
+        allowed = unsigned((left_size >> 32) - min_leaf) <= unsigned(len(rows) - 2 * min_leaf)
+        best = max(best, (_score(float(np.int32(left_size)), left_total, sums) | below * BINS | above) * allowed)
+        below = above
+
+
+@helper
+def _best_split(
+    start: int, stop: int, key: int, counts: Bytes, sums: Sums, distinct: Ints, rules: Rules, scratch: Scratch
+) -> tuple[int, int]:
+    """The best score among features drawn at random, and its feature. Drawing goes on until one can split."""
+    features, width, rows = scratch.features, len(scratch.features), scratch.rows[start:stop]
+    for feature in range(width):
+        features[feature] = feature
+    best = chosen = 0
+    for draw in range(width):
+        pick = unsigned(draw + _random_below(width - draw, key, 2 + draw))
+        feature, features[pick] = features[pick], features[draw]
+        if stop > scratch.spent_until[unsigned(feature)]:
+            if min(len(rows), distinct[unsigned(feature)]) <= BINS:
+                score = _best_in_bins(rows, feature, counts, sums, rules.min_leaf, scratch)
+            else:
+                span = scratch.columns[feature, start:stop]
+                score = _best_in_column(span, counts, scratch.residuals, sums, rules.min_leaf, scratch.running)
+            if not score:
+                scratch.spent_until[unsigned(feature)] = stop
+            # A tie goes to the feature drawn first, as it always does with two rows.
+            better = ((best | CUT) - score) >> 63
+            best, chosen = best + (score - best & better), chosen + (feature - chosen & better)
+        if (draw + 1 >= rules.features_per_split or len(rows) == 2) and best:
+            break
+    return best, chosen
+
+
+@helper
+def _divide(start: int, stop: int, feature: int, cut: int, distinct: Ints, scratch: Scratch) -> tuple[int, int, int]:
+    """Put the rows that go left first. Returns how many they are, and a row on either side of the cut."""
+    rows, goes_right = scratch.rows[start:stop], scratch.goes_right
+    if min(len(rows), distinct[unsigned(feature)]) > BINS:
+        span = scratch.columns[feature, start:stop]
+        for place in range(len(span)):
+            rows[place], goes_right[span[place] & ROW] = span[place] & ROW, place >= cut
+        return cut, rows[cut - 1], rows[cut]
+    left = 0
+    for place in range(len(rows)):
+        row = rows[place]
+        side = scratch.bins[unsigned(row), unsigned(feature)] > cut // BINS
+        rows[place], rows[unsigned(left)], goes_right[unsigned(row)] = rows[unsigned(left)], row, side
+        left += not side
+    return left, scratch.examples[unsigned(feature), cut // BINS], scratch.examples[unsigned(feature), cut % BINS]
+
+
+@helper
+def _deal(span: Ints, goes_right: Bytes, spare: Ints) -> None:
+    """A stable partition, without a branch: each entry is written to both sides, and one side moves on."""
+    right = 0
+    for place in range(len(span)):
+        entry = span[place]
+        span[unsigned(place - right)] = spare[unsigned(right)] = entry
+        right += goes_right[entry & ROW]
+    tail = span[len(span) - right :]
+    for place in range(right):
+        tail[place] = spare[place]
+
+
+@helper
+def _grow_tree(
+    training: Training, counts: Bytes, size: int, key: int, rules: Rules, scratch: Scratch, nodes: Nodes, gains: Floats
+) -> int:
+    """Depth first, from left to right. Returns the number of splits, whose thresholds are still to be set."""
+    distinct, columns, spent_until = training.distinct, scratch.columns, scratch.spent_until
+    index = start = depth = splits = pending = binned_until = signed(0)
+    stop = size
+    while True:
+        node, size, best = nodes[unsigned(index)], stop - start, 0
+        mixed, mean, sums = False, training.y[unsigned(scratch.rows[unsigned(start)])], (1.0, 0.0, 0.0)
+        if size > 1:
+            mixed, mean, sums = _centre(scratch.rows[start:stop], training.y, counts, scratch.residuals)
+        node["value"] = mean * training.unit
+        if mixed and size >= 2 * rules.min_leaf and depth < rules.depth:
+            if size <= BINS and stop > binned_until:
+                binned_until = stop
+                for feature in range(len(columns)):
+                    if distinct[feature] > BINS and stop > spent_until[feature]:
+                        _fill_bins(columns[feature, start:stop], feature, scratch.bins, scratch.examples)
+            best, chosen = _best_split(start, stop, key, counts, sums, distinct, rules, scratch)
+        if not best:
+            node["threshold"], node["feature"], node["left"] = np.inf, 0, index
+            if not pending:
+                return int(splits)
+            pending -= 1
+            saved = scratch.waiting[unsigned(pending)]
+            index, start, stop, depth, key = saved[0], saved[1], saved[2], saved[3], saved[4]
+            continue
+
+        gap = scratch.gaps[unsigned(splits)]
+        left_rows, gap[2], gap[3] = _divide(start, stop, chosen, best & CUT, distinct, scratch)
+        gap[0], gap[1], node["feature"], node["left"] = index, chosen, chosen, 2 * splits + 1
+        gains[unsigned(chosen)] += max(0.0, np.int64(best & ~CUT).view(np.float64) - sums[2]) * sums[0]
+        if size > BINS and depth + 1 < rules.depth:
+            for feature in range(len(columns)):
+                if distinct[feature] > BINS and stop > spent_until[feature] and feature != chosen:
+                    _deal(columns[feature, start:stop], scratch.goes_right, scratch.spare)
+        # Keys follow the path from the root, so a limit on depth changes nothing above it.
+        saved, middle, depth = scratch.waiting[unsigned(pending)], start + left_rows, depth + 1
+        saved[0], saved[1], saved[2], saved[3] = 2 * splits + 2, middle, stop, depth
+        saved[4], key = _random(key, signed(1)), _random(key, signed(0))
+        index, stop, splits, pending = 2 * splits + 1, middle, splits + 1, pending + 1
 
 
 @helper
 def _threshold(below: float, above: float) -> float:
     """Midway, and a hair more, so that a value on the midpoint goes left however its units round it."""
     gap = above - below
-    hair = min(gap / 4, 1e-9 * gap + 2 * EPSILON * max(abs(below), abs(above)))
+    hair = min(gap / 4, 1e-9 * gap + 2.0**-51 * max(abs(below), abs(above)))
     threshold = below + gap / 2 + hair
     return threshold if threshold < above else below
 
 
 @helper
-def _deal(span: Ints, goes_right: Counts, cut: int, children: Ints) -> None:
-    """A stable partition, without a branch."""
-    left, right = 0, cut
-    for place in range(len(span)):
-        entry = span[place]
-        side = goes_right[entry & ROW]
-        children[unsigned(right if side else left)] = entry
-        left += side == 0
-        right += side != 0
-
-
-@helper
-def _grow_tree(
-    training: Any, size: int, key: int, rules: tuple[int, int, int], scratch: Any, nodes: Nodes, gains: Floats
-) -> int:
-    X, y, unit, _ = training
-    max_depth, min_leaf, features_per_split = rules
-    buffers, residuals, goes_right, features, waiting = scratch
-    width = len(features)
-    index, start, stop, depth, used, pending = 0, 0, size, 0, 1, 0
-    while True:
-        columns, node = buffers[depth & 1], nodes[unsigned(index)]
-        mean, weight, total, spread = _centre(columns[0, start:stop], y, residuals)
-        node["value"] = mean * unit
-        best = chosen = 0
-        # Added to every gain, this swamps the rounding in gains of zero, and moves round ones off the edge of a bit.
-        floor = spread**2 / weight * (np.pi / 1e4)
-        if spread > 0 and depth < max_depth and stop - start >= 2 * min_leaf:
-            for feature in range(width):
-                features[feature] = feature
-            for draw in range(width):
-                pick = unsigned(draw + _random_below(width - draw, key, 2 + draw))
-                feature, features[pick] = features[pick], features[draw]
-                score = _best_cut(columns[unsigned(feature), start:stop], residuals, weight, total, floor, min_leaf)
-                if score > best | ROW:  # A tie goes to the feature drawn first.
-                    best, chosen = score, feature
-                if best and draw + 1 >= features_per_split:
-                    break
-        if not best:
-            node["threshold"], node["feature"], node["left"] = np.inf, 0, index
-            if not pending:
-                return used
-            pending -= 1
-            saved = waiting[unsigned(pending)]
-            index, start, stop, depth, key = saved[0], saved[1], saved[2], saved[3], saved[4]
-            continue
-
-        span, cut = columns[unsigned(chosen), start:stop], best & ROW
-        node["threshold"] = _threshold(X[span[cut - 1] & ROW, chosen], X[span[cut] & ROW, chosen])
-        node["feature"], node["left"] = chosen, used
-        gains[chosen] += max(0.0, np.int64(best).view(np.float64) - floor) / weight
-        for place in range(len(span)):
-            goes_right[span[place] & ROW] = place >= cut
-        depth += 1
-        children_split = depth < max_depth and max(cut, len(span) - cut) >= 2 * min_leaf
-        for feature in range(width if children_split else 1):
-            _deal(columns[feature, start:stop], goes_right, cut, buffers[depth & 1, feature, start:stop])
-        # Keys follow the path from the root, so a limit on depth changes nothing above it.
-        saved = waiting[unsigned(pending)]
-        saved[0], saved[1], saved[2], saved[3], saved[4] = used + 1, start + cut, stop, depth, _random(key, 1)
-        index, stop, key = used, start + cut, _random(key, 0)
-        used += 2
-        pending += 1
+def _keep_drawn(entries: Ints, counts: Bytes, kept: Ints) -> None:
+    size = 0
+    for place in range(len(entries)):
+        entry = entries[place]
+        kept[unsigned(size)] = entry
+        size += counts[entry & ROW] > 0
 
 
 @entry_point
 def grow_trees(
-    training: Any,
-    counts: Counts,
+    training: Training,
+    counts: Bytes,
     seed: int,
     first_tree: int,
-    rules: tuple[int, int, int],
-    scratch: Any,
-    nodes: Nodes,
-    starts: Ints,
-    gains: Floats,
+    rules: Rules,
+    scratch: Scratch,
+    grown: tuple[Nodes, Ints, Floats],
 ) -> None:
-    entries, columns = training[3], scratch[0][0]
+    """One tree for each row of `counts`."""
+    nodes, starts, gains = grown
     for tree in range(len(counts)):
         size = 0
         for row in range(counts.shape[1]):
+            scratch.rows[unsigned(size)] = row
             size += counts[tree, row] > 0
-        for feature in range(len(entries)):
-            _keep_drawn(entries[feature], counts[tree], columns[feature], size)
-        key = _random(_random(seed, 1), first_tree + tree)
-        starts[tree + 1] = starts[tree] + _grow_tree(training, size, key, rules, scratch, nodes[starts[tree] :], gains)
+        for feature in range(len(gains)):
+            scratch.spent_until[feature] = 0
+            if training.distinct[feature] > BINS:
+                _keep_drawn(training.columns[feature], counts[tree], scratch.columns[feature])
+        own, key = nodes[starts[tree] :], _random(_random(seed, signed(1)), first_tree + tree)
+        splits = _grow_tree(training, counts[tree], size, key, rules, scratch, own, gains)
+        starts[tree + 1] = starts[tree] + 2 * splits + 1
+        for split in range(splits):  # These reads miss the cache. In a loop of their own, they overlap.
+            gap = scratch.gaps[split]
+            node = own[gap[0]]
+            node["threshold"] = _threshold(training.X[gap[2], gap[1]], training.X[gap[3], gap[1]])

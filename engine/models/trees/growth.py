@@ -1,6 +1,5 @@
 """Training rows, sorted once, from which any number of trees are grown in batches."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,9 +10,11 @@ from engine.arrays import Floats
 from engine.data.dataset import Feature
 from engine.models.trees.grove import NODE, Counts, Grove
 from engine.models.trees.ordering import Ordering
+from engine.models.trees.workspace import Rules, Scratch, scratch_for, unranked
 
 BATCH_STEPS = 4_000_000
 """A few milliseconds of work: enough to hide the cost of a call, and little enough to share among CPUs."""
+PARALLEL_SORT_ROWS = 4_000
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,19 @@ class Batch:
 
 class Nursery:
     def __init__(self, X: Floats, y: Floats, features: tuple[Feature, ...]) -> None:
-        from engine.models.trees.grow_kernel import rank_entries
+        from engine.models.trees.grow_kernel import rank_feature
 
         self.ordering = Ordering.learn(X, y, features)
         self.X = self.ordering.apply(X)
-        # Dividing by a power of two is exact, and keeps squares in range whatever the target's scale.
-        self._unit = math.ldexp(1.0, math.frexp(np.abs(y).max())[1])
-        self._y = y / self._unit
-        self._entries = np.empty(X.shape[::-1], np.int64)
-        for column, entries in zip(self.X.T, self._entries, strict=True):
+        self._training = training = unranked(self.X, y)
+        self._idle: list[Scratch] = []
+
+        def rank(feature: int) -> None:
             work.checkpoint()
-            values = column.copy()
-            rank_entries(values, values.argsort(), entries)
+            values = training.X[:, feature].copy()
+            rank_feature(values, values.argsort(), feature, training)
+
+        list((work.parallel_map if len(y) > PARALLEL_SORT_ROWS else map)(rank, range(len(features))))
 
     def grow(self, recipe: Recipe) -> Iterator[Batch]:
         """The trees in order."""
@@ -71,17 +73,13 @@ class Nursery:
         rows, width = self.X.shape
         nodes, starts = np.empty(len(trees) * recipe.most_nodes(rows), NODE), np.zeros(len(trees) + 1, np.int64)
         counts, gains = bootstrap_counts(recipe, trees, rows), np.zeros(width)
-        rules = (recipe.depth, recipe.min_leaf, recipe.features_per_split)
-        distinct = int(np.count_nonzero(counts, axis=1).max())
-        scratch = (
-            np.empty((2, width, distinct), np.int64),
-            np.empty(rows),
-            np.empty(rows, np.uint8),
-            np.empty(width, np.int64),
-            np.empty((distinct + 1, 5), np.int64),
-        )
-        training = (self.X, self._y, self._unit, self._entries)
-        grow_trees(training, counts, recipe.seed, trees.start, rules, scratch, nodes, starts, gains)
+        rules = Rules(recipe.depth, recipe.min_leaf, recipe.features_per_split)
+        try:
+            scratch = self._idle.pop()  # Fresh memory is slow the first time it is touched.
+        except IndexError:
+            scratch = scratch_for(self._training)
+        grow_trees(self._training, counts, recipe.seed, trees.start, rules, scratch, (nodes, starts, gains))
+        self._idle.append(scratch)
         nodes.resize(starts[-1], refcheck=False)
         return Batch(Grove(nodes, starts), counts, gains)
 

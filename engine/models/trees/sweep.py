@@ -17,6 +17,9 @@ from engine.models.base import Scores, salted
 from engine.models.trees.growth import BATCH_STEPS, Nursery, Recipe
 from engine.models.trees.tally import Readings, Tally
 
+TRIAL_STEPS = 100_000
+"""A trial with less work than this is mostly Python, for which threads would only queue."""
+
 
 class Sweep:
     def __init__(self, recipes: Sequence[Recipe], data: Data) -> None:
@@ -31,14 +34,14 @@ class Sweep:
             self._forests.append((largest, readings, np.array(places)))
 
     def predictions(self, trials: Sequence[Trial]) -> Iterator[Floats]:
-        """Large trials take turns, and share their trees among the CPUs. Small ones are shared out in runs."""
+        """Large trials take turns, and share their trees among the CPUs. Smaller ones are shared out in runs."""
         if not trials:
             return iter(())
         shape = len(trials[0].train), len(self._data.features)
         steps = sum(recipe.trees * (recipe.steps(*shape) + len(trials[0].test)) for recipe, _, _ in self._forests)
-        if steps > 8 * BATCH_STEPS * work.jobs():
+        if not TRIAL_STEPS < steps < 4 * BATCH_STEPS * work.jobs():
             return map(self._predict, trials)
-        size = 1 + BATCH_STEPS // (steps + 50_000)
+        size = 1 + BATCH_STEPS // steps
         runs = work.parallel_map(
             lambda first: [self._predict(trial) for trial in trials[first : first + size]], range(0, len(trials), size)
         )

@@ -16,19 +16,23 @@ class Readings:
     """Which means are wanted: each is that of the first so many trees, cut off at some depth."""
 
     def __init__(self, trees_and_depths: Sequence[tuple[int, int]]) -> None:
-        wanted, self.order = np.unique(trees_and_depths, axis=0, return_inverse=True)
-        self.count = len(wanted)
-        self.depths, levels = np.unique(wanted[:, 1], return_inverse=True)
-        self.slots = np.full((wanted[:, 0].max(), len(self.depths)), -1)
+        slot_of = {pair: slot for slot, pair in enumerate(dict.fromkeys(trees_and_depths))}
+        depths = sorted({depth for _, depth in slot_of})
+        self.count, self.depths = len(slot_of), np.array(depths)
+        self.order = np.array([slot_of[pair] for pair in trees_and_depths])
+        self.slots = np.full((max(slot_of)[0], len(depths)), -1)
         """Where the mean goes after each tree, at each depth; -1 for nowhere."""
-        self.slots[wanted[:, 0] - 1, levels] = np.arange(self.count)
+        for (trees, depth), slot in slot_of.items():
+            self.slots[trees - 1, depths.index(depth)] = slot
 
 
 class Tally:
     """Trees are always added one by one, in order, so no digit depends on how the work was divided."""
 
     def __init__(self, X: Floats, readings: Readings) -> None:
-        self._X, self._readings, self._trees = X, readings, 0
+        # The kernel takes rows of one feature in order. Often they come that way.
+        self._order = X[:, 0].argsort() if X.shape[1] == 1 and (X[1:] < X[:-1]).any() else None
+        self._X, self._readings, self._trees = X if self._order is None else X[self._order], readings, 0
         self._sums, self._votes = np.zeros((len(readings.depths), len(X))), np.zeros(len(X))
         self._means = np.empty((readings.count, len(X)))
 
@@ -36,14 +40,19 @@ class Tally:
         """With `counts`, the rows are the training rows, and each tree predicts only those it never drew."""
         from engine.models.trees.walk_kernel import LANES, add_trees
 
-        tally, scratch = (self._sums, self._votes, self._means), np.empty(LANES + len(self._X), np.int64)
+        if len(counts) and self._order is not None:
+            counts = counts.take(self._order, axis=1)
+        tally, scratch = (self._sums, self._votes, self._means), np.empty(LANES + 5 * len(self._X), np.int64)
         step = max(1, WALKS_PER_CALL // max(1, len(self._X)))
         for first in range(0, len(grove), step):
             work.checkpoint()
-            part, slots = grove.part(first, first + step), self._readings.slots[self._trees :]
-            add_trees(part.nodes, part.starts, self._X, counts[first:], self._readings.depths, slots, tally, scratch)
-            self._trees += len(part)
+            starts, slots = grove.starts[first : first + step + 1], self._readings.slots[self._trees + first :]
+            add_trees(grove.nodes, starts, self._X, counts[first:], self._readings.depths, slots, tally, scratch)
+        self._trees += len(grove)
 
     def means(self) -> Floats:
         """A row for each reading, with NaN where no tree has voted."""
-        return self._means[self._readings.order]
+        means: Floats = self._means[self._readings.order]
+        if self._order is not None:
+            means[:, self._order] = means.copy()
+        return means

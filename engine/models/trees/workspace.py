@@ -1,0 +1,98 @@
+"""The arrays that the growing kernel reads, and those that it works in.
+
+A feature's values are met in order in one of two ways, neither of which sorts anything again:
+
+- While it has many values, it has a *sorted column*, whose entries hold a value's rank above its row's number. A node
+  owns the same span of every column, and a split deals that span out to the children in order.
+- With at most `BINS` values, each row has a *bin*. Rows are summed into their bins, and the bits of one word tell
+  which are in use. This costs nothing for the features that a split does not try. Every feature comes to it once a
+  node is down to `BINS` rows, as nearly all nodes are.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats, Ints
+
+BINS = 64
+BLOCK = 256
+"""Cuts of a sorted column that are scored together."""
+Bytes = NDArray[np.uint8]
+
+
+class Training(NamedTuple):
+    X: Floats
+    y: Floats
+    unit: float
+    """What `y` was divided by."""
+    columns: Ints
+    """A row for each feature: its sorted column over all the training rows."""
+    distinct: Ints
+    """How many values each feature has."""
+    bins: Bytes
+    """Each row's bin in each of the features that have few values."""
+    examples: Ints
+    """For each feature and bin, a row that is in it."""
+
+
+class Rules(NamedTuple):
+    depth: int
+    min_leaf: int
+    features_per_split: int
+
+
+class Scratch(NamedTuple):
+    rows: Ints
+    """The rows that this tree drew. A node owns a span of them."""
+    columns: Ints
+    spare: Ints
+    residuals: Floats
+    goes_right: Bytes
+    bins: Bytes
+    examples: Ints
+    bin_sizes: Ints
+    """A bin's distinct rows above its weight, in one integer. All zero between uses, as are the totals."""
+    bin_totals: Floats
+    running: Floats
+    """The weight and the total to the left of each cut in a block."""
+    features: Ints
+    spent_until: Ints
+    """A feature that cannot split a node cannot split its descendants, whose spans all end by this place."""
+    waiting: Ints
+    """Nodes that are yet to grow."""
+    gaps: NDArray[np.uint32]
+    """Each split's node and feature, and the rows on either side of it."""
+
+
+def unranked(X: Floats, y: Floats) -> Training:
+    """With room for what the kernel's `rank_feature` finds."""
+    rows, width = X.shape
+    # Dividing by a power of two is exact, and keeps squares in range whatever the target's scale.
+    unit = math.ldexp(1.0, math.frexp(np.abs(y).max())[1])
+    columns, distinct = np.empty((width, rows), np.int64), np.empty(width, np.int64)
+    return Training(
+        X, y / unit, unit, columns, distinct, np.empty(X.shape, np.uint8), np.empty((width, BINS), np.int64)
+    )
+
+
+def scratch_for(training: Training) -> Scratch:
+    rows, width = training.X.shape
+    return Scratch(
+        rows=np.empty(rows + 1, np.int64),
+        columns=np.empty((width, rows + 1), np.int64),
+        spare=np.empty(rows, np.int64),
+        residuals=np.empty(rows),
+        goes_right=np.empty(rows, np.uint8),
+        bins=training.bins.copy(),
+        examples=training.examples.copy(),
+        bin_sizes=np.zeros(BINS, np.int64),
+        bin_totals=np.zeros(BINS),
+        running=np.empty((2, BLOCK)),
+        features=np.empty(width, np.int64),
+        spent_until=np.empty(width, np.int64),
+        waiting=np.empty((rows, 5), np.int64),
+        gaps=np.empty((rows, 4), np.uint32),
+    )
