@@ -1,0 +1,198 @@
+"""Model files: a zip of one JSON description and some raw arrays. docs/model-files.md defines the format."""
+
+import json
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from engine import limits, work
+from engine.arrays import Floats
+from engine.data.dataset import Data, Feature, encode
+from engine.files import stored_array, write_atomically
+from engine.messages import InputError, Note, counted
+from engine.models.average import AverageFit
+from engine.models.bagged import BaggedFit
+from engine.models.base import Predictor
+from engine.models.linear import LinearFit
+from engine.models.neighbors import NeighborsFit
+from engine.models.trees import ForestFit, TreeFit
+
+FORMAT = 1
+INDEX = "regtui.json"
+INDEX_BYTES = 100_000_000
+DTYPES = ("|b1", "|u1", "<i2", "<i4", "<i8", "<f8")
+_KINDS: dict[str, type[Predictor]] = {
+    fit.kind: fit for fit in (LinearFit, TreeFit, ForestFit, NeighborsFit, BaggedFit, AverageFit)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    predictor: Predictor
+    target: str
+    classes: tuple[str, ...]
+    description: str
+    ranges: Floats
+    """The lowest value of each feature in training, above the highest."""
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.predictor.features
+
+    def predict(self, X: Any) -> Floats:
+        return self.predictor.predict(X)
+
+    def range_notes(self, X: Any) -> tuple[Note, ...]:
+        """A note for each number or date that some rows take beyond what training saw."""
+        rows = encode(X, self.features)[0]
+        outside = np.count_nonzero((rows < self.ranges[0]) | (rows > self.ranges[1]), axis=0)
+        return tuple(
+            _outside_range(feature, ends, count)
+            for feature, count, ends in zip(self.features, outside.tolist(), self.ranges.T, strict=True)
+            if count and feature.kind != "category"
+        )
+
+
+def _outside_range(feature: Feature, ends: Floats, count: int) -> Note:
+    are_dates = feature.kind == "date" and np.abs(ends).max() < 1e9
+    span = " to ".join(str(np.datetime64(int(end // 1), "D")) if are_dates else f"{end:.12g}" for end in ends)
+    return Note("outside-range", f"{feature.name} is outside its training range, {span}, in {counted(count, 'row')}.")
+
+
+def save(
+    predictor: Predictor, data: Data, path: str | Path, inputs: Iterable[str | Path] = (), description: str = ""
+) -> None:
+    """`data` is what the predictor was fitted to. The file is written atomically, and is never one of `inputs`."""
+    arrays: list[np.ndarray] = []
+    ranges = np.nan_to_num([np.fmin.reduce(data.X), np.fmax.reduce(data.X)])
+    index = {
+        "format": FORMAT,
+        "description": description,
+        "target": data.target,
+        "classes": data.classes,
+        "features": [asdict(feature) for feature in predictor.features],
+        "ranges": _packed(ranges, arrays),
+        "model": _packed(predictor, arrays),
+    }
+    text = json.dumps(index).encode()
+    _require_size(len(text), len(text) + sum(array.nbytes for array in arrays))
+
+    def write(file: BinaryIO) -> None:
+        # A ZipInfo has a fixed date, so the same model always gives the same bytes.
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(INDEX), text)
+            for number, array in enumerate(arrays):
+                work.checkpoint()
+                archive.writestr(zipfile.ZipInfo(f"arrays/{number}"), array.tobytes())
+
+    write_atomically(path, write, inputs)
+
+
+def _packed(value: Any, arrays: list[np.ndarray]) -> Any:
+    """A value in JSON's terms, with its arrays moved to the list."""
+    if isinstance(value, Predictor):
+        return {"$kind": value.kind, "state": _packed(value.state(), arrays)}
+    if isinstance(value, np.ndarray):
+        arrays.append(value.astype(value.dtype.newbyteorder("<"), copy=False))
+        if arrays[-1].dtype.str not in DTYPES:
+            raise TypeError(f"Model files hold no arrays of {value.dtype}.")
+        return {"$array": len(arrays) - 1, "dtype": arrays[-1].dtype.str, "shape": value.shape}
+    if isinstance(value, Mapping):
+        return {key: _packed(item, arrays) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_packed(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _require_size(index_bytes: int, all_bytes: int) -> None:
+    limits.require(index_bytes, INDEX_BYTES, "bytes of names and levels in a model file")
+    limits.require(all_bytes, limits.UNPACKED_BYTES, "bytes in a model file", "Fit a smaller model.")
+
+
+def load_model(path: str | Path) -> SavedModel:
+    path = Path(path)
+    try:
+        if not path.is_file():
+            raise InputError(f"{path} is not a model file." if path.exists() else f"There is no file {path}.")
+        with path.open("rb") as file:
+            start = file.read(30 + len(INDEX))  # A zip begins with 30 bytes and the name of its first member.
+            if not (start.startswith(b"PK") and start.endswith(INDEX.encode())):
+                raise InputError(f"{path} is not a regtui model file. Make one with regtui fit --save.")
+            return _read(file, path)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+
+
+def _read(file: BinaryIO, path: Path) -> SavedModel:
+    try:
+        with zipfile.ZipFile(file) as archive, work.session(), np.errstate(all="ignore"):
+            members = {member.filename: member for member in archive.infolist()}
+            # Nothing is compressed, so nothing can unpack to more than the file itself.
+            size = sum(max(member.file_size, member.compress_size) for member in members.values())
+            if size > path.stat().st_size or any(member.compress_type for member in members.values()):
+                raise ValueError("it unpacks to more than its own size")
+            _require_size(members[INDEX].file_size, size)
+            index = json.loads(archive.read(members.pop(INDEX)))
+            if (version := index["format"]) == FORMAT:
+                return _Reader(archive, members, index).saved_model()
+            if type(version) is not int or version < FORMAT:
+                raise ValueError("its format is unknown")
+    except Exception as error:  # The zip reader, the JSON parser and NumPy each fail in many ways of their own.
+        cause = f" ({str(error)[:200].rstrip('.')})" if type(error) in (ValueError, InputError) else ""
+        raise InputError(f"{path} is damaged{cause}. Copy it again, or fit and save the model anew.") from None
+    raise InputError(f"{path} is in format {version}, and this regtui reads up to format {FORMAT}. Upgrade regtui.")
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile, unread: dict[str, zipfile.ZipInfo], index: Any) -> None:
+        self._archive, self._unread, self._index = archive, unread, index
+        limits.require(len(index["features"]), limits.COLUMNS, "features")
+        self._features = tuple(map(_feature, index["features"]))
+
+    def saved_model(self) -> SavedModel:
+        index, width = self._index, len(self._features)
+        target, description = _texts([index["target"], index["description"]])
+        classes, predictor = _texts(index["classes"]), self._unpacked(index["model"])
+        ranges = stored_array(self._unpacked(index["ranges"]), np.float64, 2, width)
+        # One trial prediction finds parts that do not fit together now, rather than in the middle of a user's table.
+        if not width or len(classes) not in (0, 2) or predictor.evaluate(ranges[:1]).shape != (1,):
+            raise ValueError("its parts do not fit together")
+        return SavedModel(predictor, target, classes, description, ranges)
+
+    def _unpacked(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._unpacked(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if "$kind" in value:
+            return _KINDS[value["$kind"]].restore(self._unpacked(value["state"]), self._features)
+        if "$array" in value:
+            return self._array(value["$array"], value["dtype"], value["shape"])
+        return {key: self._unpacked(item) for key, item in value.items()}
+
+    def _array(self, number: int, dtype: str, shape: list[int]) -> np.ndarray:
+        if dtype not in DTYPES or not all(0 <= side <= limits.UNPACKED_BYTES for side in shape):
+            raise ValueError("an array's type or shape is unknown")
+        work.checkpoint()
+        # Each member is read only once, or a small file could name one until memory ran out.
+        raw = self._archive.read(self._unread.pop(f"arrays/{number}"))
+        stored = np.frombuffer(raw, "u1" if dtype == "|b1" else dtype).reshape(shape)
+        return stored.astype(np.dtype(dtype).newbyteorder("="))
+
+
+def _feature(stored: Any) -> Feature:
+    name, spelling = _texts([stored["name"], stored["spelling"]])
+    kind, levels = stored["kind"], _texts(stored["levels"])
+    if kind not in ("number", "date", "category") or (levels and kind != "category") or len(set(levels)) < len(levels):
+        raise ValueError("a feature is described wrongly")
+    return Feature(name, kind, levels, spelling)
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise ValueError("a name is not text")
+    return tuple(values)
