@@ -10,7 +10,7 @@ import pytest
 
 from engine import work
 from engine.data.loading import describe, load, read_table, select, write_predictions
-from engine.data.tables import text
+from engine.data.tables import parsing, text
 from engine.data.tables.options import ReadOptions, Selection
 from engine.messages import InputError
 
@@ -75,13 +75,14 @@ def well_formed(rng):
 
 @pytest.mark.parametrize("seed", range(80))
 def test_well_formed_files_are_read_exactly(seed, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK", 3_001)
+    for module in (text, parsing):  # Small blocks put their ends inside quoted fields.
+        monkeypatch.setattr(module, "BLOCK", 3_001)
     content, y = well_formed(random.Random(seed))
     assert read_table(content).column("y").values.tolist() == y
 
 
 def long_file(last):
-    return "x,g,y\n" + "".join(f"{n}.5,{n % 3},{n * 7 % 1000}\n" for n in range(150_000)) + last
+    return "x,g,y\n" + "".join(f"{n}.5,{n % 3},{n * 7 % 1000}\n" for n in range(200_000)) + last
 
 
 @pytest.mark.parametrize(
@@ -89,14 +90,14 @@ def long_file(last):
     [
         ("déjà,1,2\n", "cp1252", np.nan, "stray-values"),
         ('"1,234.5",1,2\n', "utf-8", 1234.5, None),
-        ("1,2,3,4\n", "utf-8", 149_999.5, "ragged-rows"),
+        ("1,2,3,4\n", "utf-8", 199_999.5, "ragged-rows"),
     ],
 )
 def test_a_surprise_far_down_a_file(last, encoding, x, code):
     data = load(long_file(last).encode(encoding))
     np.testing.assert_equal(data.X[-1, 0], x)
     assert [note.code for note in data.notes][:1] == ([code] if code else [])
-    assert all(str(150_001 + (code == "ragged-rows")) in note.message for note in data.notes[:1])
+    assert all(str(200_001 + (code == "ragged-rows")) in note.message for note in data.notes[:1])
 
 
 def test_reading_reports_progress_and_can_be_cancelled():

@@ -75,6 +75,7 @@ NOTED = {
     "long row": (inserted("Bergen,1,2,3,4"), "ragged-rows"),
     "long first row": (f"{HEADER}\nBergen,1,2,3,4\n{BODY}", "ragged-rows"),
     "short row": (inserted("Bergen,1,2"), "ragged-rows"),
+    "remarks at the side": (f"{HEADER},,\n{ROWS[0]},,0.9\n" + each("{},{},{},{},,", ROWS[1:]), "left-out"),
     "index": (f",{HEADER}\n" + each("{n},{},{},{},{}", ROWS), "left-out"),
     "row numbers under #": (f"#,{HEADER}\n" + each("{n},{},{},{},{}", ROWS), "left-out"),
     "row names": (f"{HEADER}\n".replace(",", " ") + each('"r{n}" {} {} {} {}', ROWS), "row-names"),
@@ -146,6 +147,13 @@ def test_flags_settle_the_rest():
         ("size\n1,5\n2,25\n3\n", ("size",), 3),
         ("when\n2024-01-01 10:00\n2024-01-02 11:30\n", ("when",), 2),
         ("This line says a little about it.\n" * 60 + "x,y\n" + "1,2\n3,5\n" * 20, ("x", "y"), 40),
+        ("10m,20m,50m\n1.5,2.5,6\n1.7,2.9,7\n", ("10m", "20m", "50m"), 2),
+        ("time (s) height [m]\n0.0 1.5\n1.0 2.5\n", ("time (s)", "height [m]"), 2),
+        ("% made by hand\n% x y\n% m kg\n1 2\n3 4\n5 9\n", ("x", "y"), 3),
+        ("% for,% against\n1,2\n3,4\n", ("% for", "% against"), 2),
+        ("size,y\nsmall,1\n2,2\n3,5\n4,1\n", ("size", "y"), 4),
+        ("day,low,high\nTicker,AB,AB\nDate,,\n2024-01-02,1,8\n2024-01-03,2,5\n", ("day", "low", "high"), 2),
+        ("x,y\n1,2\n2,3\n3,5\n4,4\n\nname,value\nslope,1.2\nr2,0.9\n", ("x", "y"), 4),
         ("x;y\n1;2\n", ("x", "y"), 1),
         ("name,x,y\nAnn,1,2\nBob,3,1\nEve,2,2\nMax,5,4\n", ("name", "x", "y"), 4),
         ("film,x,y\nUp,1,2\nJaws,3,1\nTotal Recall,5,4\n", ("film", "x", "y"), 3),
@@ -165,6 +173,15 @@ def test_aligned_text_may_have_spaces_and_gaps_in_its_cells():
     data = load(each("{:10}{:>10}{:>6}", rows).encode())
     assert [feature.name for feature in data.features] == ["town", "floor area"]
     assert str(data.X.tolist()) == "[[0.0, 61.5], [1.0, nan], [0.0, 95.0]]"
+
+
+def test_rows_that_a_stray_quote_swallows_are_named():
+    table = read_table(b't\tx\ty\n"Big\t1\t1\nb\t2\t2\n12"\t3\t5\nd\t4\t1\ne\t4\t2\n')
+    assert [(note.code, "line 2" in note.message) for note in table.notes] == [("open-quote", True)]
+
+
+def test_subtotals_among_the_rows_are_pointed_out():
+    assert "subtotals" in codes(load(inserted("Bergen Total,1,2,3").encode()))
 
 
 def test_a_ragged_row_is_named_by_its_line():

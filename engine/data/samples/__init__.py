@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.data.dataset import Data
 from engine.data.loading import Table, column_names, read_table, select
-from engine.data.tables.options import Selection
+from engine.data.tables.options import ReadOptions, Selection
 from engine.messages import unknown
 
 
@@ -42,7 +42,9 @@ SAMPLES = {
 def sample_table(name: str) -> Table:
     if name not in SAMPLES:
         raise unknown("sample", name, SAMPLES)
-    return replace(read_table(Path(__file__).with_name(f"{name}.csv")), name=name)
+    return replace(
+        read_table(Path(__file__).with_name(f"{name}.csv"), ReadOptions(encoding="utf_8", sep=",")), name=name
+    )
 
 
 def sample(name: str, **selection: Any) -> Data:

@@ -16,7 +16,7 @@ _MISSING_FOLDED = {word.lower() for word in MISSING_SPELLINGS}
 
 
 def is_missing(text: str) -> bool:
-    return text.strip().lower() in _MISSING_FOLDED
+    return text.lower() in _MISSING_FOLDED
 
 
 def number_text(value: float) -> str:

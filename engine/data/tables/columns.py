@@ -37,7 +37,7 @@ class Column:
     """Why it cannot be used without a flag."""
     notes: tuple[Note, ...] = ()
     unnamed: bool = False
-    """Whether it comes first and the header gives it no name, as pandas and R write an index."""
+    """Whether there is a header, but no name for this column in it."""
 
     @cached_property
     def missing(self) -> int:
@@ -82,11 +82,13 @@ def read_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habits
         return number_column(name, cells, None, habits)
     if numbers and _prevails(numbered := number_column(name, cells, numbers, habits)):
         return numbered
-    distinct, filled = len(cells.texts), cells.counts.sum()
-    never_repeats = distinct == filled and (distinct > 2 or filled < len(cells.codes))
-    if never_repeats or distinct > min(MOST_LEVELS, max(10, filled / 2)):
-        return Column(name, "text", cells, cells.spread(np.arange(distinct, dtype=float)))
-    return category_column(name, cells)
+    if len(cells.texts) <= MOST_LEVELS:
+        category = category_column(name, cells)
+        levels, filled = len(category.levels), cells.rows - category.missing
+        never_repeats = levels == filled and (levels > 2 or category.missing)
+        if not never_repeats and levels <= max(10, filled / 2):
+            return category
+    return Column(name, "text", cells, cells.spread(np.arange(len(cells.texts), dtype=float)))
 
 
 def number_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habits) -> Column:

@@ -54,5 +54,5 @@ def _correlation(x: Floats, y: Floats) -> float:
         return 0.0
     x, y = x[::step][known], y[::step][known]
     x, y = x - x.mean(), y - y.mean()
-    scale = np.linalg.norm(x) * np.linalg.norm(y)
-    return float(x @ y / scale) if scale else 0.0
+    scale = np.sqrt((x * x).sum()) * np.sqrt((y * y).sum())
+    return float((x * y).sum() / scale) if scale else 0.0

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import clevercsv
-
 from engine.messages import InputError
 
 NO_SEPARATOR = "\x1f"
@@ -79,6 +77,10 @@ def unclosed_quote(line: int) -> InputError:
 
 
 def sniff(head: str, sep: str | None) -> Dialect:
+    if sep and "'" not in head and "\\" not in head:
+        return Dialect(sep)
+    import clevercsv  # Its import takes longer than reading a small file.
+
     lines = [line for line in head.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
     sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in _typical(lines))

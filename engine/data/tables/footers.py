@@ -37,6 +37,9 @@ def _is_footer(filled: list[Cells], columns: Sequence[Cells], row: int) -> bool:
         return True
     if _BARE_TOTAL.fullmatch(label) or (len(filled) == 2 < len(columns) and label.endswith(":")):
         return True
+    neighbours = (cells.text(other) for other in (row - 1, row + 1) if other < cells.rows)
+    if among_values and cells is columns[0] and any(is_word(text) and text != label for text in neighbours):
+        return True  # A block of other figures under the table.
     # Average can be a grade, Max a person and Total Recall a film, so such a label needs a second sign.
     has_gap = any(not other.text(row) and other.text(row - 1) and other.text(0) for other in columns)
     in_a_run = _SUMMARY.fullmatch(cells.text(row - 1)) or (
@@ -48,21 +51,21 @@ def _is_footer(filled: list[Cells], columns: Sequence[Cells], row: int) -> bool:
 def ends_with_summary(columns: Sequence[Column]) -> bool:
     """Whether the numbers in the last row are the sums of the others, or their means under a label that says so."""
     filled = [column.values for column in columns if column.kind == "number" and not np.isnan(column.values[-1])]
-    if not filled or (rows := len(filled[0])) < 5:
+    if not filled or (rows := len(filled[0])) < 4:
         return False
     labels = [label for column in columns if is_word(label := column.cells.text(rows - 1))]
     labelled = any(map(_SUMMARY.fullmatch, labels))
     with np.errstate(all="ignore"):
         matches = sum(_sums_up(values) or (labelled and _averages(values)) for values in filled)
     has_gap = any(np.isnan(column.values[-1]) and column.missing == 1 for column in columns)
-    return 2 * matches > len(filled) and (matches > 1 or has_gap or labelled)
+    return 2 * matches > len(filled) and ((matches > 1 and rows > 4) or has_gap or labelled)
 
 
 def _sums_up(values: Floats) -> bool:
     """A 1 in the last row and in one other is chance, so the sum must have several parts."""
     parts = values[:-1]
     total = parts.sum(where=~np.isnan(parts))
-    return bool(values[-1] and abs(total - values[-1]) <= 1e-4 * abs(total) and (np.abs(parts) > 0).sum() > 3)
+    return bool(values[-1] and abs(total - values[-1]) <= 1e-4 * abs(total) and (np.abs(parts) > 0).sum() > 2)
 
 
 def _averages(values: Floats) -> bool:

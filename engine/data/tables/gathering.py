@@ -20,7 +20,8 @@ class _Texts:
 
     def add(self, cells: pd.Series) -> None:
         codes, texts = pd.factorize(cells.to_numpy())
-        places = [-1 if is_missing(text) else self.places.setdefault(text.strip(), len(self.places)) for text in texts]
+        known = self.places
+        places = [-1 if is_missing(text) else known.setdefault(text, len(known)) for text in map(str.strip, texts)]
         self.pieces.append(np.array([*places, -1], np.int32)[codes])
 
     def finish(self) -> Cells:

@@ -1,15 +1,17 @@
 """The top of a table: titles and comments, the names of the columns, and rows of units."""
 
+import re
 from dataclasses import dataclass
 
 from engine.data.tables.dialect import Row
 from engine.data.tables.names import quoted, tidy
-from engine.data.tables.resemblance import Body, choose_heading, is_word
+from engine.data.tables.resemblance import Body, choose_heading, is_value, is_word
 from engine.messages import InputError, Note, counted
 
 _NO_HEADER = Note(
     "no-header", "The first row looks like data, so the columns are column1, column2... If it is not, give --header."
 )
+_NUMBERED_HEADER = Note("numbered-header", "The first row was taken to be names. If it is data, give --no-header.")
 _ROW_NAMES = Note("row-names", "The header is one name short, so the first column is taken to be row names.")
 
 
@@ -50,11 +52,13 @@ def read_top(rows: list[Row], width: int, spaced: bool, has_header: bool | None)
         if not body.has_row_names:
             raise _misfit(header, width)
         names, notes = ["", *names], (*notes, _ROW_NAMES)
+    if len(names) > 1 and not has_header and all(map(is_value, names)):
+        notes += (_NUMBERED_HEADER,)
     return Top(names + [""] * (width - len(names)), (header, *units)[-1].end, notes)
 
 
 def header_names(cells: list[str], width: int) -> list[str]:
-    names = [tidy(cell) for cell in _uncommented(cells, width)]
+    names = [tidy(cell) for cell in _as_names(cells, width)]
     while len(names) > width and not names[-1]:
         names.pop()
     return names
@@ -78,9 +82,9 @@ def _header_row(above: list[Row], first: Row, body: Body, spaced: bool, insist: 
     if not body.valued:  # With nothing but text, only position tells a heading from data.
         headings = [pair for pair in headings if all(pair[1][1:])][:1] or headings[:1]
     plain = [pair for pair in headings if not pair[0].cells[0].startswith("#")]
-    if stack := _last_stack(plain or headings[-1:]):
-        exact = [pair for pair in stack if len(pair[0].cells) >= width] or stack
-        return exact[choose_heading([cells for _, cells in exact])][0]
+    if stack := _last_stack(plain or headings):
+        exact = [pair for pair in stack if len(pair[0].cells) == width] or stack
+        return exact[choose_heading([cells for _, cells in exact], spaced or not plain)][0]
     if body.is_numbered_heading(first.cells) or (not body.valued and not above and body.is_heading(first.cells)):
         return first
     if above and above[-1].end == first.line and not above[-1].cells[0].startswith("#"):
@@ -103,7 +107,7 @@ def _last_stack(headings: list[tuple[Row, list[str]]]) -> list[tuple[Row, list[s
 def _fitted(cells: list[str], body: Body, spaced: bool) -> list[str] | None:
     """The cells that would stand above each column, if this row can be the header."""
     width = len(body.rows[0])
-    commented, cells = cells[0].startswith("#"), _uncommented(cells, width)
+    commented, cells = cells[0].startswith("#"), _as_names(cells, width)
     if not cells:
         return None
     used = max(place + 1 for row in body.rows for place, cell in enumerate(row) if cell)
@@ -115,12 +119,12 @@ def _fitted(cells: list[str], body: Body, spaced: bool) -> list[str] | None:
     return ["", *cells] if len(cells) == width - 1 and not commented and not is_title else None
 
 
-def _uncommented(cells: list[str], width: int) -> list[str]:
-    """A # on its own is a name, of a column of row numbers, when the header would be short without it."""
-    if not cells[0].startswith("#") or (cells[0] == "#" and len(cells) == width):
-        return cells
-    first = cells[0].lstrip("# ")
-    return [first, *cells[1:]] if first else cells[1:]
+def _as_names(cells: list[str], width: int) -> list[str]:
+    """Without a leading #, unless that is itself a name; and with "time (s)" whole, if spaces divided it."""
+    if cells[0].startswith("#") and (cells[0] != "#" or len(cells) != width):
+        cells = [first, *cells[1:]] if (first := cells[0].lstrip("# ")) else cells[1:]
+    joined = re.sub(r"\0(?=[(\[])", " ", "\0".join(cells)).split("\0")
+    return joined if len(joined) == width else cells
 
 
 def _skipped(rows: list[Row], where: str) -> tuple[Note, ...]:

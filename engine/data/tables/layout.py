@@ -15,6 +15,8 @@ from engine.data.tables.text import Text, require_rows
 from engine.messages import InputError, Note
 
 HEAD_LINES = 400
+_OTHER_COMMENT = re.compile(r"^(?://|%(?= [^,;\t]*$))")
+"""As in C and MATLAB. A header can begin with "% of votes", but then it has separators."""
 _RULE = re.compile(r"[-=_+|:─ ]*[-=_─]{3}[-=_+|:─ ]*|```\w*")
 
 
@@ -43,6 +45,7 @@ def locate(text: Text, options: ReadOptions, name: str, needed: Sequence[str]) -
     lines = next(text.after(skipped, BLOCK // 2), "").split("\n", HEAD_LINES)[:-1]
     if lines and (declared := re.fullmatch(r'"?sep=([ -!#-~\t])"?[,;]*', lines[0], re.I)):
         lines, skipped, sep = lines[1:], skipped + 1, sep or declared[1]
+    lines = [_OTHER_COMMENT.sub("#", line) for line in lines] if text.encoding else lines
     head = "\n".join(lines) + "\n"
     if not head.strip():
         raise InputError(
@@ -53,7 +56,7 @@ def locate(text: Text, options: ReadOptions, name: str, needed: Sequence[str]) -
     names_one = len(needed) == 1 and match_name(head.partition("\n")[0], needed) is not None
     if text.encoding and not sep and (names_one or _is_one_column(rows, dialect)):
         dialect = replace(dialect, sep=NO_SEPARATOR)
-    elif text.encoding and not sep and dialect.sep == "\t" and _has_spaced_numbers(rows[-1]):
+    elif text.encoding and not sep and dialect.sep == "\t" and all(map(_has_spaced_numbers, rows[1:][-5:] or rows)):
         dialect = replace(dialect, sep=" ")
     elif dialect.sep == " ":
         dialect = _realigned(dialect, rows, lines, skipped)

@@ -14,6 +14,7 @@ from engine.data.tables.header import is_comment
 from engine.data.tables.layout import Layout, is_blank
 from engine.data.tables.names import listed, tidy
 from engine.data.tables.resemblance import is_value
+from engine.data.tables.source import BLOCK
 from engine.data.tables.text import Text
 from engine.messages import InputError, Note, counted
 from engine.work import checkpoint
@@ -27,13 +28,15 @@ class Parser:
     """Whether every row needs an answer, so that an empty or short one is kept."""
     set_aside: dict[str, list[int]] = field(default_factory=dict)
     """The lines of the rows that have each fault."""
+    swallowing: list[int] = field(default_factory=list)
+    """Lines that open a quoted field with just the separators in it that whole rows would have."""
 
     def frames(self, as_text: Collection[int], mark: str = ".", verbatim: bool = False) -> Iterator[pd.DataFrame]:
         """With `verbatim`, a spelling of "missing" stays as it is."""
-        self.set_aside = {}
+        self.set_aside, self.swallowing = {}, []
         dialect, line, unfinished = self.layout.dialect, self.layout.start, ""
         # pandas has a cost for each column of each block, so a wide table needs larger blocks.
-        for block in self.text.after(line, 4_000 * self.layout.width):
+        for block in self.text.after(line, max(BLOCK, 2_000 * self.layout.width)):
             checkpoint(min(1.0, line / self.text.lines))
             block, unfinished = unfinished + dialect.delimited(block), ""
             frame = self._parse(block, as_text, mark, verbatim)
@@ -44,7 +47,7 @@ class Parser:
                     frame = self._parse(dialect.join(kept), as_text, mark, verbatim)
                 line = rows[-1].end if rows else line
             else:
-                line += block.count("\n") if dialect.quote in block else len(frame)
+                line += len(frame)
             if frame is None:
                 raise unclosed_quote(line)
             yield frame
@@ -54,12 +57,14 @@ class Parser:
     def notes(self, rows: int) -> tuple[Note, ...]:
         notes = []
         for fault, lines in self.set_aside.items():
-            numbers = listed([str(line + 1) for line in lines[:5]], total=len(lines))
-            where = f"lines {numbers}" if len(lines) > 1 else f"line {numbers}"
+            where = _named(lines)
             if "fields" in fault and (self.keeps_all or len(lines) > max(1, rows / 2)):
                 raise InputError(f"Found {counted(len(lines), 'row')} {fault}: {where}. Check the quotes, or --sep.")
             code = "ragged-rows" if "field" in fault else "skipped-lines"
             notes.append(Note(code, f"Left out {counted(len(lines), 'row')} {fault}: {where}."))
+        if self.swallowing:
+            where = _named(self.swallowing)
+            notes.append(Note("open-quote", f"A stray quote may have joined several rows into one, from {where}."))
         if self.layout.pads and rows:
             notes.append(Note("ragged-rows", f"Many rows end before field {self.layout.width}. The rest is missing."))
         return tuple(notes)
@@ -106,14 +111,15 @@ class Parser:
     def _is_regular(self, block: str, frame: pd.DataFrame) -> bool:
         """Quick tests that no row needs a closer look. pandas fills a short row without saying so."""
         dialect = self.layout.dialect
-        if self._suspect_line.search("\n" + block):
+        if self._suspect_line.search("\n" + block) or (dialect.quote in block and block.count("\n") != len(frame)):
             return False
         open_ended = frame.iloc[:, -1].isna()
         if not open_ended.any():
             return True
-        if dialect.sep == " " or dialect.quote in block or frame[open_ended].isna().all(axis=1).any():
+        if dialect.sep == " " or frame[open_ended].isna().all(axis=1).any():
             return False
-        return block.count(dialect.sep) == len(frame) * (self.layout.width - 1)
+        unquoted = "".join(block.split(dialect.quote)[::2])
+        return unquoted.count(dialect.sep) == len(frame) * (self.layout.width - 1)
 
     def _sift(self, row: Row) -> list[str] | None:
         """The row's cells at the table's width, if it is data."""
@@ -123,9 +129,12 @@ class Parser:
             return [""] * width if self.keeps_all and is_empty_row else None
         if header and cells[-1].strip() == header[-1] and self._names and list(map(tidy, cells)) == header:
             return self._set_aside(row, "repeating the header")
-        if is_comment(cells, width):
+        if is_comment(cells, width) and not self.text.has_header:
             return self._set_aside(row, "beginning with #")
         if len(cells) == width:
+            extra_lines = row.end - row.line - 1
+            if extra_lines and "".join(cells).count(self.layout.dialect.sep) == extra_lines * (width - 1) > 0:
+                self.swallowing.append(row.line)
             return cells
         if len(cells) > width:
             extra = "".join(cells[width:]).strip()
@@ -137,3 +146,8 @@ class Parser:
     def _set_aside(self, row: Row, fault: str) -> list[str] | None:
         self.set_aside.setdefault(fault, []).append(row.line)
         return None
+
+
+def _named(lines: list[int]) -> str:
+    numbers = listed([str(line + 1) for line in lines[:5]], total=len(lines))
+    return f"lines {numbers}" if len(lines) > 1 else f"line {numbers}"

@@ -94,7 +94,5 @@ def _typed(
 
 def _without_padding(columns: Sequence[Column], header: list[str] | None) -> tuple[Column, ...]:
     """Separators at the ends of lines make columns with neither a name nor a value."""
-    written = header or [""] * len(columns)
-    kept = [(column, name) for column, name in zip(columns, written, strict=True) if name or not column.is_empty]
-    (first, name), *rest = kept or [(columns[0], "")]
-    return replace(first, unnamed=header is not None and not name), *(column for column, _ in rest)
+    marked = [replace(column, unnamed=not header[place]) if header else column for place, column in enumerate(columns)]
+    return tuple(c for c in marked if (header and not c.unnamed) or not c.is_empty) or tuple(marked)

@@ -44,7 +44,7 @@ def assign_roles(table: Table, selection: Selection) -> Roles:
     left_out: dict[str, str] = {}
     if named is None:
         others = [c for c in table.columns if c not in (target, group) and (c is not time or c.kind == "date")]
-        left_out = {column.name: reason for column in others if (reason := _unfit(column, rows))}
+        left_out = {column.name: reason for column in others if (reason := _unfit(column, table, rows))}
         features = [column for column in others if column.name not in left_out]
     else:
         features = [category_column(c.name, c.cells) if c.kind == "text" else c for c in named]
@@ -65,15 +65,17 @@ def span(values: Floats) -> tuple[float, float]:
 def _default_target(table: Table, taken: list[Column | None]) -> Column | None:
     numeric = [c for c in reversed(table.columns) if c.kind == "number" and c not in taken and not c.is_empty]
     every_row = np.ones(table.rows, bool)
-    return next((column for column in numeric if not _unfit(column, every_row)), numeric[0] if numeric else None)
+    return next((column for column in numeric if not _unfit(column, table, every_row)), numeric[0] if numeric else None)
 
 
-def _unfit(column: Column, rows: Bools) -> str:
+def _unfit(column: Column, table: Table, rows: Bools) -> str:
     if column.doubt:
         return column.doubt
+    if column.unnamed and 2 * column.missing >= table.rows:
+        return "unnamed and mostly empty"
     if reason := _uninformative(column, rows):
         return reason
-    if (column.unnamed or _IDENTIFIER.fullmatch(column.name)) and _identifies(column):
+    if ((column.unnamed and column is table.columns[0]) or _IDENTIFIER.fullmatch(column.name)) and _identifies(column):
         return "an unnamed index" if column.unnamed else "an identifier"
     if column.kind == "text":
         many = MOST_LEVELS < column.distinct <= len(column.values) / 2

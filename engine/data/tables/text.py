@@ -39,7 +39,7 @@ class Text:
                 *passed, block = block.split("\n", lines)
                 lines -= len(passed)
             held += block
-            if len(held) > size and (end := len(held.rstrip("\n"))):
+            if len(held) > size and (end := len(held.rstrip("\n")) if held[-2:] == "\n\n" else len(held) - 1):
                 yield held[: end + 1]
                 held = held[end + 1 :]
         if filled := held.rstrip("\n"):
@@ -111,7 +111,8 @@ def _decoded(source: Source, encoding: str) -> Iterator[str]:
                 limits.require(len(rest) + 1, LONGEST_LINE, "characters in one line", "Is this a table?")
                 block += rest
                 for padding in _PADDING:
-                    block = block.replace(padding, "")
+                    if padding in block:
+                        block = block.replace(padding, "")
                 yield block if block.endswith("\n") else block + "\n"
         except UnicodeError:
             raise InputError(f"{source.name} is not {encoding} throughout. Name its --encoding.") from None
