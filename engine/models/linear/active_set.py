@@ -14,6 +14,8 @@ from engine.compiled import kernel
 SUMS = {"reassoc", "contract"}
 POLISHES = 4
 """Newton steps on one set of terms. The first solves it, and the rest remove rounding."""
+PROJECTIONS = 3
+"""A new term is projected off the others again if that cancelled most of it, since rounding then matters."""
 IDLE, SUSPECT, ACTIVE, BARRED = 0, 1, 2, 3
 
 
@@ -43,45 +45,54 @@ def _explain(terms: Floats, j: int, weight: float, residual: Floats) -> None:
 
 
 @kernel()
-def _extend(terms: Floats, active: Ints, k: int, l2: float, lower: Floats, scratch: Floats) -> None:
-    """Give the factor its row k."""
-    rest, shares, change, row = scratch[0], scratch[1], scratch[2], lower[k]
-    length = terms.shape[1]
-    for i in range(length):
-        rest[i] = terms[active[k], i]
+def _extend_by_cholesky(terms: Floats, active: Ints, k: int, l2: float, lower: Floats) -> None:
+    """Give the factor its row k, where the ridge part keeps the condition number low."""
+    row, term = lower[k], terms[active[k]]
     for i in range(k):
-        row[i] = shares[i] = 0.0
-    square = _slope(terms, active[k], rest)
-    for _ in range(2):
-        for i in range(k):
-            change[i] = (_slope(terms, active[i], rest) - l2 * shares[i] - _dot(lower, i, change, i)) / lower[i, i]
-            row[i] += change[i]
-        if l2 > 1e-9 * square * k:  # The ridge part bounds the condition number, so plain Cholesky is safe.
-            row[k] = math.sqrt(max(square - _dot(lower, k, row, k), 0.0) + l2)
-            return
-        for i in range(k - 1, -1, -1):
-            share = change[i] / lower[i, i]
-            shares[i] += share
-            _subtract(lower, i, share, change, i)
-            _explain(terms, active[i], share, rest)
-    # A term that the others span gets a tiny pivot. Newton's step then trades it against them until one reaches zero.
-    row[k] = math.sqrt(_dot(scratch, 0, rest, length) + l2 * (1 + _dot(scratch, 1, shares, k)) + 1e-30 * square)
+        row[i] = (_slope(terms, active[i], term) - _dot(lower, i, row, i)) / lower[i, i]
+    row[k] = math.sqrt(max(_slope(terms, active[k], term) - _dot(lower, k, row, k), 0.0) + l2)
 
 
 @kernel()
-def _drop(active: Ints, gone: int, count: int, lower: Floats, scratch: Floats) -> None:
+def _extend_by_projection(terms: Floats, j: int, k: int, l2: float, lower: Floats, axes: Floats, width: int) -> None:
+    """The same by Gram-Schmidt, for any condition number. A ridge part is one more entry, √l2, in each term."""
+    rest, length = axes[k], terms.shape[1]
+    for i in range(width):
+        rest[i] = terms[j, i] if i < length else math.sqrt(l2) * (i == length + j)
+    for i in range(k):
+        lower[k, i] = 0.0
+    square = left = _dot(axes, k, rest, width)
+    for _ in range(PROJECTIONS):
+        for i in range(k):
+            shadow = _dot(axes, i, rest, width)
+            lower[k, i] += shadow
+            _subtract(axes, i, shadow, rest, width)
+        before, left = left, _dot(axes, k, rest, width)
+        if left > before / 4:
+            break
+    # A term that the others span gets a tiny pivot. Newton's step then trades it against them until one reaches zero.
+    lower[k, k] = math.sqrt(max(left, 1e-32 * square))
+    for i in range(width):
+        rest[i] /= lower[k, k]
+
+
+@kernel()
+def _drop(active: Ints, gone: int, count: int, lower: Floats, axes: Floats, width: int, turns: Floats) -> None:
     """Close up the factor's rows, and rotate it back to a triangle."""
-    cosines, sines = scratch[0], scratch[1]
     for i in range(gone, count - 1):
         active[i] = active[i + 1]
         for j in range(gone):
             lower[i, j] = lower[i + 1, j]
         carried = lower[i + 1, gone]
         for j in range(gone, i):
-            lower[i, j] = cosines[j] * carried + sines[j] * lower[i + 1, j + 1]
-            carried = cosines[j] * lower[i + 1, j + 1] - sines[j] * carried
+            lower[i, j] = turns[0, j] * carried + turns[1, j] * lower[i + 1, j + 1]
+            carried = turns[0, j] * lower[i + 1, j + 1] - turns[1, j] * carried
         lower[i, i] = math.hypot(carried, lower[i + 1, i + 1])
-        cosines[i], sines[i] = carried / lower[i, i], lower[i + 1, i + 1] / lower[i, i]
+        turns[0, i] = cosine = carried / lower[i, i]
+        turns[1, i] = sine = lower[i + 1, i + 1] / lower[i, i]
+        this, below = axes[i], axes[i + 1]
+        for j in range(width):
+            this[j], below[j] = cosine * this[j] + sine * below[j], cosine * below[j] - sine * this[j]
 
 
 @kernel()
@@ -102,12 +113,13 @@ def _entering(terms: Floats, residual: Floats, l1: float, slack: Floats, status:
 
 @kernel()
 def advance(
-    stack: Floats, targets: Floats, noise: Floats, l1s: Floats, l2s: Floats, out: Floats,
-    cursor: Ints, marks: Ints, vectors: Floats, scratch: Floats, lower: Floats, budget: int,
+    stack: Floats, targets: Floats, noise: Floats, safe_l2: Floats, l1s: Floats, l2s: Floats, out: Floats,
+    cursor: Ints, marks: Ints, vectors: Floats, turns: Floats, lower: Floats, axes: Floats, budget: int,
 ) -> None:  # fmt: skip
     """Take that many steps through every fit's path. All state is in the arguments, so the next call carries on.
 
     `stack` is (fits, terms, rows), `noise` the rounding in each term's slope, and `out` is (fits, λs, terms).
+    Above a fit's `safe_l2` the factor needs no orthonormal `axes`.
     """
     problem, count, factored, steps, polishes = cursor[0], cursor[1], cursor[2], cursor[3], cursor[4]
     active, status = marks[0], marks[1]
@@ -116,6 +128,7 @@ def advance(
     while budget > 0 and problem < len(stack) * len(l1s):
         fit, stop = problem // len(l1s), problem % len(l1s)
         terms, l1, l2 = stack[fit], l1s[stop], l2s[stop]
+        width = 0 if l2 > safe_l2[fit] else length + size if l2 else length
         for _ in range(budget):
             budget -= 1
             steps += 1
@@ -132,7 +145,10 @@ def advance(
                     elif not stop or status[j] == BARRED:
                         status[j], weights[j] = IDLE, 0.0
             if factored < count:
-                _extend(terms, active, factored, l2, lower, scratch)
+                if width:
+                    _extend_by_projection(terms, active[factored], factored, l2, lower, axes, width)
+                else:
+                    _extend_by_cholesky(terms, active, factored, l2, lower)
                 factored += 1
                 continue
 
@@ -145,7 +161,7 @@ def advance(
                 polishes += 1
                 for i in range(count):
                     move[i] = (move[i] - _dot(lower, i, move, i)) / lower[i, i]
-                reach, blocker = 1.0, -1
+                reach, blocker = 1.0, count
                 for i in range(count - 1, -1, -1):
                     move[i] /= lower[i, i]
                     _subtract(lower, i, move[i], move, i)
@@ -155,11 +171,11 @@ def advance(
                 for i in range(count):
                     weights[active[i]] += reach * move[i]
                     _explain(terms, active[i], reach * move[i], residual)
-                if blocker >= 0:
+                if blocker < count:
                     # A term that leaves as it enters was admitted by rounding, and would be again.
                     status[active[blocker]] = BARRED if reach == 0 and blocker == count - 1 else SUSPECT
                     weights[active[blocker]] = 0.0
-                    _drop(active, blocker, count, lower, scratch)
+                    _drop(active, blocker, count, lower, axes, width, turns)
                     count, factored, polishes = count - 1, count - 1, 0
                 continue
 

@@ -32,14 +32,16 @@ def _paths(stack: Floats, targets: Floats, l1s: Floats, l2s: Floats) -> Floats:
     from engine.models.linear.active_set import advance
 
     fits, size, rows = stack.shape
-    noise = 16 * EPSILON * lengths(stack.mT) * lengths(targets.T)[:, None]
+    sizes = lengths(stack.mT)
+    noise, safe_l2 = 16 * EPSILON * sizes * lengths(targets.T)[:, None], 1e-10 * np.square(sizes).sum(axis=1)
     most_active = size if l2s.any() else min(size, rows + 1)
     weights, cursor = np.zeros((fits, len(l1s), size)), np.zeros(5, dtype=np.int64)
-    state = np.zeros((2, size), dtype=np.int64), np.zeros((5, size)), np.zeros((3, size)), np.zeros((most_active,) * 2)
+    marks, vectors, turns = np.zeros((2, size), dtype=np.int64), np.zeros((5, size)), np.zeros((2, size))
+    lower, axes = np.zeros((most_active, most_active)), np.zeros((most_active, rows + size * l2s.any()))
     budget = 1 + CELLS_PER_CALL // (size * most_active + 2000)
     while cursor[0] < fits * len(l1s):
         work.checkpoint()
-        advance(stack, targets, noise, l1s, l2s, weights, cursor, *state, budget)
+        advance(stack, targets, noise, safe_l2, l1s, l2s, weights, cursor, marks, vectors, turns, lower, axes, budget)
     return weights
 
 

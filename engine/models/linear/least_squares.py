@@ -49,6 +49,7 @@ def _settled(system: System, span: Span, any_solution: Floats) -> Floats:
     return np.where(harmless[:, None], solution, any_solution)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def smallest_weights(system: System, span: Span) -> Floats:
     """The minimum-norm solution of the span's equations."""
     transposed = system.in_weights(span.equations, span.fits).mT
