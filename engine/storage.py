@@ -24,7 +24,7 @@ from engine.models.trees import ForestFit, TreeFit
 FORMAT = 1
 INDEX = "regtui.json"
 INDEX_BYTES = 100_000_000
-DTYPES = ("|b1", "|u1", "<i2", "<i4", "<i8", "<f8")
+DTYPES = ("|b1", "<i4", "<i8", "<f8")
 _KINDS: dict[str, type[Predictor]] = {
     fit.kind: fit for fit in (LinearFit, TreeFit, ForestFit, NeighborsFit, BaggedFit, AverageFit)
 }
@@ -141,6 +141,8 @@ def _read(file: BinaryIO, path: Path) -> SavedModel:
                 return _Reader(archive, members, index).saved_model()
             if type(version) is not int or version < FORMAT:
                 raise ValueError("its format is unknown")
+    except MemoryError:
+        raise InputError(f"There is not enough memory to open {path}.") from None
     except Exception as error:  # The zip reader, the JSON parser and NumPy each fail in many ways of their own.
         cause = f" ({str(error)[:200].rstrip('.')})" if type(error) in (ValueError, InputError) else ""
         raise InputError(f"{path} is damaged{cause}. Copy it again, or fit and save the model anew.") from None
