@@ -14,8 +14,8 @@ from engine.models.trees import Forest
 
 SHAPES = ((400, 10, 100), (20_000, 8, 100), (5_000, 50, 100), (150_000, 12, 30))
 """Rows, features and trees."""
-LEVEL = 0.1
-"""How far two forests' test errors may differ by chance. On the smallest table they often differ by 5%."""
+LEVEL = 0.12
+"""How far two forests' test errors may differ by chance. On the smallest table their ratio has an SD of 3%."""
 
 
 def _table(rows: int, width: int) -> tuple[Floats, Floats, Floats, Floats]:

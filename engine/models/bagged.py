@@ -82,9 +82,7 @@ class Bagged(Model):
 
     @classmethod
     def score_whole(cls, models: Sequence[Self], data: Data, loss: Loss) -> Scores:
-        pool = data
-        if data.test is not None:
-            pool = data.changed(X=np.vstack([data.X, data.test.X]), y=np.concatenate([data.y, data.test.y]))
+        pool = data if data.test is None else _joined([data, data.test])
         means, out_of_bag = np.empty((len(models), pool.rows)), np.empty((len(models), data.rows))
         for places in _alike(models):
             means[places], out_of_bag[places] = _Bags([models[at] for at in places]).whole(pool, data.rows)

@@ -42,9 +42,11 @@ class Neighbors(Model):
         self.check(data, data.rows)
         fill = medians(data.X)
         numbers = filled(data.X, fill)
+        work.checkpoint()
         centre, span = numbers.mean(axis=0), np.ptp(numbers, axis=0)
         # Dividing by the span first keeps squares in range, and gives a constant column a scale of exactly 0.
         scale = span * ((numbers - centre) / np.where(span, span, 1)).std(axis=0)
+        work.checkpoint()
         return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), fill, centre, scale)
 
     @classmethod
