@@ -46,7 +46,7 @@ def rows() -> Iterator[Row]:
     yield lasso_curve(table(200_000, 50), target=4)
     yield lasso_curve(wide := table(200, 2_000), target=2)
     yield against_glmnet(wide)
-    yield second_cpu(table(200_000, 10))
+    yield second_cpu(table(60_000, 10))
 
 
 def table(count: int, features: int) -> Data:
@@ -132,7 +132,7 @@ def our_lasso_curve(data: Data, lams: Floats) -> Any:
 
 
 def lower_objective(data: Data, lam: float, intercept: float, weights: Floats) -> str:
-    fit = Linear(lam=lam, penalty="l1").fit(data)
+    fit = Linear(lam=lam, penalty="l1").train(data)
     ours, theirs = (
         np.square(data.X @ w + b - data.y).sum() / 2 + lam * np.abs(w).sum()
         for b, w in ((fit.intercept, fit.weights), (intercept, weights))
@@ -172,13 +172,13 @@ def against_glmnet(data: Data) -> Row:
 
 
 def second_cpu(data: Data) -> Row:
-    title = f"Bias/variance over degrees 1 and 2, {shape(data)}; the same on one CPU"
+    title = f"Bias/variance over degrees 1 to 3, {shape(data)}; the same on one CPU"
     if len(os.sched_getaffinity(0)) < 2:
         return Row(title, "", "", "", "1.7×", True, "skipped: needs two CPUs")
 
     def study(jobs: int) -> Any:
         with work.session(jobs):
-            return timed(lambda: engine.bias_variance(Linear(), data, over="degree", values=[1, 2]).variance, 4)
+            return timed(lambda: engine.bias_variance(Linear(), data, over="degree", values=[1, 2, 3]).variance, 4)
 
     (two, shared), (one, alone) = study(2), study(1)
     np.testing.assert_array_equal(shared, alone)

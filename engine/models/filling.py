@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine import work
 from engine.arrays import Floats
 
 
@@ -9,6 +10,7 @@ def medians(X: Floats) -> Floats:
     """Each column's median over the values that it has, or 0 where it has none."""
     middles = np.zeros(X.shape[1])
     for place, column in enumerate(X.T):
+        work.checkpoint()
         present = column[~np.isnan(column)]
         if count := len(present):
             # Partitioning at one place is several times faster than at two.

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from engine.data.folds import Trial
+from engine.data.folds import Trial, no_folds
+from engine.losses import Loss
 from engine.messages import InputError
 from engine.models.linear import Linear, descend
 from tests.models.linear_oracles import standardised, wave
@@ -60,4 +61,5 @@ def test_divergence_is_recorded_refused_or_blank(lam, share):
 
     ((wild, tame),) = Linear.predict_sweep([model, stable], DATA, [Trial(np.arange(30), np.arange(30))])
     assert np.isnan(wild).all()
+    assert np.isnan(next(Linear.score_sweep([model], DATA, no_folds(DATA), Loss.SQUARED)).train)
     assert_allclose(tame, stable.fit(DATA).predict(DATA.X))

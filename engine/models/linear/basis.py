@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from engine import work
 from engine.arrays import Bools, Floats
 from engine.models.filling import filled, medians
 from engine.models.linear import local, newton
-from engine.models.linear.layout import Layout
+from engine.models.linear.layout import Index, Layout
 
 EPSILON = float(np.finfo(np.float64).eps)
 SKETCH = 256
@@ -84,28 +85,27 @@ class Basis:
         return found
 
     def _fill_local(self, x: Floats, out: Floats) -> None:
-        count, functions = self.layout.degree, local.bumps if self.layout.basis == "gaussian" else local.splines
-        for rank, place in enumerate(self.layout.numbers):
-            knots, gain, start = self.nodes[..., rank], self.gains[..., rank], self.layout.starts[place]
-            # Knots that rounding has run together, or that a constant never parted, are moved just apart.
-            parted = (knots - knots[:, :1]) * gain + 4 * EPSILON * np.arange(count + 1)
-            values = functions((x[:, rank] - knots[:, :1]) * gain, parted)
-            out[:, start : start + count] = values * (gain > 0)[..., None]
+        layout, rows = self.layout, x.shape[-1]
+        knots, gains = self.nodes.mT.reshape(-1, layout.degree + 1), self.gains.reshape(-1, 1)
+        # Knots that rounding has run together, or that a constant never parted, are moved just apart.
+        parted = (knots - knots[:, :1]) * gains + 4 * EPSILON * np.arange(layout.degree + 1)
+        functions = local.bumps if layout.basis == "gaussian" else local.splines
+        values = functions((x.reshape(-1, rows) - knots[:, :1]) * gains, parted)
+        values[gains[:, 0] == 0] = 0
+        columns = np.arange(layout.width)[layout.first_powers, None] + np.arange(layout.degree)
+        out[:, columns.ravel()] = values.reshape(len(x), -1, rows)
 
 
-def stand_ins(layout: Layout, samples: Sequence[Floats], gaps: Bools) -> tuple[Floats, Floats]:
-    """The `fills` and `shares` of each sample of rows. Medians are slow, so only features with `gaps` get one."""
-    fills = np.zeros((len(samples), len(gaps)))
-    shares = np.zeros((len(samples), sum(levels for _, levels in layout.categories)))
-    for fit, X in enumerate(samples if gaps.any() or layout.categories else ()):
-        fills[fit, gaps] = medians(X if gaps.all() else X[:, gaps])
-        counts = [
-            np.bincount(np.nan_to_num(X[:, place] + 1).astype(np.int64), minlength=levels + 1)[1:]
-            for place, levels in layout.categories
-        ]
-        if counts:
-            shares[fit] = np.concatenate([count / max(count.sum(), 1) for count in counts])
-    return fills, shares
+def stand_ins(layout: Layout, X: Floats, row_sets: Sequence[Index], gaps: Bools) -> tuple[Floats, Floats]:
+    """The `fills` and `shares` of each set of rows. Medians are slow, so only features with `gaps` get one."""
+    fills, shares = np.zeros((len(row_sets), len(gaps))), [np.zeros((len(row_sets), 0))]
+    for place in np.flatnonzero(gaps).tolist():
+        fills[:, place] = [medians(X[:, place][rows, None])[0] for rows in row_sets]
+    for place, levels in layout.categories:
+        codes = (X[:, place][rows] for rows in row_sets)
+        counts = np.array([np.bincount(each[each >= 0].astype(np.int64), minlength=levels) for each in codes])
+        shares.append(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+    return fills, np.hstack(shares)
 
 
 def gaps_in(*tables: Floats) -> Bools:
@@ -123,5 +123,6 @@ def _sketch(X: Floats) -> Floats:
     fits, rows, features = X.shape
     whole = rows - rows % SKETCH
     groups = X[:, :whole].reshape(fits, -1, SKETCH, features)
+    work.checkpoint()
     spread = X[:, :: rows // SKETCH]
     return np.concatenate([spread, X[:, whole:], np.fmin.reduce(groups, 1), np.fmax.reduce(groups, 1)], axis=1)

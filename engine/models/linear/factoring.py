@@ -41,11 +41,15 @@ def padded(row_sets: Sequence[Ints]) -> tuple[Ints, Bools]:
     return np.concatenate([*row_sets, [0]])[starts + places % np.maximum(counts, 1)], places < counts
 
 
+def basis_of(layout: Layout, X: Floats, gaps: Bools) -> Basis:
+    return Basis.learned(layout, X[None], *stand_ins(layout, X, [slice(None)], gaps))
+
+
 def system_of(layout: Layout, data: Data, gaps: Bools) -> System:
     """Of one fit to all of the rows."""
     if is_small(layout, data.rows):
         return stacked_system(layout, data, [np.arange(data.rows)], gaps)
-    basis = Basis.learned(layout, data.X[None], *stand_ins(layout, [data.X], gaps))
+    basis = basis_of(layout, data.X, gaps)
     shift = data.y.mean(keepdims=True)
     (factor,) = factors_of(basis, shift, data, [np.arange(data.rows)])
     return System(basis, factor[None], np.array([data.rows]), shift)
@@ -55,8 +59,7 @@ def stacked_system(layout: Layout, data: Data, row_sets: Sequence[Ints], gaps: B
     """Of a fit to each set of rows."""
     rows, real = padded(row_sets)
     X, y, counts = data.X[rows], data.y[rows], real.sum(axis=1)
-    samples = [sample[:count] for sample, count in zip(X, counts.tolist(), strict=True)]
-    basis = Basis.learned(layout, X, *stand_ins(layout, samples, gaps))
+    basis = Basis.learned(layout, X, *stand_ins(layout, data.X, row_sets, gaps))
     shift = np.sort(y)[:, y.shape[1] // 2]
     columns = basis.expand(X, y - shift[:, None])
     columns *= real[:, None]
@@ -82,7 +85,7 @@ def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
 
     def expanded(fewest: int) -> Iterator[Floats]:
         for block in blocks(rows, width, fewest=fewest):
-            yield basis.expand(data.X.take(block, axis=0)[None], data.y[block] - shift)[0]
+            yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
 
     if len(rows) >= 4 * width:
         gram = np.zeros((width, width))

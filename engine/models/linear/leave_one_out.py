@@ -35,7 +35,7 @@ def leave_one_out(sweep: Sweep, loss: Loss) -> Iterator[Scores]:
 
     def run(rows: Ints) -> Floats:
         y = data.y[rows]
-        columns = system.basis.expand(data.X.take(rows, axis=0)[None], y)[0].T
+        columns = system.basis.expand(data.X[rows][None], y)[0].T
         parts = [np.square(columns[:, : len(across)] @ across) @ filters for _, across, filters in leverages]
         leverage = parts[0] if len(parts) == 1 else np.hstack(parts)[:, order]
         slack = np.subtract(1 - sweep.layout.centred / data.rows, leverage, out=leverage)

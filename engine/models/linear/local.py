@@ -1,4 +1,4 @@
-"""Basis functions that each cover one stretch of a feature. Values are (fits, rows) and knots (fits, count + 1)."""
+"""Basis functions that each cover one stretch of a feature. Values and knots have a row for each feature."""
 
 import numpy as np
 
@@ -30,15 +30,18 @@ def bumps(x: Floats, knots: Floats) -> Floats:
 def splines(x: Floats, knots: Floats) -> Floats:
     """For each knot but the first, the natural cubic spline that is 1 there and 0 at the others."""
     gaps = np.diff(knots)
-    fit, row = np.ogrid[: len(x), : x.shape[1]]
+    feature, row = np.ogrid[: len(x), : x.shape[1]]
     gap = (x[:, None] >= knots[:, 1:-1, None]).sum(axis=1)
-    length = gaps[fit, gap]
-    along = (x - knots[fit, gap]) / length
+    length = gaps[feature, gap]
+    along = (x - knots[feature, gap]) / length
     nearness, bends = np.zeros((2, *knots.shape, x.shape[1]))
     for knot, near in ((gap, 1 - along), (gap + 1, along)):
         # Clipping the cubic continues the spline as a straight line past the outer knots.
         inside = np.clip(near, 0, 1)
-        nearness[fit, knot, row], bends[fit, knot, row] = near, (inside * inside * inside - near) * length**2 / 6
+        nearness[feature, knot, row], bends[feature, knot, row] = (
+            near,
+            (inside * inside * inside - near) * length**2 / 6,
+        )
     return np.asarray(nearness[:, 1:] + _curvatures(gaps).mT @ bends)
 
 

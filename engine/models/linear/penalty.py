@@ -103,12 +103,13 @@ def entry_order(model: Linear, data: Data, most: int = 40) -> list[Entry]:
     signs, below = np.zeros(system.size), TIE
     while lam * (1 - below) > floor and len(entries) < most:
         found = np.sign(lasso(system, system.size, 1.0, np.array([lam * (1 - below)]))[0, 0])
-        if (found == signs).all():
-            below *= 4  # The change is there, but still smaller than rounding.
+        following = _next_change(terms, target, found, lam * (1 - below))
+        if (found == signs).all() and lam * (1 - 4 * below) > following:
+            below *= 4  # The change may still be smaller than rounding.
             continue
         for enters, in_use in ((False, signs), (True, found)):
             entries += [Entry(system.layout.names[j], lam, enters) for j in np.flatnonzero((found != signs) * in_use)]
-        signs, lam, below = found, _next_change(terms, target, found, lam * (1 - below)), TIE
+        signs, lam, below = found, following, TIE
     return entries[:most]
 
 

@@ -17,14 +17,14 @@ from engine.data.folds import Folds
 from engine.losses import Loss
 from engine.models.base import Scores
 from engine.models.linear.basis import Basis, stand_ins
-from engine.models.linear.factoring import factors_of, is_small
+from engine.models.linear.factoring import basis_of, factors_of, is_small
 from engine.models.linear.predictor import Solved
 from engine.models.linear.solving import solve
 from engine.models.linear.system import System
-from engine.models.linear.trials import Sweep
+from engine.models.linear.trials import Sweep, training_sizes
 from engine.models.linear.triangular import merged
 
-HELD_CELLS = 2 * 10**7
+HELD_CELLS = 10**7
 
 
 def can_share(sweep: Sweep, folds: Folds) -> bool:
@@ -41,19 +41,23 @@ class SharedFolds:
     def __init__(self, sweep: Sweep, folds: Folds, loss: Loss) -> None:
         self.sweep, self.folds, self.loss = sweep, folds, loss
         layout, data = sweep.layout, sweep.data
-        self.basis = Basis.learned(layout, data.X[None], *stand_ins(layout, [data.X], sweep.gaps))
+        self.basis = basis_of(layout, data.X, sweep.gaps)
         self.shift = data.y.mean(keepdims=True)
         parts = len(folds) + 1
+        self.has_gap = np.zeros(data.rows, dtype=np.bool_)
+        for place in np.flatnonzero(sweep.gaps):
+            self.has_gap |= np.isnan(data.X[:, place])
         # Small integers sort in linear time.
         keys = (folds.of_row + 1).astype(np.min_scalar_type(2 * parts))
-        for place in np.flatnonzero(sweep.gaps):
-            keys[np.isnan(data.X[:, place]) & (keys < parts)] += parts
+        keys[self.has_gap] += parts
+        work.checkpoint()
         groups = np.split(np.argsort(keys, kind="stable"), np.bincount(keys, minlength=2 * parts).cumsum()[:-1])
         self.complete, self.gapped = groups[:parts], groups[parts:]
         self.factors = factors_of(self.basis, self.shift, data, self.complete, report=True)
         self.up_to = list(accumulate(self.factors, merged))
         self.onward = [] if folds.forward else list(accumulate(self.factors[:1:-1], merged))[::-1]
-        self.whole = self._system(self.basis, [self.up_to[-1]], self.gapped, data.rows)
+        self.whole = self._system(self.basis, [self.up_to[-1]], np.flatnonzero(self.has_gap), data.rows)
+        self.training_rows = training_sizes(folds)
 
     def scores(self) -> Iterator[Scores]:
         return work.parallel_map(self._score, range(len(self.folds) + 1))
@@ -76,18 +80,16 @@ class SharedFolds:
         return Scores(folds=total[None] / self.folds.held_out[part - 1])
 
     def _training(self, part: int) -> System:
-        sweep, basis = self.sweep, self.basis
+        sweep, basis, gapped = self.sweep, self.basis, np.empty(0, dtype=np.int64)
         if sweep.gaps.any():
-            fills, shares = stand_ins(sweep.layout, [sweep.data.X[self.folds[part - 1].train]], sweep.gaps)
-            basis = replace(basis, fills=fills, shares=shares)
-        last = part if self.folds.forward else len(self.factors)
-        others = [other for other in range(last) if other != part]
-        rows = sum(len(self.complete[other]) + len(self.gapped[other]) for other in others)
+            rows = self.folds[part - 1].train
+            fills, shares = stand_ins(sweep.layout, sweep.data.X, [rows], sweep.gaps)
+            basis, gapped = replace(basis, fills=fills, shares=shares), rows[self.has_gap[rows]]
         factors = [self.up_to[part - 1], *self.onward[part - 1 : part]]
-        return self._system(basis, factors, [self.gapped[other] for other in others], rows)
+        return self._system(basis, factors, gapped, self.training_rows[part - 1])
 
-    def _system(self, basis: Basis, factors: list[Floats], gapped: list[Ints], rows: int) -> System:
-        filled = factors_of(basis, self.shift, self.sweep.data, [np.concatenate(gapped)])
+    def _system(self, basis: Basis, factors: list[Floats], gapped: Ints, rows: int) -> System:
+        filled = factors_of(basis, self.shift, self.sweep.data, [gapped])
         return System(basis, merged(*factors, *filled)[None], np.array([rows]), self.shift)
 
     def _suits(self, training: System) -> bool:

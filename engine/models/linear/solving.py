@@ -88,11 +88,11 @@ def freedom(system: System, share: float, lams: Floats, weights: Floats) -> Floa
         if share < 1:
             counts[place] = ridge_freedom(active, lams[place, None] * (1 - share))[0]
         else:
-            counts[place] = active.shape[1] - repeats(active)
+            counts[place] = active.shape[1] - _repeats(active)
     return counts
 
 
-def repeats(terms: Floats) -> int:
+def _repeats(terms: Floats) -> int:
     """How many of these terms are copies of an earlier one, but for sign."""
     gram = np.abs(terms.T @ terms)
     return int(np.triu(gram >= (1 - 1e-13) * np.maximum.outer(gram.diagonal(), gram.diagonal()), 1).any(axis=0).sum())

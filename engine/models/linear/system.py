@@ -5,7 +5,6 @@ the terms that the objective penalises: standardised monomials, or raw ones unde
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from engine.messages import InputError
 from engine.models.linear import newton
 from engine.models.linear.basis import EPSILON, Basis
 from engine.models.linear.layout import Index, Layout
+from engine.models.linear.lazy import lazy
 from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
 
 COARSEST = 1e-6
@@ -38,7 +38,7 @@ class System:
     def size(self) -> int:
         return self.layout.width - self.layout.first_weighted
 
-    @cached_property
+    @lazy
     def _reduced(self) -> Floats:
         if self.layout.centred:
             return self.factor[:, 1:, 1:]  # Projecting out the constant is centring.
@@ -55,7 +55,7 @@ class System:
     def target(self) -> Floats:
         return self._reduced[..., -1]
 
-    @cached_property
+    @lazy
     def terms(self) -> Floats:
         """Triangular, with ‖terms · weights − target‖² the sum of squared errors."""
         return self.in_weights(self.columns)
@@ -64,11 +64,11 @@ class System:
         """`terms` and `target` of a lower degree, without the rows that no weight can affect."""
         return self.terms[:, :size, :size], self.target[:, :size]
 
-    @cached_property
+    @lazy
     def column_lengths(self) -> Floats:
         return lengths(self.factor[..., :-1])
 
-    @cached_property
+    @lazy
     def rounding(self) -> Floats:
         """Each column's relative uncertainty. A number far from zero has spent digits on its offset."""
         layout, basis = self.layout, self.basis
@@ -80,7 +80,7 @@ class System:
         steepness = np.square(powers if layout.basis == "poly" else powers * layout.degree)
         return np.asarray(np.minimum(EPSILON * (64 + 4 * ((1 + offsets)[:, numbers] * steepness).sum(-1)), COARSEST))
 
-    @cached_property
+    @lazy
     def _unscaled(self) -> Floats | None:
         """From the weights of terms before they are standardised to loadings. None where those are the same."""
         layout, nodes, gains = self.layout, self.basis.nodes, self.basis.gains
@@ -98,7 +98,7 @@ class System:
         means *= np.abs(self.factor[:, 0, first]) > self.rounding[:, first] * self.column_lengths[:, first]
         return newton.from_monomials(layout, (nodes - nodes[:, :1]) * unit - means[:, None], gains * reciprocal(unit))
 
-    @cached_property
+    @lazy
     def _scales(self) -> Floats:
         """What standardises each term: 1 over its SD, or 0 to leave out a constant."""
         terms, bounds = self.factor[..., :-1], self.column_lengths
@@ -116,7 +116,7 @@ class System:
     def left_out(self) -> Bools:
         return np.asarray(self._scales == 0)
 
-    @cached_property
+    @lazy
     def _conversion(self) -> Floats | None:
         first = self.layout.first_weighted
         return None if self._unscaled is None else self._unscaled[:, first:, first:] * self._scales[:, None]

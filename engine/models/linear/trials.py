@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 STACK_CELLS = 2**19
 
 
+def training_sizes(folds: Folds) -> list[int]:
+    unused = folds.held_out[::-1].cumsum()[::-1] if folds.forward else folds.held_out
+    return [len(folds.of_row) - count for count in unused.tolist()]
+
+
 @dataclass(frozen=True, eq=False)
 class Sweep:
     layout: Layout
@@ -68,9 +73,9 @@ class Sweep:
                 return Scores(folds=losses)
             return Scores(losses[1:] if len(stack) > 1 else None, losses[0], self._test_loss(solved.only(0), loss))
 
-        held_out = folds.held_out
-        training = self.data.rows - (held_out[::-1].cumsum()[::-1] if folds.forward else held_out)
-        stacks = self._stacks([(self.data.rows,) * 2, *zip(training.tolist(), held_out.tolist(), strict=True)])
+        stacks = self._stacks(
+            [(self.data.rows,) * 2, *zip(training_sizes(folds), folds.held_out.tolist(), strict=True)]
+        )
         for stack, scores in zip(stacks, work.parallel_map(run, stacks), strict=True):
             work.checkpoint(stack.stop / (len(folds) + 1))
             yield scores

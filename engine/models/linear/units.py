@@ -22,7 +22,7 @@ def refined(system: System, directions: Floats, loadings: Floats, data: Data) ->
         slopes += columns @ residuals
         squared_error += residuals @ residuals
     step = directions @ slopes.astype(np.float64)
-    return precise + step @ directions, max(float(squared_error - step @ step), 0)
+    return np.asarray(precise + step @ directions), max(float(squared_error - step @ step), 0)
 
 
 def error_directions(system: System, directions: Floats) -> Floats:
