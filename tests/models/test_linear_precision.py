@@ -31,7 +31,7 @@ CASES = {
     "heavy ridge": (Linear(5, 1e15), RANDOM.uniform(size=30)),
     "textbook ridge": (Linear(9, 1e-8, textbook=True), RANDOM.uniform(size=10)),
     "textbook ridge, large inputs": (Linear(6, 0.1, textbook=True), RANDOM.uniform(40, 230, 40)),
-    "textbook ridge, years": (Linear(4, 0.1, textbook=True), np.arange(1990.0, 2021)),
+    "textbook ridge, years": (Linear(10, 0.1, textbook=True), np.arange(1990.0, 2021)),
     "textbook, more terms than rows": (Linear(6, textbook=True), RANDOM.uniform(0, 50, 4)),
 }
 

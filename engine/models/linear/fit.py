@@ -13,9 +13,9 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.messages import Note, counted
 from engine.models.linear import units
-from engine.models.linear.least_squares import Span, span_of
 from engine.models.linear.predictor import LinearPredictor, Solved
-from engine.models.linear.solving import freedom, objective, solve, weights_of
+from engine.models.linear.solving import freedom, least_squares_lam, objective, solve, weights_of
+from engine.models.linear.span import Span, span_of
 from engine.models.linear.system import System
 
 if TYPE_CHECKING:
@@ -30,10 +30,10 @@ class LinearFit(LinearPredictor):
     def __init__(self, model: Linear, system: System, data: Data | None = None, weights: Floats | None = None) -> None:
         """`data` serves to refine least squares. `weights`, over all of the system's columns, replace solving."""
         self.model, self._system, self._rows = model, system, None
-        if model.is_least_squares:
+        if model.is_least_squares and data is not None and data.rows * system.layout.width <= units.REFINED_CELLS:
+            self._rows = Data.encoded(data.X.copy(), data.y.copy(), data.features)
+        if least_squares_lam(model) is not None:
             loadings = solve(system, [model])
-            if data is not None and data.rows * system.layout.width <= units.REFINED_CELLS:
-                self._rows = Data.encoded(data.X.copy(), data.y.copy(), data.features)
         else:
             self._all_weights = weights_of(system, [model])[0] if weights is None else weights
             loadings = system.with_constant(system.loadings(self._all_weights[None, None]))

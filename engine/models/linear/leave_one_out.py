@@ -9,10 +9,10 @@ from engine.arrays import Floats, Ints
 from engine.losses import Loss
 from engine.models.base import Scores
 from engine.models.linear.factoring import blocks, system_of
-from engine.models.linear.least_squares import span_of
 from engine.models.linear.predictor import Solved
 from engine.models.linear.ridge import inverses
 from engine.models.linear.solving import grouped, solve
+from engine.models.linear.span import span_of
 from engine.models.linear.system import System
 from engine.models.linear.trials import Sweep
 

@@ -22,7 +22,7 @@ def ridge(system: System, sizes: Sequence[int], lams: Sequence[float]) -> Floats
     wide = terms.shape[2] > max(2 * terms.shape[1], 64)
     # A λ this small cannot hold down the rounding noise of redundant terms, which only the SVD can drop.
     faint = min(lams) < 1e-9 * system.rows.max()
-    if is_graded(terms) or (few_lams and not wide and not faint):
+    if _is_graded(terms) or (few_lams and not wide and not faint):
         for lam in set(lams):
             work.checkpoint()
             directions, values = _damped(terms, target, lam)
@@ -37,7 +37,7 @@ def ridge(system: System, sizes: Sequence[int], lams: Sequence[float]) -> Floats
     return weights
 
 
-def is_graded(terms: Floats) -> bool:
+def _is_graded(terms: Floats) -> bool:
     """Whether the terms differ so much in size, as raw powers do, that an SVD would lose the small ones."""
     sizes = lengths(terms)
     return bool(((sizes > 0) & (sizes < 1e-4 * sizes.max(axis=-1, keepdims=True))).any())
@@ -52,7 +52,7 @@ def spectrum(terms: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
 def inverses(terms: Floats, lams: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
     """For one fit's terms Z: some of the λs, with D and a row f for each such that (ZᵀZ + λI)⁻¹Zᵀ = D diag(f) DᵀZᵀ."""
     nothing = np.zeros((1, len(terms)))
-    if is_graded(terms):
+    if _is_graded(terms):
         for place, lam in enumerate(lams):
             yield slice(place, place + 1), _damped(terms[None], nothing, lam)[0][0], np.ones((1, terms.shape[1]))
     else:

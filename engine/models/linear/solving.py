@@ -10,8 +10,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.models.linear.descent import Slope
 from engine.models.linear.lasso import lasso
-from engine.models.linear.least_squares import least_squares, smallest_weights, span_of
+from engine.models.linear.least_squares import least_squares, least_squares_weights
 from engine.models.linear.ridge import ridge, ridge_freedom
+from engine.models.linear.span import span_of
 from engine.models.linear.system import System
 
 if TYPE_CHECKING:
@@ -28,13 +29,19 @@ def grouped(models: Sequence[Linear], key: Callable[[Linear], Key]) -> dict[Key,
     return groups
 
 
+def least_squares_lam(model: Linear) -> float | None:
+    """The model's λ if `least_squares` solves it, which finds loadings without going through weights."""
+    raw_ridge = model.textbook and not model.share and model.solver == "direct"
+    return model.lam if model.is_least_squares or raw_ridge else None
+
+
 def solve(system: System, models: Sequence[Linear]) -> Floats:
     """Loadings of shape (fits, models, columns). They are NaN where descent diverges."""
     loadings = np.empty((len(system.rows), len(models), system.size))
-    for plain, places in grouped(models, lambda model: model.is_least_squares).items():
+    for lam, places in grouped(models, least_squares_lam).items():
         alike = [models[place] for place in places]
-        if plain:
-            loadings[:, places] = least_squares(system, [system.layout.size(model.degree) for model in alike])
+        if lam is not None:
+            loadings[:, places] = least_squares(system, [system.layout.size(model.degree) for model in alike], lam)
         else:
             loadings[:, places] = system.loadings(_penalised_or_descended(system, alike))
     return system.with_constant(loadings)
@@ -43,13 +50,11 @@ def solve(system: System, models: Sequence[Linear]) -> Floats:
 def weights_of(system: System, models: Sequence[Linear]) -> Floats:
     """For a single fit, and models of its own degree: shape (models, system.size)."""
     weights = np.empty((len(models), system.size))
-    for plain, places in grouped(models, lambda model: model.is_least_squares).items():
-        if not plain:
-            weights[places] = _penalised_or_descended(system, [models[place] for place in places])[0]
-        elif (span := span_of(system, system.size)).complete:
-            weights[places] = system.weights(span.values[:, None] @ span.directions.mT)[0]
+    for lam, places in grouped(models, least_squares_lam).items():
+        if lam is not None:
+            weights[places] = least_squares_weights(system, lam)
         else:
-            weights[places] = smallest_weights(system, span)
+            weights[places] = _penalised_or_descended(system, [models[place] for place in places])[0]
     return weights
 
 
