@@ -122,6 +122,14 @@ def test_bumps_recover_a_smooth_curve():
     assert_allclose(fit.predict(x), np.sin(6 * x), atol=0.1)
 
 
+@pytest.mark.parametrize("basis", ["gaussian", "spline"])
+def test_more_functions_than_distinct_values_stay_tame_between_them(basis):
+    x = np.repeat([0.1, 0.7], 5)
+    predictions = Linear(12, basis=basis).fit(x, 1.0 * (x > 0.5)).predict(np.linspace(0.1, 0.7, 50))
+    assert_allclose(predictions[[0, -1]], [0, 1], atol=1e-12)
+    assert np.abs(predictions).max() < 1.5
+
+
 @pytest.mark.parametrize("model", MODELS, ids=str)
 def test_one_row_predicts_its_own_target(model):
     assert_array_equal(model.fit([[1, 2]], [7]).predict([[1, 2], [5, np.nan]]), [7, 7])

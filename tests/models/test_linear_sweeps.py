@@ -97,6 +97,18 @@ def test_leave_one_out_refits_small_tables():
     assert_allclose(scored(models, data, folds), one_by_one(models, data, folds), rtol=1e-8)
 
 
+def test_many_small_folds_share_their_factors():
+    data, models = untidy(4000), [Linear(2), Linear(3, 1, "l1")]
+    folds = make_folds(data, 200)
+    assert_allclose(scored(models, data, folds)[:6], one_by_one(models, data, folds[:5]), rtol=1e-8)
+
+
+def test_leave_one_out_takes_ridge_and_lasso_together():
+    data, models = wave(510), [Linear(3, 1, "l1"), Linear(2), Linear(1, 1, 0.5)]
+    folds = make_folds(data, "loo")
+    assert_allclose(scored(models, data, folds)[:6], one_by_one(models, data, folds[:5]), rtol=1e-8)
+
+
 def test_closed_form_leave_one_out_is_exact_where_nothing_is_rescaled():
     data = untidy(520, missing=0)
     models = [Linear(0), Linear(3), Linear(1), Linear(2, textbook=True)]

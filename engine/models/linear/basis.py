@@ -26,7 +26,8 @@ class Basis:
     nodes: Floats
     """(fits, nodes, numbers): see `newton`. For bumps and splines, the knots."""
     gains: Floats
-    """The first takes a number's range to about 1, and is 0 for a number that is left out as constant."""
+    """The first takes a number's range to about 1, and is 0 for a number that is left out as constant.
+    For bumps and splines, the second is the crowding of the knots."""
 
     @classmethod
     def learned(cls, layout: Layout, X: Floats, fills: Floats, shares: Floats) -> Self:
@@ -41,8 +42,9 @@ class Basis:
             first = np.sort(x)[..., x.shape[-1] // 2] if layout.intercept else np.zeros_like(low)
             nodes, gains = newton.leja_nodes(x, first, layout.degree)
             return cls(layout, fills, shares, nodes, gains * varies[:, None] if layout.centred else gains)
-        gains = (varies / np.where(varies, high - low, 1))[:, None]
-        return cls(layout, fills, shares, local.knots_of(x, layout.degree).mT, gains)
+        knots, crowding = local.knots_of(x, layout.degree)
+        gains = np.stack([varies / np.where(varies, high - low, 1), crowding], axis=1)
+        return cls(layout, fills, shares, knots.mT, gains)
 
     def only(self, fit: int) -> Self:
         one = slice(fit, fit + 1)
@@ -86,11 +88,14 @@ class Basis:
 
     def _fill_local(self, x: Floats, out: Floats) -> None:
         layout, rows = self.layout, x.shape[-1]
-        knots, gains = self.nodes.mT.reshape(-1, layout.degree + 1), self.gains.reshape(-1, 1)
+        knots, (gains, crowding) = (
+            self.nodes.mT.reshape(-1, layout.degree + 1),
+            self.gains.swapaxes(0, 1).reshape(2, -1, 1),
+        )
+        along, knots = (x.reshape(-1, rows) - knots[:, :1]) * gains, (knots - knots[:, :1]) * gains
         # Knots that rounding has run together, or that a constant never parted, are moved just apart.
-        parted = (knots - knots[:, :1]) * gains + 4 * EPSILON * np.arange(layout.degree + 1)
-        functions = local.bumps if layout.basis == "gaussian" else local.splines
-        values = functions((x.reshape(-1, rows) - knots[:, :1]) * gains, parted)
+        knots[(np.diff(knots) < EPSILON).any(axis=1)] += 4 * EPSILON * np.arange(layout.degree + 1)
+        values = local.bumps(along, knots, crowding) if layout.basis == "gaussian" else local.splines(along, knots)
         values[gains[:, 0] == 0] = 0
         columns = np.arange(layout.width)[layout.first_powers, None] + np.arange(layout.degree)
         out[:, columns.ravel()] = values.reshape(len(x), -1, rows)

@@ -84,7 +84,7 @@ def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
     width = basis.layout.width + 1
 
     def expanded(fewest: int) -> Iterator[Floats]:
-        for block in blocks(rows, width, fewest=fewest):
+        for block in blocks(rows, width, 2 * BLOCK_CELLS, fewest):
             yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
 
     if len(rows) >= 4 * width:

@@ -5,8 +5,11 @@ import numpy as np
 from engine.arrays import Floats
 
 
-def knots_of(values: Floats, count: int) -> Floats:
-    """Evenly spaced quantiles of the distinct values, so that ties never put two knots in one place."""
+def knots_of(values: Floats, count: int) -> tuple[Floats, Floats]:
+    """Evenly spaced quantiles of the distinct values, so that ties never put two knots in one place.
+
+    Also how many gaps between knots there are to each gap between values, or 1 if fewer.
+    """
     distinct = np.sort(values)
     repeated = distinct[..., 1:] == distinct[..., :-1]
     if repeated.any():
@@ -15,15 +18,15 @@ def knots_of(values: Floats, count: int) -> Floats:
     last = (~repeated).sum(axis=-1, keepdims=True)
     below, remainder = np.divmod(last * np.arange(count + 1), max(count, 1))
     low, high = (np.take_along_axis(distinct, rank, axis=-1) for rank in (below, np.minimum(below + 1, last)))
-    return np.asarray(low + (high - low) * (remainder / max(count, 1)))
+    return low + (high - low) * (remainder / max(count, 1)), np.maximum(count / np.maximum(last[..., 0], 1), 1)
 
 
-def bumps(x: Floats, knots: Floats) -> Floats:
+def bumps(x: Floats, knots: Floats, crowding: Floats) -> Floats:
     """A Gaussian in the middle of each gap between knots."""
     gaps = np.diff(knots)[..., None]
     centres = knots[:, :-1, None] + gaps / 2
-    # No bump is narrower than an even share of the range allows, or a tight cluster would get spikes.
-    widths = np.maximum(gaps, gaps.mean(axis=1, keepdims=True) / 2)
+    # A bump that barely reached any row would be standardised into a spike, so none is that narrow.
+    widths = np.maximum(gaps, gaps.mean(axis=1, keepdims=True) / 2) * crowding[..., None]
     return np.asarray(np.exp(-0.5 * np.square((x[:, None] - centres) / widths)))
 
 

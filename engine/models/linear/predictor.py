@@ -90,14 +90,14 @@ class LinearPredictor(Predictor):
             "fills": (len(features),),
             "shares": (sum(levels for _, levels in layout.categories),),
             "nodes": (degree if poly else degree + 1, len(layout.numbers)),
-            "gains": (degree if poly else 1, len(layout.numbers)),
+            "gains": (degree if poly else 2, len(layout.numbers)),
             "loadings": (layout.width,),
         }
         arrays = {name: np.asarray(state[name], dtype=np.float64) for name in shapes}
         for name, array in arrays.items():
             if array.shape != shapes[name] or not np.isfinite(array).all():
                 raise ValueError(f"the linear model's {name} do not suit its terms")
-        if not poly and ((arrays["nodes"][1:] < arrays["nodes"][:-1]).any() or (arrays["gains"] < 0).any()):
+        if not poly and ((arrays["nodes"][1:] < arrays["nodes"][:-1]).any() or (arrays["gains"] < [[0], [1]]).any()):
             raise ValueError("the linear model's knots are out of order")
         basis = Basis(layout, *(arrays[name][None] for name in _LEARNED))
         return LinearPredictor(Solved(basis, arrays["loadings"][None, None]))

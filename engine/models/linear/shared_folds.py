@@ -35,6 +35,11 @@ def can_share(sweep: Sweep, folds: Folds) -> bool:
     return len(folds) <= 10 or len(folds) * layout.width**2 <= HELD_CELLS
 
 
+def _joined(first: Floats, second: Floats) -> Floats:
+    work.checkpoint()
+    return merged(first, second) if len(first) else second
+
+
 class SharedFolds:
     """Part 0 is the rows that always train, and part k + 1 is fold k."""
 
@@ -54,8 +59,9 @@ class SharedFolds:
         groups = np.split(np.argsort(keys, kind="stable"), np.bincount(keys, minlength=2 * parts).cumsum()[:-1])
         self.complete, self.gapped = groups[:parts], groups[parts:]
         self.factors = factors_of(self.basis, self.shift, data, self.complete, report=True)
-        self.up_to = list(accumulate(self.factors, merged))
-        self.onward = [] if folds.forward else list(accumulate(self.factors[:1:-1], merged))[::-1]
+        chains = self.factors, [] if folds.forward else self.factors[:1:-1]
+        self.up_to, backward = work.parallel_map(lambda chain: list(accumulate(chain, _joined)), chains)
+        self.onward = backward[::-1]
         self.whole = self._system(self.basis, [self.up_to[-1]], np.flatnonzero(self.has_gap), data.rows)
         self.training_rows = training_sizes(folds)
 
