@@ -184,6 +184,11 @@ def test_subtotals_among_the_rows_are_pointed_out():
     assert "subtotals" in codes(load(inserted("Bergen Total,1,2,3").encode()))
 
 
+@pytest.mark.parametrize("filler", ["word ", "-", "1"])
+def test_a_cell_may_be_very_long(filler):
+    assert read_table(f"a,y\n{filler * 150_000}x,1\nb,2\nc,4\n".encode()).column("y").values.tolist() == [1, 2, 4]
+
+
 def test_a_ragged_row_is_named_by_its_line():
     data = load(b'a,note,y\n1,"two\nlines",2\n2,x,3\n3,x\n4,x,5\n5,x,6,7\n6,x,1\n')
     messages = [note.message for note in data.notes if note.code == "ragged-rows"]

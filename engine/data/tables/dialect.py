@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from engine.data.tables.text import LONGEST_LINE
 from engine.messages import InputError
 
 NO_SEPARATOR = "\x1f"
@@ -16,6 +17,9 @@ NO_SEPARATOR = "\x1f"
 SNIFFED_LINES = 40
 SNIFFED_CHARACTERS = 8_000
 _END = "\x1eend"
+
+# The default refuses a cell that holds a long document, which pandas reads.
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
 class Row(NamedTuple):

@@ -17,7 +17,7 @@ from engine.messages import InputError, Note
 HEAD_LINES = 400
 _OTHER_COMMENT = re.compile(r"^(?://|%(?= [^,;\t]*$))")
 """As in C and MATLAB. A header can begin with "% of votes", but then it has separators."""
-_RULE = re.compile(r"[-=_+|:─ ]*[-=_─]{3}[-=_+|:─ ]*|```\w*")
+_RULE = re.compile(r"(?=.*?[-=_─]{3})[-=_+|:─ ]*|```\w*")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.work import checkpoint
 
-PLAIN = {mark: re.compile(rf"[-+]?(?:\d+\{mark}?\d*|\{mark}\d+)(?:[eE][-+]?\d+)?", re.ASCII) for mark in ".,"}
+PLAIN = {mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+)(?:[eE][-+]?\d+)?", re.ASCII) for mark in ".,"}
 """What pandas reads unaided, for each decimal mark."""
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 

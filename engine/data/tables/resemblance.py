@@ -18,7 +18,7 @@ _UNIT = re.compile(
 
 def is_value(cell: str) -> bool:
     """A number or a date."""
-    return read_number(cell) is not None or bool(date_formats(cell))
+    return len(cell) < 500 and (read_number(cell) is not None or bool(date_formats(cell)))
 
 
 def is_word(cell: str) -> bool:
