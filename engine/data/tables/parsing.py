@@ -36,7 +36,7 @@ class Parser:
         self.set_aside, self.swallowing = {}, []
         dialect, line, unfinished = self.layout.dialect, self.layout.start, ""
         # pandas has a cost for each column of each block, so a wide table needs larger blocks.
-        for block in self.text.after(line, max(BLOCK, 2_000 * self.layout.width)):
+        for block in self.text.after(line, max(2 * BLOCK, 2_000 * self.layout.width)):
             checkpoint(min(1.0, line / self.text.lines))
             block, unfinished = unfinished + dialect.delimited(block), ""
             frame = self._parse(block, as_text, mark, verbatim)
@@ -88,7 +88,8 @@ class Parser:
                 na_values=[""] if verbatim else MISSING_SPELLINGS,
                 skip_blank_lines=False,
                 low_memory=False,
-                **dialect.marks,
+                # Skipping spaces slows the tokenizer even where there are none.
+                **dialect.marks | {"skipinitialspace": " " in block},
             )
         except (pd.errors.ParserError, OverflowError):
             return None
@@ -111,7 +112,10 @@ class Parser:
     def _is_regular(self, block: str, frame: pd.DataFrame) -> bool:
         """Quick tests that no row needs a closer look. pandas fills a short row without saying so."""
         dialect = self.layout.dialect
-        if self._suspect_line.search("\n" + block) or (dialect.quote in block and block.count("\n") != len(frame)):
+        if dialect.quote in block and block.count("\n") != len(frame):
+            return False
+        # No suspect line begins with a number, so a first column full of them saves the search.
+        if (frame[0].dtype.kind not in "fi" or frame[0].hasnans) and self._suspect_line.search("\n" + block):
             return False
         open_ended = frame.iloc[:, -1].isna()
         if not open_ended.any():
