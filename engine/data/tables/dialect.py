@@ -41,7 +41,7 @@ class Dialect:
 
     @property
     def marks(self) -> dict[str, Any]:
-        """Keywords that mean the same to `csv` and to pandas."""
+        """Keywords for the `csv` module."""
         return {"quotechar": self.quote, "escapechar": self.escape, "skipinitialspace": True}
 
     def delimited(self, text: str) -> str:

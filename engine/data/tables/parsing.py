@@ -88,8 +88,9 @@ class Parser:
                 na_values=[""] if verbatim else MISSING_SPELLINGS,
                 skip_blank_lines=False,
                 low_memory=False,
-                # Skipping spaces slows the tokenizer even where there are none.
-                **dialect.marks | {"skipinitialspace": " " in block},
+                quotechar=dialect.quote,
+                escapechar=dialect.escape,
+                skipinitialspace=" " in block,  # It slows the tokenizer even where there are none.
             )
         except (pd.errors.ParserError, OverflowError):
             return None
