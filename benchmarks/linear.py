@@ -18,7 +18,6 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import engine
 from benchmarks.harness import Row, cpus, duration, race, timed
-from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
@@ -46,7 +45,7 @@ def rows() -> Iterator[Row]:
     yield lasso_curve(table(200_000, 50), target=4)
     yield lasso_curve(wide := table(200, 2_000), target=2)
     yield against_glmnet(wide)
-    yield second_cpu(table(60_000, 10))
+    yield second_cpu(table(100_000, 10))
 
 
 def table(count: int, features: int) -> Data:
@@ -172,13 +171,14 @@ def against_glmnet(data: Data) -> Row:
 
 
 def second_cpu(data: Data) -> Row:
-    title = f"Bias/variance over degrees 1 to 3, {shape(data)}; the same on one CPU"
+    title = f"Bias/variance over degrees 1 to 3, 20 halvings of {shape(data)}; the same on one CPU"
     if len(os.sched_getaffinity(0)) < 2:
         return Row(title, "", "", "", "1.7×", True, "skipped: needs two CPUs")
 
     def study(jobs: int) -> Any:
-        with work.session(jobs):
-            return timed(lambda: engine.bias_variance(Linear(), data, over="degree", values=[1, 2, 3]).variance, 4)
+        return timed(
+            lambda: engine.bias_variance(Linear(), data, "degree", [1, 2, 3], repeats=20, jobs=jobs).variance, 6
+        )
 
     (two, shared), (one, alone) = study(2), study(1)
     np.testing.assert_array_equal(shared, alone)

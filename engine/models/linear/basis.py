@@ -128,6 +128,5 @@ def _sketch(X: Floats) -> Floats:
     fits, rows, features = X.shape
     whole = rows - rows % SKETCH
     groups = X[:, :whole].reshape(fits, -1, SKETCH, features)
-    work.checkpoint()
-    spread = X[:, :: rows // SKETCH]
-    return np.concatenate([spread, X[:, whole:], np.fmin.reduce(groups, 1), np.fmax.reduce(groups, 1)], axis=1)
+    extremes = work.parallel_map(lambda extreme: extreme.reduce(groups, axis=1), (np.fmin, np.fmax))
+    return np.concatenate([X[:, :: rows // SKETCH], X[:, whole:], *extremes], axis=1)
