@@ -1,1 +1,31 @@
 """Numbers only: data, models and studies."""
+
+from engine.api import bias_variance, error_curve, evaluate, tune
+from engine.data.dataset import Data
+from engine.data.loading import load
+from engine.data.problems import problem
+from engine.data.samples import sample
+from engine.messages import InputError
+from engine.models.average import Average
+from engine.models.bagged import Bagged
+from engine.models.linear import Linear
+from engine.models.neighbors import Neighbors
+from engine.models.trees import Forest, Tree
+
+__all__ = [
+    "Average",
+    "Bagged",
+    "Data",
+    "Forest",
+    "InputError",
+    "Linear",
+    "Neighbors",
+    "Tree",
+    "bias_variance",
+    "error_curve",
+    "evaluate",
+    "load",
+    "problem",
+    "sample",
+    "tune",
+]

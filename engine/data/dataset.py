@@ -49,6 +49,8 @@ class Data:
     problem: Problem | None = None
     """The truth that these rows were drawn from, where it is known."""
     seed: int = 0
+    share: float = 1.0
+    """Below 1 when these rows are a sample that stands in for a larger set."""
 
     def __init__(self, X: Any, y: Any, *, groups: Any = None, times: Any = None, test: Data | None = None) -> None:
         self.X, self.features = encode(X)
@@ -91,6 +93,12 @@ class Data:
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
         )
+
+    def some(self, most: int, seed: int = 0) -> Data:
+        """At most that many rows, chosen at random and kept in order."""
+        if self.rows <= most:
+            return self
+        return self.take(np.sort(np.random.default_rng([seed, 13]).choice(self.rows, most, replace=False)))
 
     @property
     def rows(self) -> int:

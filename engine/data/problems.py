@@ -37,10 +37,10 @@ class Problem:
             X[:, column] = self.correlation * X[:, column - 1] + np.sqrt(1 - self.correlation**2) * X[:, column]
         return X
 
-    def targets(self, rng: Generator, X: Floats) -> Floats:
+    def targets(self, rng: Generator, X: Floats, *copies: int) -> Floats:
         if self.noise is None:
-            return (rng.random(len(X)) < self.truth(X)).astype(np.float64)
-        return self.truth(X) + self.noise * rng.standard_normal(len(X))
+            return (rng.random((*copies, len(X))) < self.truth(X)).astype(np.float64)
+        return self.truth(X) + self.noise * rng.standard_normal((*copies, len(X)))
 
     def draw(self, rows: int, *seed: int) -> Data:
         """Fresh rows. Inputs and noise have a stream each, so a larger draw begins with the smaller one."""
@@ -54,7 +54,7 @@ class Problem:
             return self.draw(count * rows, *seed)
         # Each set is still uniformly random, but together they cover the possible sets evenly, which steadies averages.
         rng = np.random.default_rng(seed)
-        unit = (_even_points(count, rows * self.width) + rng.random(rows * self.width)) % 1
+        unit = (rng.permutation(_even_points(count, rows * self.width)) + rng.random(rows * self.width)) % 1
         X = self._stretched(unit.reshape(-1, self.width))
         return self.labelled(X, self.targets(rng, X))
 
@@ -70,9 +70,7 @@ class Problem:
         """Inputs over which a plain mean stands for the mean over the input distribution."""
         if self.correlation is not None:
             return self.inputs(np.random.default_rng(5), 2000)
-        if self.width == 1:
-            return self._stretched((np.arange(200)[:, None] + 0.5) / 200)
-        return self._stretched(_even_points(1000, self.width))
+        return self._stretched(_even_points(200 if self.width == 1 else 1000, self.width))
 
     def noise_variance(self, X: Floats) -> Floats:
         if self.noise is None:
@@ -89,9 +87,9 @@ class Problem:
 
 
 def _even_points(count: int, width: int) -> Floats:
-    """A Kronecker sequence, which fills the unit cube more evenly than random points do."""
-    primes = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])[:width]
-    return np.asarray((0.5 + np.arange(count)[:, None] * np.sqrt(primes)) % 1)
+    """A lattice with irrational strides, which fills the unit cube more evenly than random points do."""
+    strides = np.array([1 / count, (1 + 5**0.5) / 2, *np.sqrt([2, 3, 7, 11, 13, 17, 19, 23])])[:width]
+    return np.asarray((np.arange(count)[:, None] + 0.5) * strides % 1)
 
 
 def _sine(X: Floats) -> Floats:

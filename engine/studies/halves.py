@@ -12,7 +12,7 @@ from engine.data.folds import Folds, Trial
 from engine.losses import Loss
 from engine.messages import InputError
 from engine.studies.results import Pace
-from engine.studies.simulation import KEPT_FITS, Parts, carried_by_few
+from engine.studies.simulation import Parts, carried_by_few
 from engine.studies.sweep import Case
 
 JUDGING_ROWS = 20_000
@@ -52,7 +52,8 @@ def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: in
             bias=bias,
             variance=variance,
             noise=math.nan,
-            unstable=(carried_by_few(np.array(spreads)) & (variance > 1e-20 * data.y.var())) | (bias < -0.01 * variance),
+            unstable=(carried_by_few(np.array(spreads)) & (variance > 1e-20 * data.y.var()))
+            | (bias < -0.01 * variance),
             repeats=len(spreads),
             rows_per_fit=round(fitted / len(spreads) / 2),
             progress=len(spreads) / halvings,
@@ -77,19 +78,3 @@ def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: in
             if pace.due(len(spreads) / halvings):
                 yield parts()
     yield parts()
-
-
-def fits_to_halves(case: Case, X: Floats, pairs: int, seed: int) -> Iterator[Floats]:
-    """Predictions at X, a row a fit, from more and more pairs of disjoint halves of the whole table."""
-    data, rng, pace = case.data, np.random.default_rng([seed, 9]), Pace()
-    pool = data.changed(X=np.vstack([data.X, X]), y=np.concatenate([data.y, np.zeros(len(X))]))
-    pool.row_numbers = pool.groups = pool.times = None
-    halves = [half for _ in range(min(pairs, KEPT_FITS // 2)) for half in halve(data, np.arange(data.rows), rng)]
-    case.models[0].check(data, min(map(len, halves)))
-    trials = [Trial(half, np.arange(data.rows, pool.rows), salt) for salt, half in enumerate(halves, 1)]
-    fits: list[Floats] = []
-    for fit in case.models[0].predict_sweep(case.models, pool, trials):
-        fits.append(fit[0])
-        if len(fits) % 2 == 0 and pace.due(len(fits) / len(trials)):
-            yield np.array(fits)
-    yield np.array(fits)

@@ -30,6 +30,8 @@ class Pointwise:
     bias2: Floats
     variance: Floats
     noise: Floats
+    tested: float
+    """The kept fits' mean loss on fresh noisy targets: a check on the sum of the parts."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,9 +62,9 @@ def carried_by_few(spreads: Floats) -> Bools:
 
 
 def simulate(
-    models: Sequence[Model], problem: Problem, rows: int, repeats: int, loss: Loss, seed: int
+    models: Sequence[Model], problem: Problem, X: Floats, rows: int, repeats: int, loss: Loss, seed: int
 ) -> Iterator[Parts]:
-    X = problem.probes()
+    """Over the inputs X, which are usually the problem's probes."""
     fits = map(loss.decisions, _fits(models, problem, X, rows, repeats, seed))
     first = list(islice(fits, 3))
     # Sums are taken about a typical fit: that avoids cancellation, and shows which fits are far from the rest.
@@ -81,6 +83,9 @@ def simulate(
                 variance = np.maximum(squares - gaps**2 / count, 0) / (count - 1)
                 bias, noise = (mean - truth) ** 2 - variance / count, problem.noise_variance(X)
             mean_bias, mean_variance = np.maximum(bias.mean(axis=1), 0), variance.mean(axis=1)
+            shown = np.array(kept)
+            targets = problem.targets(np.random.default_rng([seed, 12]), X, len(shown))
+            tested = float(loss.of(shown, targets).mean())
         wobbles = ~(mean_variance <= 1e-20 * truth.var())
         return Parts(
             bias=mean_bias,
@@ -89,7 +94,7 @@ def simulate(
             unstable=carried_by_few(np.array(spreads)) & wobbles & (loss is Loss.SQUARED),
             repeats=count,
             rows_per_fit=rows,
-            pointwise=Pointwise(X, truth, np.array(kept), mean[0], np.maximum(bias[0], 0), variance[0], noise),
+            pointwise=Pointwise(X, truth, shown, mean[0], np.maximum(bias[0], 0), variance[0], noise, tested),
             progress=count / repeats,
         )
 

@@ -89,7 +89,7 @@ def split_study(
             study = split_by_halves(replace(case, models=fitted), folds, repeats or default_halvings(data), loss, seed)
         else:
             count = repeats or default_repeats(case.data)
-            study = simulate(fitted, case.data.problem, case.data.rows, count, loss, seed)
+            study = simulate(fitted, case.data.problem, case.data.problem.probes(), case.data.rows, count, loss, seed)
         for parts in study:
             latest = _Measured(case, fitted, parts)
             if pace.due(progress := (len(done) + parts.progress) / len(sweep.cases)):

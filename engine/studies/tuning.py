@@ -83,8 +83,7 @@ def _set_aside(data: Data, seed: int) -> tuple[Data, list[Trial]]:
     """The rows to search on, and the trials that will judge the choice."""
     if data.rows > 1.25 * SEARCHED_ROWS:
         (trial,) = make_folds(data, min(0.2, MOST_JUDGING_ROWS / data.rows), seed)
-        searched = np.sort(np.random.default_rng([seed, 11]).permutation(trial.train)[:SEARCHED_ROWS])
-        return data.take(searched), [trial]
+        return data.take(trial.train).some(SEARCHED_ROWS, seed), [trial]
     folds = make_folds(data, None, seed)
     needed = math.ceil(JUDGING_ROWS / (data.rows / DEFAULT_FOLDS))
     outer = [trial for trial in folds[-needed:] if _can_fold(data.take(trial.train))]

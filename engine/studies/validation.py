@@ -1,6 +1,6 @@
 """Training, held-out and test errors of several models on the same folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -110,16 +110,3 @@ class _Tally:
         train, test, oob = self.whole.values()
         progress = progress or self.progress
         return Errors(train=train, cv=cv, cv_se=cv_se, test=test, oob=oob, parts=self.parts, progress=progress)
-
-
-def held_out_predictions(model: Model, data: Data, folds: Sequence[Trial], rows: Ints) -> Iterator[Floats]:
-    """For the given rows, the prediction of a fit that never saw them; NaN until their fold is done."""
-    wanted = np.zeros(data.rows, dtype=bool)
-    wanted[rows] = True
-    trials = [Trial(fold.train, test) for fold in folds if len(test := fold.test[wanted[fold.test]])]
-    predictions, pace = np.full(data.rows, np.nan), Pace()
-    for done, (trial, found) in enumerate(zip(trials, model.predict_sweep([model], data, trials), strict=True), 1):
-        predictions[trial.test] = found[0]
-        if pace.due(done / len(trials)):
-            yield predictions[rows]
-    yield predictions[rows]
