@@ -1,0 +1,86 @@
+"""Questions for the engine, and a store of their answers that stays within a memory bound."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Container, Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.data.loading import Table
+
+MOST_ANSWERS = 300
+MOST_BYTES = 300_000_000
+
+
+class Question(NamedTuple):
+    """A pure function and its arguments. A generator's yields are better and better answers."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Hashable, ...]
+
+
+@dataclass(frozen=True)
+class Answer:
+    value: Any = None
+    error: Exception | None = None
+    done: bool = True
+    progress: float = 1.0
+
+
+class Store:
+    """Forgets the answers that were used longest ago."""
+
+    def __init__(self) -> None:
+        self._answers: OrderedDict[Question, tuple[Answer, dict[int, int]]] = OrderedDict()
+        self._holders: Counter[int] = Counter()
+        self.bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._answers)
+
+    def get(self, question: Question) -> Answer | None:
+        if (entry := self._answers.get(question)) is None:
+            return None
+        self._answers.move_to_end(question)
+        return entry[0]
+
+    def put(self, question: Question, answer: Answer, in_use: Container[Question]) -> None:
+        # A question keeps its data alive too. Many share the same arrays, which count once.
+        arrays = _arrays_in((question.arguments, answer.value))
+        self._answers[question] = answer, arrays
+        self.bytes += sum(size for array, size in arrays.items() if not self._holders[array])
+        self._holders.update(arrays.keys())
+        if self._is_full():
+            for old in [old for old in self._answers if old not in in_use]:
+                self._forget(old)
+                if not self._is_full():
+                    break
+
+    def _is_full(self) -> bool:
+        return len(self._answers) > MOST_ANSWERS or self.bytes > MOST_BYTES
+
+    def _forget(self, question: Question) -> None:
+        for array, size in self._answers.pop(question)[1].items():
+            self._holders[array] -= 1
+            if not self._holders[array]:
+                del self._holders[array]
+                self.bytes -= size
+
+
+def _arrays_in(root: Any) -> dict[int, int]:
+    """The size of each array that can be reached from a value, by identity."""
+    sizes, seen, waiting = {}, set(), [root]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str | float | int | None | Table) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, np.ndarray):
+            owner = value.base if isinstance(value.base, np.ndarray) else value
+            sizes[id(owner)] = owner.nbytes
+        elif isinstance(value, tuple | list):
+            waiting += value
+        elif not callable(value):
+            waiting += getattr(value, "__dict__", {}).values()
+    return sizes

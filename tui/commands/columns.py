@@ -1,0 +1,33 @@
+"""`regtui columns`: how each column was read and used."""
+
+from dataclasses import asdict
+
+from engine.data.loading import describe
+from engine.messages import InputError, Note
+from tui.commands.console import progress_bar
+from tui.commands.output import Printer, print_json
+from tui.given import Given, source_from
+from tui.source import draw_rows
+from tui.views.data import HEADER, columns_sheet
+
+
+def run(given: Given) -> None:
+    with progress_bar("Reading", given):
+        source = source_from(given)
+    if source.table is None:
+        raise InputError("Give a file or --sample. A built-in problem has no columns to read.")
+    reports = describe(source.table, source.selection)
+    try:
+        data = draw_rows(source, 0)
+        rows, notes = data.rows, data.notes
+    except InputError as error:
+        # A table that cannot be modelled is just the one whose columns need a look.
+        rows, notes = 0, (*source.table.notes, Note("unusable", str(error)))
+    if given.get("json"):
+        print_json({"rows": rows, "columns": [*map(asdict, reports)], "notes": [*map(asdict, notes)]})
+        return
+    printer = Printer(given)
+    printer.say(f"{source.table.name}: {rows:,} of {source.table.rows:,} rows used", "bold")
+    printer.say()
+    printer.table(HEADER, columns_sheet(reports, (), "").table()[1], left=(0, 1, 2, 4, 5))
+    printer.notes(notes)

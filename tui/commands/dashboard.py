@@ -1,0 +1,64 @@
+"""`regtui`: open the dashboard."""
+
+import os
+import stat
+import sys
+from dataclasses import replace
+
+from engine import work
+from engine.messages import InputError, unknown
+from tui.commands.console import look_of, progress_bar
+from tui.given import Given, source_from
+from tui.reopening import opening_settings
+from tui.source import draw_rows
+
+SWITCH_INTERVAL = 0.0005
+NO_TERMINAL = (
+    "The dashboard needs an interactive terminal (over SSH, use ssh -t). "
+    "Without one, try regtui fit, curve, split or tune."
+)
+
+
+def run(given: Given) -> int:
+    is_usable = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+    if is_usable and not given.keys() & {"path", "problem", "sample", "lesson"} and _has_piped_data():
+        given = {**given, "path": "-"}
+    with work.session(given.get("jobs")), progress_bar("Reading", given, "path" in given):
+        source = source_from(given, rows_of_tables=True)
+        data = draw_rows(source if source.problem else replace(source, rows=None), given.get("seed", 0))
+    settings = opening_settings(given, source, data)
+    if not settings.lesson:
+        settings.loss.prepared(data)
+        settings.model.check(data, data.rows)
+        names = [feature.name for feature in data.features]
+        if settings.x is not None and settings.x.casefold() not in map(str.casefold, names):
+            raise unknown("feature", settings.x, names)
+    if not is_usable:
+        raise InputError(NO_TERMINAL)
+    _take_keyboard()
+    for stale in ("COLUMNS", "LINES"):
+        os.environ.pop(stale, None)
+    # Frames are paced here, so Textual's own timer should add no wait; and a busy worker must yield to keys quickly.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
+    sys.setswitchinterval(SWITCH_INTERVAL)
+
+    from tui.app import Regtui
+    from tui.terminal import Terminal
+
+    app = Regtui(settings, look_of(given), given.get("jobs"), Terminal, data)
+    del data
+    app.run()
+    return app.return_code or 0
+
+
+def _has_piped_data() -> bool:
+    mode = os.fstat(0).st_mode if sys.stdin else 0
+    return (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)) and bool(sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
+
+
+def _take_keyboard() -> None:
+    if not os.isatty(0):
+        try:
+            os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
+        except OSError:
+            raise InputError(NO_TERMINAL) from None

@@ -1,0 +1,1 @@
+"""What opens over the dashboard. Each module has a `dialog` that makes its screen."""

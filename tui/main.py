@@ -1,0 +1,56 @@
+"""The `regtui` command's entry point: process-wide settings, and exit statuses."""
+
+import gc
+import os
+import signal
+import sys
+
+USAGE_STATUS = 2
+
+
+def main() -> None:
+    # The engine spreads work over threads itself. Left alone, BLAS would start one for every CPU of a shared host.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes no garbage, only work for the collector.
+    gc.set_threshold(50_000)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        status = _run()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        status = 0
+    except OSError as error:
+        status = _refuse(f"{error.strerror or error}.")
+    # Worker threads may be deep in a computation that nobody wants any more; a normal exit would wait for them.
+    os._exit(status)
+
+
+def _run() -> int:
+    import click
+
+    from engine.messages import InputError
+    from tui.cli import cli
+
+    try:
+        return int(cli.main(prog_name="regtui", standalone_mode=False) or 0)
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except SystemExit as stop:  # Click ends this way after completing a word, or finding its pipe closed.
+        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+    except click.ClickException as error:
+        return _refuse(f"{error.format_message()} See regtui --help.")
+    except InputError as error:
+        return _refuse(str(error))
+    except MemoryError:
+        return _refuse("There is not enough memory for this. Use fewer rows, terms or trees.")
+
+
+def _refuse(message: str) -> int:
+    from tui.plotting.text import printable
+
+    print(f"regtui: {printable(message)}", file=sys.stderr, flush=True)
+    return USAGE_STATUS

@@ -1,0 +1,30 @@
+"""When to draw: once per key where possible, and never faster than a slow link can carry."""
+
+import time
+
+GRACE = 0.022
+"""How long a key waits for its answers, so that it is drawn once rather than twice."""
+REFINEMENT_GAP = 0.08
+LINK_BYTES_PER_SECOND = 100_000
+LINK_BURST = 0.15
+"""Seconds of output that may be in flight. A terminal gives no sign of a backlog, so it must be prevented."""
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._key_at: float | None = None
+        self._drawn_at = self._link_free_at = 0.0
+
+    def key_pressed(self) -> None:
+        self._key_at = self._key_at or time.monotonic()
+
+    def delay(self, waiting: bool) -> float:
+        """Seconds until a frame should be drawn. `waiting` says that a better one is on its way."""
+        due = self._link_free_at - LINK_BURST
+        if waiting:
+            due = max(due, self._key_at + GRACE if self._key_at else self._drawn_at + REFINEMENT_GAP)
+        return due - time.monotonic()
+
+    def drawn(self, size: int) -> None:
+        self._key_at, self._drawn_at = None, time.monotonic()
+        self._link_free_at = max(self._link_free_at, self._drawn_at) + size / LINK_BYTES_PER_SECOND

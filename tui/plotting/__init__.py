@@ -1,0 +1,1 @@
+"""Figures described as data, and the code that turns them into cells."""

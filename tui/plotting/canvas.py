@@ -1,0 +1,124 @@
+"""The inside of a chart: marks laid one over another."""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from tui.plotting import inks
+from tui.plotting.axes import Axis
+from tui.plotting.figures import Band, Columns, Cursor, Line, Mark, Points, Region
+from tui.plotting.grid import BLANK, Codes, Grid
+from tui.plotting.inks import Ink
+from tui.plotting.raster import BRAILLE, line_dots
+
+DOT_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint32)
+_CHEQUER = 0x01 | 0x10 | 0x04 | 0x80
+_SPARSE = 0x01 | 0x20
+_LEFT_DOTS = 0x47
+_EIGHTHS = np.array([ord(block) for block in " ▁▂▃▄▅▆▇█"], np.uint32)
+_ASCII_EIGHTHS = np.array([ord(block) for block in "  ..:::##"], np.uint32)
+MARKER_SPACING = 7
+
+
+class Canvas:
+    def __init__(self, grid: Grid, x: Axis, y: Axis) -> None:
+        self.grid, self.x, self.y = grid, x, y
+
+    def draw(self, mark: Mark) -> None:
+        match mark:
+            case Line():
+                self._line(mark)
+            case Points():
+                self._points(mark)
+            case Band():
+                self._band(mark)
+            case Columns():
+                self._columns(mark)
+            case Region():
+                self._region(mark)
+            case Cursor():
+                self._cursor(mark)
+
+    def _lay(self, dots: Codes, ink: Ink) -> None:
+        """A cell has one colour, so the dots of the top mark replace what was there."""
+        touched = dots != 0
+        self.grid.codes[touched] = ord(ink.ascii_marker) if self.grid.look.ascii else dots[touched] + BRAILLE
+        self.grid.styles[touched] = ink.style
+
+    def _line(self, line: Line) -> None:
+        curves = np.atleast_2d(self.y.unit(line.y))
+        curves = np.maximum(curves, 0) if line.floored else curves
+        gap = np.full((len(curves), 1), np.nan)
+        x = np.hstack([np.broadcast_to(self.x.unit(line.x), curves.shape), gap]).ravel()
+        dots = line_dots(x, np.hstack([curves, gap]).ravel(), self.grid.width, self.grid.height)
+        if line.ink.dotted:
+            # A level line keeps one dot a cell and a steep one every other dot; no cell is emptied.
+            dots = np.where(dots & _CHEQUER, dots & _CHEQUER, dots & _LEFT_DOTS)
+        self._lay(dots, line.ink)
+        if self.grid.look.needs_markers and not (self.grid.look.ascii or line.ink.dotted or line.ink is inks.MODEL):
+            columns = np.arange(ord(line.ink.ascii_marker) % MARKER_SPACING, self.grid.width, MARKER_SPACING)
+            columns = columns[dots[:, columns].any(axis=0)]
+            self.grid.codes[(dots[:, columns] != 0).argmax(axis=0), columns] = ord(line.ink.marker)
+
+    def _places(self, x: Floats, y: Floats) -> tuple[Ints, Ints]:
+        """The dot column and dot row of each point that is in view."""
+        inside = (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)
+        wide, tall = 2 * self.grid.width, 4 * self.grid.height
+        columns = np.minimum(x[inside] * wide, wide - 1).astype(np.int64)
+        return columns, tall - 1 - np.minimum(y[inside] * tall, tall - 1).astype(np.int64)
+
+    def _points(self, points: Points) -> None:
+        x, y = self.x.unit(points.x), self.y.unit(points.y)
+        columns, rows = self._places(x, y)
+        roomy = len(x) <= self.grid.width * self.grid.height / 6
+        if points.marked or (points.marked is None and roomy):
+            self._stamp(columns, rows, self.grid.marker(points.ink), points.ink)
+        else:
+            dots = np.zeros(self.grid.codes.shape, np.uint32)
+            np.bitwise_or.at(dots, (rows // 4, columns // 2), DOT_BITS[rows % 4, columns % 2])
+            self._lay(dots, points.ink)
+        if points.held:
+            for beyond, edge, arrow in ((y > 1, 1.0, "↑^"), (y < 0, 0.0, "↓v")):
+                places = self._places(x[beyond], np.full(int(beyond.sum()), edge))
+                self._stamp(*places, arrow[self.grid.look.ascii], points.ink)
+
+    def _stamp(self, columns: Ints, rows: Ints, glyph: str, ink: Ink) -> None:
+        self.grid.codes[rows // 4, columns // 2] = ord(glyph)
+        self.grid.styles[rows // 4, columns // 2] = ink.style
+
+    def _band(self, band: Band) -> None:
+        wide, tall = 2 * self.grid.width, 4 * self.grid.height
+        across, x = (np.arange(wide) + 0.5) / wide, self.x.unit(band.x)
+        if len(x) < 2:
+            return
+        low, high = (
+            np.interp(across, x, np.clip(self.y.unit(edge), -1e6, 1e6), left=np.nan, right=np.nan)
+            for edge in (band.low, band.high)
+        )
+        heights = 1 - (np.arange(tall)[:, None] + 0.5) / tall
+        inside = ((heights >= low) & (heights <= high)).reshape(self.grid.height, 4, self.grid.width, 2)
+        self._lay((inside * DOT_BITS[None, :, None, :]).sum(axis=(1, 3), dtype=np.uint32) & _SPARSE, band.ink)
+
+    def _columns(self, bars: Columns) -> None:
+        each = self.grid.width // len(bars.y)
+        eighths = np.round(np.clip(np.nan_to_num(self.y.unit(bars.y)), 0, 1) * 8 * self.grid.height)
+        eighths = np.repeat(np.maximum(eighths, bars.y > 0), each)
+        filled = np.clip(eighths - 8 * np.arange(self.grid.height)[::-1, None], 0, 8).astype(np.int64)
+        area = self.grid.part(0, 0, filled.shape[1], self.grid.height)
+        area.codes[:] = (_ASCII_EIGHTHS if self.grid.look.ascii else _EIGHTHS)[filled]
+        area.styles[filled > 0] = bars.ink.style
+
+    def _region(self, region: Region) -> None:
+        rows, columns = (
+            ((np.arange(cells) + 0.5) / cells * known).astype(np.int64)
+            for cells, known in zip(self.grid.codes.shape, region.inside.shape, strict=True)
+        )
+        self._lay(region.inside[np.ix_(rows[::-1], columns)] * np.uint32(_SPARSE), region.ink)
+
+    def _cursor(self, cursor: Cursor) -> None:
+        columns, _ = self._places(self.x.unit([cursor.x]), np.zeros(1))
+        for column in (columns // 2).tolist():
+            empty = self.grid.codes[:, column] == BLANK
+            self.grid.codes[empty, column] = ord("|" if self.grid.look.ascii else "│")
+            self.grid.styles[empty, column] = inks.FAINT
+            if cursor.label:
+                self.grid.write(column, 0, cursor.label, inks.BOLD)

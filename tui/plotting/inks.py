@@ -1,0 +1,73 @@
+"""One colour and one marker for each quantity, everywhere.
+
+The hues follow Okabe and Ito's colour-blind-safe set, at middle lightness so that they read on dark and light alike.
+"""
+
+from dataclasses import dataclass
+
+COLOUR = 0xFF
+BOLD = 0x100
+REVERSE = 0x200
+PLAIN = 0
+"""A style is a 256-colour index (0 for the terminal's own text colour) plus the flags above."""
+MUTED = 244
+FAINT = 242
+ACCENT = 32
+GOOD = 36
+POOR = 166
+CAUTION = 136
+
+
+@dataclass(frozen=True)
+class Ink:
+    style: int
+    marker: str
+    ascii_marker: str
+    dotted: bool = False
+
+
+DATA = Ink(PLAIN, "•", "o")
+TRUTH = Ink(36, "┄", ".", dotted=True)
+MODEL = Ink(33, "─", "*")
+POINT = Ink(33, "•", "*")
+PINNED = Ink(169, "◇", "p")
+FITS = Ink(103, "┈", "'", dotted=True)
+GUIDE = Ink(FAINT, "┄", ".", dotted=True)
+
+TRAIN = Ink(33, "▼", "v")
+CV = Ink(208, "●", "o")
+BAND = Ink(137, "⠪", ":")
+TEST = Ink(36, "■", "#")
+OOB = Ink(169, "◆", "x")
+BEST = Ink(208 | BOLD, "★", "B")
+
+BIAS = Ink(172, "▲", "b")
+VARIANCE = Ink(135, "◆", "v")
+NOISE = Ink(MUTED, "┄", "-", dotted=True)
+TOTAL = Ink(PLAIN, "●", "T")
+
+POSITIVE = Ink(33, "+", "+")
+NEGATIVE = Ink(208, "○", "o")
+HERE = Ink(PLAIN | BOLD, "●", "@")
+HERE_ON_MAP = Ink(PLAIN | BOLD, "+", "+")
+OPTIMUM = Ink(36 | BOLD, "×", "x")
+DIRECT = Ink(36, "┄", "-", dotted=True)
+DESCENT = Ink(33, "■", "*")
+MEAN = Ink(208, "─", "=")
+MEAN_POINT = Ink(208 | BOLD, "●", "@")
+DARTS = Ink(103, "·", ".")
+BULLSEYE = Ink(36 | BOLD, "+", "+")
+FORMULA = Ink(208, "┄", "-", dotted=True)
+IDEAL = Ink(36, "┈", ".", dotted=True)
+RHO = Ink(169, "●", "r")
+TRAINS = Ink(33, "·", ".")
+HISTOGRAM = Ink(67, "█", "#")
+GAUSSIAN = Ink(208, "─", "*")
+GAUSSIAN_GUIDE = Ink(208, "┄", ".", dotted=True)
+CHOSEN = Ink(67, "⠡", ".")
+BOUNDARY = Ink(36, "─", "=")
+BUDGET = Ink(208, "◇", "#")
+
+SERIES = tuple(Ink(style, marker, marker) for style, marker in zip((33, 208, 36, 169, 135, 136), "abcdef", strict=True))
+HEAT = (220, 185, 149, 78, 36, 31, 25, 61, 54)
+"""From low to high. Lightness falls steadily, so the order shows without colour vision."""

@@ -1,0 +1,158 @@
+"""What a view may ask for. It asks as if answers were instant; a missing one raises `Pending`, and is then worked on."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from engine import knobs
+from engine.data.dataset import Data
+from engine.messages import InputError
+from engine.models.base import Model
+from engine.studies.results import final
+from tui.answers import Answer, Question
+from tui.runner import Urgency, steps_of
+from tui.source import Source, draw_rows
+from tui.state import Settings
+
+Found = TypeVar("Found")
+Asked = Callable[..., Iterator[Found]] | Callable[..., Found]
+
+SMALL_ROWS = 2_500
+ROUGH_ROWS = 600
+FAIR_ROWS = 20_000
+
+
+class Pending(Exception):
+    """An answer is not there yet."""
+
+
+@dataclass
+class Ledger:
+    """What has been asked for while making one frame."""
+
+    look_up: Callable[[Question], Answer | None]
+    wanted: dict[Question, Urgency] = field(default_factory=dict)
+    in_use: set[Question] = field(default_factory=set)
+    progress: float | None = None
+    """Of the least advanced answer that was asked for since this was last set to None."""
+    rough_rows: int | None = None
+    """Likewise, the rows behind an answer that rests on only some of them."""
+
+    def answer(self, question: Question, urgency: Urgency) -> Answer:
+        self.in_use.add(question)
+        answer = self.look_up(question) or Answer(done=False, progress=0.0)
+        if not answer.done:
+            self.wanted[question] = min(urgency, self.wanted.get(question, urgency))
+            self.progress = min(answer.progress, 1.0 if self.progress is None else self.progress)
+        return answer
+
+
+class Scene:
+    def __init__(self, settings: Settings, ledger: Ledger | None = None, data: Data | None = None) -> None:
+        """Without a ledger, answers are computed on the spot, from all the rows."""
+        self.settings, self._ledger = settings, ledger
+        self._computed: dict[Question, Any] = (
+            {} if data is None else {rows_question(settings.source, settings.seed): data}
+        )
+
+    def varied(self, settings: Settings | None = None, **changes: Any) -> "Scene":
+        return Scene((settings or self.settings).changed(**changes), self._ledger)
+
+    @property
+    def model(self) -> Model:
+        return self.settings.model
+
+    @cached_property
+    def data(self) -> Data:
+        return self.rows_for(self.settings)
+
+    def rows_for(self, settings: Settings) -> Data:
+        source = settings.source
+        data: Data = self.ask(draw_rows, *rows_question(source, settings.seed).arguments)
+        if source.table and source.rows and source.rows < data.rows:
+            data = self.ask(Data.some, data, source.rows, settings.seed)
+        return data if data.classes or settings.loss == "squared" else self.ask(settings.loss.prepared, data)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the figure being made rests on anything that is not final."""
+        return self._ledger is not None and self._ledger.progress is not None
+
+    @property
+    def rough_rows(self) -> int | None:
+        """If the figure being made rests on a sample so far, its size."""
+        return self._ledger and self._ledger.rough_rows
+
+    @property
+    def feature(self) -> int:
+        """The one on the x axis."""
+        names = [feature.name.casefold() for feature in self.data.features]
+        chosen = (self.settings.x or "").casefold()
+        numbers = (place for place, feature in enumerate(self.data.features) if not feature.levels)
+        return names.index(chosen) if chosen in names else next(numbers, 0)
+
+    def ask(self, function: Asked[Found], *arguments: Hashable, urgency: Urgency = Urgency.FIT) -> Found:
+        question = Question(function, arguments)
+        if self._ledger is not None:
+            return cast(Found, _value(self._ledger.answer(question, urgency)))
+        if question not in self._computed:
+            self._computed[question] = final(steps_of(question))
+        return cast(Found, self._computed[question])
+
+    def study(
+        self, function: Asked[Found], model: Model, data: Data, *rest: Hashable, urgency: Urgency = Urgency.STUDY
+    ) -> Found:
+        """Ask about a model and its data. On many rows, answers from a sample of them stand in meanwhile."""
+        ledger, whole = self._ledger, Question(function, (model, data, *rest))
+        if ledger is None or data.rows <= SMALL_ROWS or ((known := ledger.look_up(whole)) and known.done):
+            return self.ask(function, model, data, *rest, urgency=urgency)
+
+        is_fit = urgency is Urgency.FIT
+        stages = {ROUGH_ROWS: Urgency.FIT if is_fit else Urgency.ROUGH}
+        if data.rows > 3 * FAIR_ROWS:
+            stages[FAIR_ROWS] = Urgency.STUDY if is_fit else Urgency.LARGE
+        rough = Answer(done=False)
+        for size, how_soon in stages.items():
+            sample = self.ask(_stand_in, data, size)
+            question = Question(function, (_scaled_to(model, sample), sample, *rest))
+            answer = ledger.answer(question, urgency if urgency is Urgency.SPARE else how_soon)
+            # A sample can be too small for a model that suits the whole, so its errors are not shown.
+            if answer.value is not None and (answer.done or rough.value is None):
+                rough, ledger.rough_rows = answer, size
+            if not answer.done:
+                break
+        else:
+            ledger.answer(whole, max(urgency, Urgency.LARGE if is_fit else Urgency.LARGEST))
+        return cast(Found, _value(rough))
+
+
+def rows_question(source: Source, seed: int) -> Question:
+    """A table's rows are the same whatever the seed, and are all read even if only some are used."""
+    return Question(draw_rows, (source, seed) if source.problem else (replace(source, rows=None), 0))
+
+
+def _value(answer: Answer) -> Any:
+    if answer.error is not None:
+        raise answer.error.with_traceback(None)
+    if answer.value is None:
+        raise Pending
+    return answer.value
+
+
+def optional(ask: Callable[[], Found]) -> Found | None:
+    """For what a figure can do without, at first or for good."""
+    try:
+        return ask()
+    except (Pending, InputError):
+        return None
+
+
+def _stand_in(data: Data, rows: int) -> Data:
+    return data.some(rows).changed(share=rows / data.rows, test=data.test and data.test.some(rows))
+
+
+def _scaled_to(model: Model, sample: Data) -> Model:
+    """λ weighs against a sum over the rows, so a sample needs proportionally less of it."""
+    lam = model.settings().get(knobs.LAMBDA)
+    return model.turned(knobs.LAMBDA, knobs.magnitude(lam) * sample.share) if lam else model

@@ -1,0 +1,111 @@
+"""View 2: many fits from different training sets, and what their spread and their centre say."""
+
+import numpy as np
+
+from engine.losses import Loss
+from engine.messages import figure
+from engine.studies.slices import ManyFits, many_fits
+from engine.studies.verdict import Verdict
+from tui.plotting import inks
+from tui.plotting.axes import Axis, rounded_up
+from tui.plotting.contours import ellipses
+from tui.plotting.figures import Bars, Chart, Cursor, Key, Line, Mark, Points
+from tui.scene import Scene, optional
+from tui.sweeps import Course, curve_along, split_along
+from tui.views import View
+from tui.views.curves import split_bars, split_parts
+from tui.views.fit_plot import backdrop
+from tui.views.overview import guessing
+
+DRAWN_FITS = 16
+
+
+def _fits(scene: Scene) -> ManyFits:
+    optional(lambda: backdrop(scene))
+    return scene.study(many_fits, scene.model, scene.data, scene.feature, scene.settings.seed)
+
+
+def _queries(scene: Scene, seen: ManyFits) -> list[int]:
+    return [round(share * (len(seen.x) - 1)) for share in (scene.settings.query_a, scene.settings.query_b)]
+
+
+def _cursors(scene: Scene, seen: ManyFits) -> list[Mark]:
+    return [Cursor(float(seen.x[at]), name) for at, name in zip(_queries(scene, seen), "AB", strict=True)]
+
+
+def fits_figure(scene: Scene) -> Chart:
+    seen, behind = _fits(scene), backdrop(scene)
+    drawn = seen.fits[:DRAWN_FITS]
+    marks: list[Mark] = [Line(seen.x, drawn, inks.FITS, "fit")]
+    source = "fresh training sets" if seen.pointwise else "halves of the rows"
+    legend = [Key(inks.FITS, f"{len(drawn)} fits to {source}"), Key(inks.MEAN, "mean fit")]
+    if seen.pointwise:
+        marks.append(Line(seen.x, seen.pointwise.truth, inks.TRUTH, "truth"))
+        legend.append(Key(inks.TRUTH, "truth"))
+    marks += [Line(seen.x, seen.mean, inks.MEAN, "mean fit"), *_cursors(scene, seen)]
+    return Chart(title="Many fits", subtitle=behind.subtitle, legend=legend, x=behind.x, y=behind.y, marks=marks)
+
+
+def along_x_figure(scene: Scene) -> Chart:
+    seen, x, worst = _fits(scene), backdrop(scene).x, guessing(scene.varied(loss=Loss.SQUARED)) or 1.0
+    series = [("variance", seen.variance, inks.VARIANCE)]
+    caption = "A table has no known truth to measure bias from. Try the sine problem."
+    if known := seen.pointwise:
+        series, caption = [("noise", known.noise, inks.NOISE), ("bias²", known.bias2, inks.BIAS), *series], ""
+    marks = [Line(seen.x, values, ink, name, floored=True) for name, values, ink in series]
+    return Chart(
+        title=f"Along {x.name}",
+        subtitle="squared error",
+        legend=[Key(ink, name) for name, _, ink in series],
+        caption=caption,
+        x=x,
+        y=Axis("squared error", rounded_up(worst) / 1000, rounded_up(worst) * 8, "log"),
+        marks=[*marks, *_cursors(scene, seen)],
+    )
+
+
+def dartboard_figure(scene: Scene) -> Chart:
+    seen, behind = _fits(scene), backdrop(scene)
+    at = _queries(scene, seen)
+    centre = np.nan_to_num((seen.pointwise.truth if seen.pointwise else seen.mean)[at])
+    reach = (behind.y.high - behind.y.low) / (2 if scene.data.rows < 5 else 5)
+    darts, mean = seen.fits[:, at].T, seen.mean[at]
+    marks: list[Mark] = [
+        Line(*ellipses(np.eye(2), centre, (reach * np.array([0.45, 0.9])) ** 2 / 2), inks.GUIDE),
+        Points(darts[0], darts[1], inks.DARTS, "fits", marked=False),
+        Points(mean[:1], mean[1:], inks.MEAN_POINT, "mean fit", marked=True),
+    ]
+    legend = [Key(inks.DARTS, "fits"), Key(inks.MEAN_POINT, "their mean")]
+    if seen.pointwise:
+        marks.append(Points(centre[:1], centre[1:], inks.BULLSEYE, "truth", marked=True))
+        legend.append(Key(inks.BULLSEYE, "truth"))
+    x, y = (Axis(f"at {name}", mid - reach, mid + reach) for name, mid in zip("AB", centre.tolist(), strict=True))
+    subtitle = "prediction at B by at A"
+    return Chart(title="Dartboard", subtitle=subtitle, legend=legend, x=x, y=y, marks=marks, square=True)
+
+
+def totals_figure(scene: Scene) -> Bars:
+    way, worst = Course(scene.model, scene.data), optional(lambda: guessing(scene))
+    split = split_along(scene, way)
+    if scene.data.problem is None and (curve := optional(lambda: curve_along(scene, way))):
+        split = split.beside(curve)
+    return split_bars(split, worst or guessing(scene))
+
+
+def verdict(scene: Scene) -> Verdict:
+    split = split_along(scene, Course(scene.model, scene.data))
+    *parts, (_, total, _) = split_parts(split)
+    largest = max(parts, key=lambda part: part[1][0])[0]
+    added = " + ".join(f"{name} {figure(float(value[0]))}" for name, value, _ in parts)
+    return Verdict("neutral", f"Mostly {largest}", f"{added} = {figure(float(total[0]))}")
+
+
+VIEW = View(
+    [
+        ("Many fits", fits_figure),
+        ("Dartboard", dartboard_figure),
+        ("Totals", totals_figure),
+        ("Along x", along_x_figure),
+    ],
+    verdict,
+)

@@ -1,0 +1,117 @@
+"""Errors and their parts along a knob. The commands print these same charts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine import knobs
+from engine.arrays import Floats
+from engine.knobs import Value
+from engine.losses import Loss
+from engine.messages import figure
+from engine.studies.curve import ErrorCurve
+from engine.studies.split import Split
+from tui.plotting import inks
+from tui.plotting.axes import Axis
+from tui.plotting.figures import Band, Bars, Chart, Cursor, Key, Line, Mark, Points
+from tui.plotting.inks import Ink
+from tui.views.scales import KnobScale, error_axis
+
+Series = tuple[str, Floats, Ink]
+
+
+def along_knob(scale: KnobScale, series: Sequence[Series], here: Value, y: Axis) -> tuple[list[Mark], list[Key]]:
+    """Lines, the first on top, each with its marker and its value at the cursor."""
+    x = scale.places
+    order = np.argsort(x)
+    at = list(scale.values).index(here) if here in scale.values else None
+    lines: list[Mark] = []
+    markers: list[Mark] = [] if at is None else [Cursor(float(x[at]))]
+    for name, values, ink in reversed(series):
+        lines.append(Line(x[order], values[order], ink, name, floored=y.scale == "log"))
+        if (at is not None or len(x) == 1) and not ink.dotted:
+            markers.append(Points(x[[at or 0]], np.maximum(values[[at or 0]], y.low), ink, marked=True, held=True))
+    legend = [Key(ink, name, "" if at is None else figure(float(values[at]))) for name, values, ink in series]
+    return lines + markers, legend
+
+
+def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: float | None = None) -> Chart:
+    errors, scale = curve.errors, KnobScale(curve.over or "", curve.values)
+    every = [("CV", errors.cv, inks.CV), ("train", errors.train, inks.TRAIN), ("test", errors.test, inks.TEST)]
+    every.append(("OOB", errors.oob, inks.OOB))
+    series = [entry for entry in every if not np.isnan(entry[1]).all()]
+    best = curve.best_index
+    lowest = np.nan if best is None else float(errors.cv[best])
+    y = error_axis(curve.loss.label, [values for _, values, _ in every], lowest, curve.guessing)
+    marks, legend = along_knob(scale, series, here, y)
+
+    x, order = scale.places, np.argsort(scale.places)
+    with np.errstate(invalid="ignore"):
+        # Where the standard error rivals the error itself, the band would only fill the frame.
+        spread = np.where(errors.cv < 2 * y.high, errors.cv_se, np.nan)
+        marks.insert(0, Band(x[order], (errors.cv - spread)[order], (errors.cv + spread)[order], inks.BAND, "CV band"))
+    if pinned is not None:
+        marks.insert(1, Line(x[order], np.full(len(x), pinned), inks.PINNED, "pinned CV"))
+        legend.append(Key(inks.PINNED, "pinned", figure(pinned)))
+    if best is not None:
+        marks.append(Points(x[[best]], np.maximum(errors.cv[[best]], y.low), inks.BEST, marked=True))
+        legend.append(Key(inks.BEST, "best", knobs.KNOBS[scale.name].shown(curve.best)))
+    subtitle = f"{y.name} by {scale.axis.name}, ±1 SE band"
+    return Chart(title=title, subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
+
+
+def split_parts(split: Split) -> list[Series]:
+    bias, variance = ("bias", "net variance") if split.loss is Loss.ZERO_ONE else ("bias²", "variance")
+    parts = [(variance, split.variance, inks.VARIANCE)]
+    if split.bias2 is None:
+        parts.insert(0, (f"{bias}+noise", split.bias2_plus_noise, inks.BIAS))
+    else:
+        parts = [(bias, split.bias2, inks.BIAS), *parts, ("noise", split.noise, inks.NOISE)]
+    shape = np.shape(split.variance) or (1,)
+    return [
+        (name, np.broadcast_to(value, shape), ink) for name, value, ink in [*parts, ("total", split.total, inks.TOTAL)]
+    ]
+
+
+def split_chart(split: Split, here: Value, guessing: float) -> Chart:
+    scale, series = KnobScale(split.over or "", split.values or []), split_parts(split)
+    lowest = float(np.min(split.total, initial=np.inf, where=split.total >= 0))
+    y = error_axis(split.loss.label, [values for _, values, _ in series], lowest, guessing, from_zero=True)
+    # Under a huge variance, the estimate of bias is itself mostly noise.
+    name, bias, ink = series[0]
+    series[0] = name, np.where(split.unstable & (split.variance > y.high), np.nan, bias), ink
+    if split.bias2 is None and split.noise_at_most is not None:
+        series.insert(2, ("noise ≤", np.full(len(bias), split.noise_at_most), inks.NOISE))
+    marks, legend = along_knob(scale, series, here, y)
+
+    subtitle = f"{y.name} by {scale.axis.name}"
+    if split.rows_per_fit is not None:
+        size = "half the rows" if np.ndim(split.rows_per_fit) else f"{split.rows_per_fit:,} rows"
+        subtitle = f"{y.name} of fits to {size}"
+    if here in scale.values and split.unstable[list(scale.values).index(here)]:
+        subtitle = "unstable: a few fits dominate"
+    return Chart(title="Split", subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
+
+
+def split_bars(split: Split, guessing: float) -> Bars:
+    parts = [(name, float(values[0]), ink) for name, values, ink in split_parts(split)]
+    if split.pointwise is not None:
+        parts.append(("test error", split.pointwise.tested, inks.TEST))
+        subtitle = f"{split.loss.label} over {split.repeats:,} training sets"
+    else:
+        parts += [("CV, all rows", split.cv_mse, inks.CV)] * (split.cv_mse is not None)
+        subtitle = f"{split.loss.label} of fits to {split.rows_per_fit:,} rows"
+    names, values, colours = zip(*parts, strict=True)
+    caption = "Unstable: a few training sets carry most of the variance." * bool(split.unstable)
+    if split.bias2 is None and split.noise_at_most is not None:
+        caption = caption or f"Noise is at most {figure(split.noise_at_most)}."
+    reach = max(guessing, min(np.nanmax(values), 4 * guessing))
+    return Bars(
+        title="Totals",
+        subtitle=subtitle,
+        names=names,
+        values=np.array(values),
+        inks=colours,
+        reach=reach,
+        caption=caption,
+    )

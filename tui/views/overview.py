@@ -1,0 +1,114 @@
+"""View 1: the fit, its error and the error's split along the chosen knob, and the weights."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.data.dataset import Data
+from engine.losses import Loss
+from engine.studies.held_out import permutation_importances
+from engine.studies.snapshot import Snapshot
+from engine.studies.stops import linear_part
+from engine.studies.verdict import Verdict, judge
+from tui.plotting import inks
+from tui.plotting.figures import Bars, Chart, Figure
+from tui.runner import Urgency
+from tui.scene import Scene, optional
+from tui.sweeps import Course, course, curve_along, split_along, value_of
+from tui.views import View
+from tui.views.curves import error_chart, split_chart
+from tui.views.fit_plot import fit_chart, snapshot_of
+
+
+def _spread(data: Data) -> float:
+    return float(data.y.std()) or 1.0
+
+
+def guessing(scene: Scene) -> float:
+    """The error of the best constant. For a problem it comes from the test rows, so it barely moves with the sample."""
+    data = scene.data
+    return scene.ask(_guessing, data.test if data.problem else data, scene.settings.loss)
+
+
+def _guessing(data: Data, loss: Loss) -> float:
+    return loss.of_guessing(data.y)
+
+
+def error_figure(scene: Scene) -> Chart:
+    knob, pinned = scene.settings.swept, scene.settings.pinned
+    old = pinned and optional(lambda: curve_along(scene, Course(pinned.model, scene.rows_for(pinned))))
+    curve = curve_along(scene, course(scene, knob))
+    return error_chart(curve, value_of(scene, knob), pinned=float(old.errors.cv[0]) if old else None)
+
+
+def split_figure(scene: Scene) -> Chart:
+    knob, worst = scene.settings.swept, optional(lambda: guessing(scene))
+    way = course(scene, knob)
+    split = split_along(scene, way)
+    if scene.data.problem is None and (curve := optional(lambda: curve_along(scene, way))):
+        split = split.beside(curve)
+    return split_chart(split, value_of(scene, knob), guessing(scene) if worst is None else worst)
+
+
+def weight_bars(scene: Scene, seen: Snapshot, title: str = "Weights") -> Bars:
+    spread, weights = scene.ask(_spread, scene.data), np.asarray(seen.weights)
+    linear = linear_part(scene.model)
+    # Powers of one feature run to thousands and cancel, which only a log scale can show.
+    explosive = linear is not None and (linear.textbook or len(scene.data.features) == 1)
+    zeros = int(np.sum(weights == 0))
+    subtitle = "raw" if linear and linear.textbook else "standardised"
+    return Bars(
+        title=title,
+        subtitle=f"{zeros} of {len(weights)} are zero" if zeros else subtitle + ", log scale" * explosive,
+        caption=" ".join(note.message for note in seen.notes) or "Degree 0 is a constant." * (not len(weights)),
+        names=seen.terms,
+        values=weights,
+        signed=True,
+        reach=spread * (1000 if explosive else 0.6),
+        log_from=spread / 20 if explosive else None,
+    )
+
+
+def weights_figure(scene: Scene) -> Figure:
+    optional(lambda: scene.ask(_spread, scene.data))
+    seen = snapshot_of(scene)
+    if seen.weights is not None:
+        return weight_bars(scene, seen)
+    caption = " ".join(note.message for note in seen.notes)
+    if seen.importances is None:
+        return replace(permutation_bars(scene), caption=caption)
+    names = [feature.name for feature in scene.data.features]
+    return Bars(
+        title="Importances",
+        subtitle="share of the splits' gain",
+        caption=caption,
+        names=names,
+        values=seen.importances,
+        reach=1.0 if len(names) < 4 else 0.6,
+    )
+
+
+def permutation_bars(scene: Scene) -> Bars:
+    settings, data = scene.settings, scene.data
+    rest = settings.cv, settings.loss, settings.seed
+    found = scene.study(permutation_importances, scene.model, data, *rest, urgency=Urgency.ROUGH)
+    return Bars(
+        title="Importances",
+        subtitle=f"{settings.loss.label} rise if shuffled",
+        names=[feature.name for feature in data.features],
+        values=found.rises,
+        inks=[inks.MODEL] * len(data.features),
+        reach=guessing(scene) * (2 if len(data.features) < 4 else 0.8),
+    )
+
+
+def curve_verdict(scene: Scene) -> Verdict | None:
+    knob = scene.settings.swept
+    if scene.data.rows < 2:
+        return Verdict("neutral", "One row", "there is nothing to validate on.")
+    return judge(curve_along(scene, course(scene, knob)), value_of(scene, knob))
+
+
+VIEW = View(
+    [("Fit", fit_chart), ("Error", error_figure), ("Split", split_figure), ("Weights", weights_figure)], curve_verdict
+)

@@ -1,0 +1,96 @@
+"""View 7: what the fit leaves over, and whether it looks like Gaussian noise."""
+
+import numpy as np
+
+from engine.messages import figure
+from engine.studies.residuals import REACH, Residuals, residuals
+from engine.studies.verdict import Verdict
+from tui.plotting import inks
+from tui.plotting.axes import Axis, rounded_up
+from tui.plotting.figures import Chart, Columns, Key, Line, Mark, Points, Sheet
+from tui.runner import Urgency
+from tui.scene import Scene, optional
+from tui.views import View
+from tui.views.fit_plot import backdrop
+
+
+def residuals_of(scene: Scene) -> Residuals:
+    optional(lambda: backdrop(scene))
+    return scene.study(residuals, scene.model, scene.data, urgency=Urgency.FIT)
+
+
+def scatter_figure(scene: Scene) -> Chart:
+    seen, target = residuals_of(scene), backdrop(scene).y
+    ends, reach = np.array([target.low, target.high]), 0.4 * (target.high - target.low)
+    marks: list[Mark] = [
+        Line(ends, np.outer([-2, 2], [seen.sigma] * 2), inks.GAUSSIAN_GUIDE),
+        Line(ends, np.zeros(2), inks.GUIDE),
+        Points(seen.predicted, seen.residuals, inks.POINT, "residual", held=True),
+    ]
+    legend = [Key(inks.POINT, "training rows"), Key(inks.GAUSSIAN_GUIDE, "±2σ")]
+    x, y = Axis("predicted", target.low, target.high), Axis("actual − predicted", -reach, reach)
+    return Chart(title="Residuals", subtitle=f"{y.name}, by prediction", legend=legend, x=x, y=y, marks=marks)
+
+
+def histogram_figure(scene: Scene) -> Chart:
+    seen = residuals_of(scene)
+    z = np.linspace(-REACH, REACH, 65)
+    share = seen.counts / max(seen.counts.sum(), 1) * len(seen.counts) / (2 * REACH)
+    marks: list[Mark] = [
+        Columns(share, inks.HISTOGRAM, "residuals"),
+        Line(z, np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), inks.GAUSSIAN, "Gaussian"),
+    ]
+    legend = [Key(inks.GAUSSIAN, "Gaussian, σ", figure(seen.sigma)), Key(None, "log-lik.", figure(seen.log_likelihood))]
+    x, y = Axis("residual / σ", -REACH, REACH), Axis("density", 0, max(0.6, rounded_up(share.max())))
+    return Chart(title="Histogram", subtitle="density by residual", legend=legend, x=x, y=y, marks=marks)
+
+
+def quantile_figure(scene: Scene) -> Chart:
+    seen, ends = residuals_of(scene), np.array([-REACH, REACH], dtype=float)
+    marks: list[Mark] = [
+        Line(ends, ends, inks.GAUSSIAN_GUIDE),
+        Points(seen.gaussian_quantiles, seen.quantiles, inks.POINT, "quantile", marked=True, held=True),
+    ]
+    legend = [Key(inks.POINT, "sorted residuals"), Key(inks.GAUSSIAN_GUIDE, "if Gaussian")]
+    reach = max(3.0, 1.05 * float(seen.gaussian_quantiles[-1]))
+    x, y = Axis("Gaussian", -reach, reach), Axis("residual / σ", -REACH, REACH)
+    return Chart(title="Quantiles", subtitle="residual / σ by Gaussian", legend=legend, x=x, y=y, marks=marks)
+
+
+def worst_figure(scene: Scene) -> Sheet:
+    seen = residuals_of(scene)
+    rows = [
+        [(f"{row:d}", inks.BOLD), *((figure(value), inks.PLAIN) for value in (actual, predicted, actual - predicted))]
+        for row, actual, predicted in zip(
+            seen.worst_rows.tolist(), seen.worst_actual, seen.worst_predicted, strict=True
+        )
+    ]
+    header = "row", "actual", "predicted", "off by"
+    return Sheet(title="Worst rows", header=header, rows=rows, aligned_right=frozenset(range(4)))
+
+
+def verdict(scene: Scene) -> Verdict:
+    seen, rows = residuals_of(scene), scene.rough_rows or scene.data.rows
+    target = backdrop(scene).y
+    if seen.sigma <= 1e-9 * (target.high - target.low):
+        return Verdict("poor", "No residuals", "the fit passes through every training row, so σ says nothing.")
+    facts = f"σ is {figure(seen.sigma)}, and the worst is row {seen.worst_rows[0]:d}."
+    # Each threshold is about three standard errors from what Gaussian noise would give.
+    if seen.beyond_three > 0.0027 + max(3 * np.sqrt(0.0027 / rows), 0.005):
+        return Verdict("poor", "Heavy tails", f"{seen.beyond_three:.1%} of rows are beyond 3σ, not 0.3%. {facts}")
+    if abs(seen.skew) > max(3 * np.sqrt(6 / rows), 0.3):
+        return Verdict(
+            "poor", "Skewed", f"the large misses are mostly too {'low' if seen.skew > 0 else 'high'}. {facts}"
+        )
+    return Verdict("good", "No skew or heavy tails", facts)
+
+
+VIEW = View(
+    [
+        ("Residuals", scatter_figure),
+        ("Histogram", histogram_figure),
+        ("Quantiles", quantile_figure),
+        ("Worst rows", worst_figure),
+    ],
+    verdict,
+)

@@ -1,0 +1,135 @@
+"""View 5: how the error is estimated, and what it says over two knobs and over the number of rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from engine import knobs
+from engine.data.dataset import Data
+from engine.data.folds import Scheme, make_folds
+from engine.knobs import magnitude
+from engine.messages import InputError, figure
+from engine.models.base import Model
+from engine.studies.error_map import ErrorMap, Side, error_map
+from engine.studies.verdict import Verdict, judge
+from tui.naming import scheme_name
+from tui.plotting import inks
+from tui.plotting.axes import rounded_up
+from tui.plotting.figures import Bars, Chart, FoldMap, Heat, Key
+from tui.scene import Scene, optional
+from tui.sweeps import Course, course, curve_along, value_of
+from tui.views import View
+from tui.views.curves import error_chart
+from tui.views.overview import guessing
+
+MAPPED = {
+    "linear": (knobs.DEGREE, knobs.LAMBDA),
+    "forest": (knobs.MIN_LEAF, knobs.DEPTH),
+    "tree": (knobs.MIN_LEAF, knobs.DEPTH),
+}
+SCHEMES: tuple[Scheme, ...] = (0.2, 5, 10, "loo")
+QUICK_REFITS = 500
+MAPPED_ROWS = 400
+
+
+def _map(model: Model, data: Data, up: Side, across: Side, *rest: Any) -> Iterator[ErrorMap]:
+    if across[0] is knobs.LAMBDA:
+        across = across[0], [magnitude(lam) * data.share for lam in across[1]]
+    yield from error_map(model, data, up, across, *rest)
+
+
+def heat_figure(scene: Scene) -> Heat | Chart:
+    settings = scene.settings
+    if settings.family not in MAPPED:
+        knob = knobs.NEIGHBORS
+        return error_chart(
+            curve_along(scene, course(scene, knob)), value_of(scene, knob), "Error (one knob, so no map)"
+        )
+    up, across = MAPPED[settings.family]
+    rows = course(scene, up).values or ()
+    # λ's range is taken at the highest degree, so that the map stays the same wherever the knobs stand on it.
+    way = course(scene, across, scene.model.turned(up, rows[-1]))
+    columns = way.values or ()
+    rest = (up, rows), (across, columns), settings.cv, settings.loss, settings.seed
+    seen = scene.study(_map, way.model, scene.data, *rest)
+    here = rows.index(value_of(scene, up)), columns.index(value_of(scene, across))
+    legend = [Key(inks.HERE_ON_MAP, "here", figure(float(seen.cv[here])))]
+    if best := seen.best:
+        where = f"{up.label} {up.shown(rows[best[0]])}, {across.label} {across.shown(columns[best[1]])}"
+        legend.append(Key(inks.BEST, f"best: {where}", figure(float(seen.cv[best]))))
+    return Heat(
+        title="Map",
+        subtitle=f"CV {settings.loss.label}, {up.label} by {across.label}",
+        legend=legend,
+        values=seen.cv,
+        x_name=across.label,
+        y_name=up.label,
+        x_labels=["∞" if value is None else across.shown(value) for value in columns],
+        y_labels=[up.shown(value) for value in rows],
+        best=best,
+        here=here,
+    )
+
+
+def _fold_pattern(data: Data, cv: Scheme, seed: int) -> tuple[list[int], bool, int]:
+    folds = make_folds(data, cv, seed)
+    rows = np.sort(folds.of_row)[:: max(1, data.rows // MAPPED_ROWS)] if folds.forward else folds.of_row[:MAPPED_ROWS]
+    return rows.tolist(), folds.forward, len(folds)
+
+
+def folds_figure(scene: Scene) -> FoldMap:
+    settings = scene.settings
+    optional(lambda: curve_along(scene, Course(scene.model, scene.data)))
+    of_row, forward, count = scene.ask(_fold_pattern, scene.data, settings.cv, settings.seed)
+    errors = curve_along(scene, Course(scene.model, scene.data)).errors
+    known = errors.cv if count == 1 else errors.parts[:count, 0]
+    return FoldMap(
+        title="Folds",
+        subtitle=f"rows{' in time order' * forward}, and each fold's {settings.loss.label}",
+        legend=[Key(inks.TRAINS, "trains"), Key(inks.CV, "held out"), Key(None, "pooled", figure(float(errors.cv[0])))],
+        of_row=of_row,
+        forward=forward,
+        errors=np.pad(known, (0, min(count, 100_000) - len(known)), constant_values=np.nan),
+    )
+
+
+def schemes_figure(scene: Scene) -> Bars:
+    model, data = scene.model, scene.data
+    affordable = data.rows <= QUICK_REFITS or model.leaves_one_out_at_once(data)
+    schemes = [cv for cv in SCHEMES if (affordable if cv == "loo" else magnitude(cv) < data.rows)]
+    curves = [optional(lambda cv=cv: curve_along(scene.varied(cv=cv), Course(model, data))) for cv in schemes]  # type: ignore[misc]
+    found = [(cv, curve.errors) for cv, curve in zip(schemes, curves, strict=True) if curve]
+    if not found:
+        curve_along(scene, Course(model, data))
+        raise InputError("There are too few rows to compare ways of validating.")
+    names = [f"{scheme_name(cv):8}±{figure(float(errors.cv_se[0]), 2)}" for cv, errors in found]
+    values, colours = [float(errors.cv[0]) for _, errors in found], [inks.CV] * len(found)
+    if data.test is not None:
+        names, values, colours = [*names, "test rows"], [*values, float(found[0][1].test[0])], [*colours, inks.TEST]
+    largest = float(np.max(values, initial=0, where=np.isfinite(values)))
+    return Bars(
+        title="Schemes",
+        subtitle=f"{scene.settings.loss.label}, ± its SE",
+        caption="loo leaves one row out at a time."
+        if affordable
+        else f"Leaving one out would take {data.rows:,} fits.",
+        names=names,
+        values=np.array(values),
+        inks=colours,
+        reach=min(rounded_up(largest), 2 * guessing(scene)),
+    )
+
+
+def learning_figure(scene: Scene) -> Chart:
+    return error_chart(curve_along(scene, course(scene, knobs.ROWS)), scene.data.rows, "Learning curve")
+
+
+def verdict(scene: Scene) -> Verdict | None:
+    return judge(curve_along(scene, course(scene, knobs.ROWS)), scene.data.rows)
+
+
+VIEW = View(
+    [("Map", heat_figure), ("Folds", folds_figure), ("Learning curve", learning_figure), ("Schemes", schemes_figure)],
+    verdict,
+)
