@@ -93,7 +93,7 @@ LAMBDA = Knob(
 )  # fmt: skip
 PENALTY = Knob(
     "penalty", "penalty", "l2 shrinks weights, l1 also zeroes them; a number is the L1 share.", 0, 1,
-    (0.0, 0.25, 0.5, 0.75, 0.9, 1.0), whole=False, words={"l2": 0.0, "l1": 1.0},
+    (0.0, 0.5, 0.75, 0.9, 1.0), whole=False, words={"l2": 0.0, "l1": 1.0},
 )  # fmt: skip
 RATE = Knob(
     "rate", "rate", "Learning rate of gradient descent; auto is a stable one.", 1e-300, 1e300, decades(-4, 1),

@@ -37,7 +37,8 @@ class Loss(StrEnum):
         return data.changed(y=1.0 * (data.y == values[1]), classes=tuple(f"{v:g}" for v in values), test=test)
 
     def decisions(self, predictions: Floats) -> Floats:
-        return 1.0 * (predictions > 0.5) if self is Loss.ZERO_ONE else predictions
+        """NaN, from a model that has diverged, stays NaN."""
+        return np.heaviside(predictions - 0.5, 0) if self is Loss.ZERO_ONE else predictions
 
     def of_guessing(self, targets: Floats) -> float:
         """The loss of always predicting the mean, or the commoner class."""
@@ -46,7 +47,7 @@ class Loss(StrEnum):
     def of(self, predictions: Floats, targets: Floats) -> Floats:
         """The loss of each prediction. Under 0-1 loss the targets are 0 or 1."""
         if self is Loss.ZERO_ONE:
-            return np.not_equal(predictions > 0.5, targets > 0.5).astype(np.float64)
+            return np.abs(self.decisions(predictions) - targets)
         with np.errstate(over="ignore", invalid="ignore"):
             return np.square(predictions - targets)
 

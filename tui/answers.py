@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.data.loading import Table
+from engine.messages import InputError
 
 MOST_ANSWERS = 300
 MOST_BYTES = 300_000_000
@@ -23,9 +24,15 @@ class Question(NamedTuple):
 @dataclass(frozen=True)
 class Answer:
     value: Any = None
-    error: Exception | None = None
+    error: str | None = None
     done: bool = True
     progress: float = 1.0
+
+
+def explained(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Use fewer rows, terms or trees."
+    return str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}: {error}"
 
 
 class Store:

@@ -45,7 +45,7 @@ class Display(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self.board
 
-    def hints(self) -> Sequence[Hint]:
+    def hints(self, frame: Frame) -> Sequence[Hint]:
         return ()
 
     def adopt(self, source: Source, data: Data) -> None:
@@ -94,7 +94,7 @@ class Display(Screen[None], inherit_bindings=False):
             return
         first_knob = self.picture.first_knob if self.picture else 0
         self.frame = frame
-        self.picture = draw_frame(frame, width, height, self.look, self.hints(), self.remark, first_knob)
+        self.picture = draw_frame(frame, width, height, self.look, self.hints(frame), self.remark, first_knob)
         self._pacer.drawn(self.board.show(self.picture.grid))
         if not frame.waiting and not self._has_settled:
             self._has_settled = True

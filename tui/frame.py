@@ -2,24 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from engine.messages import InputError, Note, figure
+from engine.messages import Note, figure
 from engine.studies.verdict import Verdict
-from tui.controls import GROUP_FAMILIES, Control, Controls, groups
+from tui.answers import explained
+from tui.control import Control
 from tui.naming import data_name
+from tui.panel import FAMILY_GROUPS, groups
 from tui.plotting import inks
 from tui.plotting.figures import Figure, Sheet
 from tui.runner import Runner, Urgency
 from tui.scene import Ledger, Pending, Scene, optional
+from tui.sliders import Sliders
 from tui.state import Settings
 from tui.sweeps import Course, course, curve_along, value_of
 from tui.views import view_named
 
 if TYPE_CHECKING:
     from tui.lessons import Card
-
-Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
@@ -51,18 +52,12 @@ class Frame:
     """Whether something on show is not final."""
 
 
-def explained(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Use fewer rows, terms or trees."
-    return str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}: {error}"
-
-
 class Presenter:
     """Keeps the last of everything, to show until its replacement is ready."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self.controls = Controls()
+        self.sliders = Sliders()
         self._figures: dict[tuple[str, int], Figure] = {}
         self._verdicts: dict[str, Verdict | None] = {}
         self._about: tuple[str, Sequence[Note]] = "", ()
@@ -77,7 +72,7 @@ class Presenter:
     def frame(self, settings: Settings, shown: Sequence[int]) -> Frame:
         ledger = Ledger(self._runner.answer)
         scene, view = Scene(settings, ledger), view_named(settings.view)
-        if data := _quietly(lambda: scene.data):
+        if data := optional(lambda: scene.data):
             self._about = data_name(data), data.notes
         panes = {index: self._pane(scene, ledger, index) for index in shown}
 
@@ -96,9 +91,9 @@ class Presenter:
 
             ledger.progress = None
             card = card_for(scene)
-        sliders = {name: [self.controls.control(scene, key) for key in keys] for name, keys in groups(settings).items()}
+        sliders = {name: [self.sliders.control(scene, key) for key in keys] for name, keys in groups(settings).items()}
         if also_needed := self.also_needed:
-            _quietly(lambda: also_needed(scene))
+            optional(lambda: also_needed(scene))
         waiting = bool(ledger.wanted)
         self._visited.add(settings.family)
         panel = [self._group(scene, ledger, name, controls) for name, controls in sliders.items()]
@@ -122,33 +117,26 @@ class Presenter:
         return Pane(self._figures[place], "" if ledger.progress is None else _status("provisional", ledger.progress))
 
     def _group(self, scene: Scene, ledger: Ledger, name: str, controls: Sequence[Control]) -> Group:
-        settings, family = scene.settings, GROUP_FAMILIES.get(name) if name != "Descent" else None
+        settings, family = scene.settings, FAMILY_GROUPS.get(name)
         if family == "forest" and settings.family == "tree":
             name, family = "Tree", "tree"
         error, ledger.progress, ledger.rough_rows = None, None, None
         if family == settings.family and not settings.blend and settings.view == "overview":
-            error = _quietly(lambda: _error_at_cursor(scene))
+            error = optional(lambda: _error_at_cursor(scene))
         elif family in self._visited or (family and settings.blend):
-            alone = scene.varied(replace(settings, family=family, blend=False))
-            error = _quietly(lambda: curve_along(alone, Course(alone.model, alone.data), Urgency.SPARE).errors.cv[0])
+            view = settings.view if family == settings.family and not settings.blend else "overview"
+            alone = scene.varied(replace(settings, family=family, blend=False, view=view))
+            error = optional(lambda: curve_along(alone, Course(alone.model, alone.data), Urgency.SPARE).errors.cv[0])
         text = (
             "" if error is None or error != error else f"CV {'~' * (ledger.progress is not None)}{figure(float(error))}"
         )
         return Group(name, controls, bool(family) and (family == settings.family or settings.blend), text)
 
 
-def _error_at_cursor(scene: Scene) -> float:
+def _error_at_cursor(scene: Scene) -> float | None:
     knob = scene.settings.swept
     curve, here = curve_along(scene, course(scene, knob)), value_of(scene, knob)
-    return float(curve.errors.cv[curve.values.index(here)])
-
-
-def _quietly(make: Callable[[], Made]) -> Made | None:
-    """For the small print: a failure behind it is reported by the pane that needs the same answer."""
-    try:
-        return optional(make)
-    except Exception:
-        return None
+    return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
 
 
 def _status(word: str, progress: float | None) -> str:

@@ -33,10 +33,10 @@ def model_name(model: Model, without: Knob | None = None) -> str:
     settings = {knob: value for knob, value in model.settings().items() if knob is not without}
     if isinstance(model, Neighbors):
         return counted(model.neighbors, "neighbour") if settings else "neighbours"
-    size = settings.pop(knobs.TREES, None)
+    trees = settings.pop(knobs.TREES, None)
     usual = type(model)().settings()
     unusual = [f"{knob.label} {knob.shown(value)}" for knob, value in settings.items() if value != usual[knob]]
-    return ", ".join([model.family + f" of {size}" * (size is not None), *unusual])
+    return ", ".join([model.family + f" of {trees}" * (trees is not None), *unusual])
 
 
 def _linear_name(model: Linear, without: Knob | None) -> str:

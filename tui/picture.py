@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tui.frame import Frame, explained
+from tui.answers import explained
+from tui.frame import Frame
 from tui.layout import SMALLEST, arrange, shown_panes
 from tui.plotting import inks
 from tui.plotting.figures import Sheet

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.data.tables.roles import assign_roles
+from engine.losses import Loss
 from engine.messages import InputError
 from tui.state import Settings
 
@@ -12,28 +12,18 @@ def with_role(settings: Settings, role: str) -> Settings:
     source = settings.source
     if source.table is None:
         raise InputError("A built-in problem's columns are fixed. Press o to open a table.")
-    roles = assign_roles(source.table, source.selection)
-    name = source.table.names[min(settings.column, len(source.table.names) - 1)]
-    target, features = roles.target and roles.target.name, {column.name for column in roles.features}
+    from engine.data.tables.roles import assign_roles  # It needs pandas, which a table has loaded by now.
+
+    roles, names = assign_roles(source.table, source.selection), source.table.names
+    name, target = names[min(settings.column, len(names) - 1)], roles.target.name if roles.target else None
     if name == target:
         raise InputError(f"{name} is the target. Press Enter on another column to change that.")
+    used = {column.name for column in roles.features}
+    features = tuple(column for column in names if (role == "feature" if column == name else column in used))
+    afresh = replace(settings, pinned=None, max_features=None, x=None)
     if role == "target":
-        # The old target joins the features only when nobody has picked them.
-        chosen = None if source.features is None else (features - {name}) or None
-        target = name
-    else:
-        chosen = features | {name} if role == "feature" else features - {name}
-        if not chosen:
-            raise InputError("A model needs at least one feature.")
-        if chosen == features:
-            return settings
-    ordered = chosen and tuple(column for column in source.table.names if column in chosen)
-    changed = replace(source, target=target, features=ordered or None)
-    return replace(
-        settings,
-        source=changed,
-        pinned=None,
-        max_features=None,
-        x=None,
-        loss=type(settings.loss).SQUARED if role == "target" else settings.loss,
-    )
+        # Features that nobody has picked stay automatic, so the old target becomes one.
+        return afresh.changed(target=name, features=(source.features and features) or None, loss=Loss.SQUARED)
+    if not features:
+        raise InputError("A model needs at least one feature.")
+    return settings if set(features) == used else afresh.changed(target=target, features=features)

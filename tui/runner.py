@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Any
 
 from engine import work
-from tui.answers import Answer, Question, Store
+from tui.answers import Answer, Question, Store, explained
 
 PROGRESS_INTERVAL = 0.25
 TOGETHER = 0.015
@@ -140,8 +140,7 @@ class Runner:
         except work.Cancelled:
             return
         except Exception as error:
-            # The traceback would keep the computation's arrays alive.
-            answer = Answer(error=error.with_traceback(None))
+            answer = Answer(error=explained(error))
         with self._changed:
             job.answer = answer
             if answer.done and not job.dropped:

@@ -1,9 +1,9 @@
-"""What a view may ask for. It asks as if answers were instant; a missing one raises `Pending`, and is then worked on."""
+"""What a view may ask for. It asks as if answers were instant: a missing one raises `Pending`, and gets worked on."""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, overload
 
 from engine import knobs
 from engine.data.dataset import Data
@@ -16,7 +16,6 @@ from tui.source import Source, draw_rows
 from tui.state import Settings
 
 Found = TypeVar("Found")
-Asked = Callable[..., Iterator[Found]] | Callable[..., Found]
 
 SMALL_ROWS = 2_500
 ROUGH_ROWS = 600
@@ -82,7 +81,7 @@ class Scene:
     @property
     def rough_rows(self) -> int | None:
         """If the figure being made rests on a sample so far, its size."""
-        return self._ledger and self._ledger.rough_rows
+        return self._ledger.rough_rows if self._ledger else None
 
     @property
     def feature(self) -> int:
@@ -92,7 +91,7 @@ class Scene:
         numbers = (place for place, feature in enumerate(self.data.features) if not feature.levels)
         return names.index(chosen) if chosen in names else next(numbers, 0)
 
-    def ask(self, function: Asked[Found], *arguments: Hashable, urgency: Urgency = Urgency.FIT) -> Found:
+    def ask(self, function: Callable[..., Found], *arguments: Hashable, urgency: Urgency = Urgency.FIT) -> Found:
         question = Question(function, arguments)
         if self._ledger is not None:
             return cast(Found, _value(self._ledger.answer(question, urgency)))
@@ -100,13 +99,18 @@ class Scene:
             self._computed[question] = final(steps_of(question))
         return cast(Found, self._computed[question])
 
+    @overload
     def study(
-        self, function: Asked[Found], model: Model, data: Data, *rest: Hashable, urgency: Urgency = Urgency.STUDY
-    ) -> Found:
-        """Ask about a model and its data. On many rows, answers from a sample of them stand in meanwhile."""
-        ledger, whole = self._ledger, Question(function, (model, data, *rest))
+        self, function: Callable[..., Iterator[Found]], *arguments: Hashable, urgency: Urgency = ...
+    ) -> Found: ...
+    @overload
+    def study(self, function: Callable[..., Found], *arguments: Hashable, urgency: Urgency = ...) -> Found: ...
+    def study(self, function: Callable[..., Any], *arguments: Any, urgency: Urgency = Urgency.STUDY) -> Any:
+        """The arguments start with a model and its data. On many rows, a sample's answers stand in meanwhile."""
+        model, data, *rest = arguments
+        ledger, whole = self._ledger, Question(function, arguments)
         if ledger is None or data.rows <= SMALL_ROWS or ((known := ledger.look_up(whole)) and known.done):
-            return self.ask(function, model, data, *rest, urgency=urgency)
+            return self.ask(function, *arguments, urgency=urgency)
 
         is_fit = urgency is Urgency.FIT
         stages = {ROUGH_ROWS: Urgency.FIT if is_fit else Urgency.ROUGH}
@@ -124,7 +128,7 @@ class Scene:
                 break
         else:
             ledger.answer(whole, max(urgency, Urgency.LARGE if is_fit else Urgency.LARGEST))
-        return cast(Found, _value(rough))
+        return _value(rough)
 
 
 def rows_question(source: Source, seed: int) -> Question:
@@ -134,7 +138,7 @@ def rows_question(source: Source, seed: int) -> Question:
 
 def _value(answer: Answer) -> Any:
     if answer.error is not None:
-        raise answer.error.with_traceback(None)
+        raise InputError(answer.error)
     if answer.value is None:
         raise Pending
     return answer.value

@@ -23,6 +23,7 @@ FIRST_KNOB = {"linear": knobs.DEGREE, "forest": knobs.TREES, "tree": knobs.DEPTH
 ENSEMBLE_SIZE = 20
 LIVELY_TERMS = 100
 OPENING_STEPS = 20
+QUERY = Knob("query", "query", "How far along the x axis, from 0 to 1.", 0, 1, tuple(i / 20 for i in range(21)), False)
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def opening_values(data: Data) -> dict[str, Any]:
     if data.rows < 5:
         return values | {"degree": 1, "lam": 0.0}
     if len(data.features) == 1:
-        return values | {"degree": 7, "lam": _round_lambda(data.rows / 3000)}
+        return values | {"degree": 8, "lam": _round_lambda(data.rows / 300)}
     degree = min(2, max(1, Linear().highest_degree(data.features, LIVELY_TERMS)))
     return values | {
         "degree": min(degree, Linear().highest_degree(data.features)),

@@ -15,6 +15,7 @@ from engine.studies.results import Result
 SHOWN_ROWS = 2_000
 QUANTILES = 120
 WORST_ROWS = 50
+BINS = 240
 REACH = 4
 """The histogram spans this many σ each way."""
 
@@ -26,7 +27,7 @@ class Residuals(Result):
     """Of a sample of the rows, with the worst ones."""
     sigma: float
     log_likelihood: float
-    counts: Floats
+    density: Floats
     """In equal bins from -REACH to +REACH σ."""
     gaussian_quantiles: Floats
     quantiles: Floats
@@ -57,7 +58,7 @@ def residuals(model: Model, data: Data) -> Residuals:
         residuals=errors[shown],
         sigma=math.sqrt(mse),
         log_likelihood=log_likelihood(mse, rows),
-        counts=1.0 * np.histogram(scaled, 12 if rows < 150 else 16, (-REACH, REACH))[0],
+        density=np.histogram(scaled, BINS, (-REACH, REACH))[0] * BINS / (2 * REACH * rows),
         gaussian_quantiles=np.array([normal.inv_cdf((rank + 0.5) / rows) for rank in ranks]),
         quantiles=np.sort(scaled)[ranks],
         beyond_three=float(np.mean(np.abs(scaled) > 3)),

@@ -10,6 +10,18 @@ from engine.knobs import Knob, Value, magnitude
 from engine.messages import figure
 from engine.studies.curve import ErrorCurve
 from engine.studies.learning import doubling_gain
+from engine.studies.split import Split
+
+MOST = 0.6
+REMEDIES = {
+    **dict.fromkeys((knobs.DEGREE, knobs.RATE, knobs.STEPS), ("Lower λ, or try trees.", "Raise λ.")),
+    **dict.fromkeys((knobs.LAMBDA, knobs.PENALTY), ("Raise degree.", "Lower degree.")),
+    **dict.fromkeys((knobs.TREES, knobs.MAX_FEATURES, knobs.MIN_LEAF), ("Try more depth.", "Try less depth.")),
+    knobs.DEPTH: ("Lower leaf size.", "Add trees or rows."),
+    knobs.NEIGHBORS: ("Try another family.", "Add rows."),
+    knobs.BAG: ("Loosen the members.", "Tame the members."),
+}
+"""For under- and overfitting that remain where a knob is at its best."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,8 @@ def excess(error: float, best: float) -> str:
     return f"{figure(error / best, 2)}×" if error >= 1.95 * best else f"{error / best - 1:.0%} above"
 
 
-def judge(curve: ErrorCurve, value: Value) -> Verdict | None:
+def judge(curve: ErrorCurve, value: Value, split: Split | None = None) -> Verdict | None:
+    """With the split along the same knob, it also notices a fault that this knob cannot mend."""
     knob, best, simplest = knobs.KNOBS.get(curve.over or ""), curve.best_index, curve.best_1se_index
     if knob is None or best is None or simplest is None or value not in curve.values:
         return None
@@ -45,7 +58,8 @@ def judge(curve: ErrorCurve, value: Value) -> Verdict | None:
     lowest, margin = float(cv[best]), float(np.nan_to_num(curve.errors.cv_se[best]))
     above = f"error is {excess(cv[at], lowest)} the best."
     if cv[at] <= lowest + max(margin, 0.005 * lowest) + 1e-22 * curve.guessing:
-        return _near_best(curve, knob, at, best, simplest)
+        verdict = _near_best(curve, knob, at, best, simplest)
+        return (verdict.mood == "good" and _beyond_the_knob(split, knob, value, curve.guessing)) or verdict
     rising = magnitude(curve.values[best]) > magnitude(value)
     turn = f"{'Raise' if rising else 'Lower'} {knob.label} to {knob.shown(curve.values[best])}."
     if knob.flexible:
@@ -53,6 +67,19 @@ def judge(curve: ErrorCurve, value: Value) -> Verdict | None:
     if knob is knobs.PENALTY:
         return Verdict("poor", "Wrong penalty for this λ", f"{above} Turn it to {knob.shown(curve.values[best])}.")
     return Verdict("poor", "Too much variance" if rising else "Off the best", f"{above} {turn}")
+
+
+def _beyond_the_knob(split: Split | None, knob: Knob, value: Value, guessing: float) -> Verdict | None:
+    if split is None or value not in (values := split.values or []):
+        return None
+    if not split.total[at := values.index(value)] > 1e-12 * guessing:
+        return None
+    underfit, overfit = REMEDIES[knob]
+    if split.bias2 is not None and (share := split.bias2[at] / split.total[at]) > MOST:
+        return Verdict("poor", "Underfitting", f"bias is {share:.0%} of the error, even near the best. {underfit}")
+    if (share := min(split.variance[at] / split.total[at], 1)) > MOST:
+        return Verdict("poor", "Overfitting", f"variance is {share:.0%} of the error, even near the best. {overfit}")
+    return None
 
 
 def _near_best(curve: ErrorCurve, knob: Knob, at: int, best: int, simplest: int) -> Verdict:
@@ -63,10 +90,10 @@ def _near_best(curve: ErrorCurve, knob: Knob, at: int, best: int, simplest: int)
     if at == best or cv[at] <= cv[best] * 1.005:
         standing = f"no other {_noun(knob)} validates better."
     else:
-        standing = f"within one standard error of the best, {knob.shown(curve.values[best])}."
+        standing = f"within one standard error of the best {knob.label} ({knob.shown(curve.values[best])})."
     direction = magnitude(curve.values[simplest]) - magnitude(curve.values[at])
     if knob.flexible and simplest != at and direction * knob.flexible < 0:
-        standing += f" {knob.shown(curve.values[simplest]).capitalize()} is simpler."
+        standing += " B goes simpler."
     return Verdict("good", "About right", standing)
 
 

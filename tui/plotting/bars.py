@@ -18,7 +18,7 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
     if len(shown) > grid.height:
         shown = np.sort(np.argsort(-sizes, kind="stable")[: max(grid.height - 1, 0)])
         grid.write(0, grid.height - 1, f"and {len(sizes) - len(shown):,} smaller", inks.MUTED)
-    names = min(max([4, *(grid.measure(bars.names[index]) for index in shown)]), max(grid.width - 18, 4))
+    names = min(max([4, *(grid.measure(bars.names[index]) for index in shown.tolist())]), max(grid.width - 18, 4))
     left = names + VALUE_WIDTH + 2
     room = grid.width - left
     reach = (room - 1) // 2 if bars.signed else room
@@ -70,13 +70,15 @@ def draw_folds(grid: Grid, folds: FoldMap) -> None:
     # Going forward in time the whole table has a shape; shuffled, its first rows show the pattern.
     cells = of_row[np.arange(width) * len(of_row) // width] if folds.forward else of_row[:width]
     largest = float(np.max(folds.errors, initial=0, where=np.isfinite(folds.errors)))
+    spacing = 2 if 2 * shown <= grid.height else 1
     for fold in range(shown):
-        grid.write_right(left - 1, fold, str(fold + 1), inks.MUTED)
+        row = grid.part(0, spacing * fold + spacing - 1, grid.width, 1)
+        row.write_right(left - 1, 0, str(fold + 1), inks.MUTED)
         for column, owner in enumerate(cells.tolist()):
             if owner == fold:
-                grid.write(left + column, fold, grid.marker(inks.CV), inks.CV.style)
+                row.write(left + column, 0, grid.marker(inks.CV), inks.CV.style)
             elif owner < fold or not folds.forward:
-                grid.write(left + column, fold, grid.marker(inks.TRAINS), inks.TRAINS.style)
+                row.write(left + column, 0, grid.marker(inks.TRAINS), inks.TRAINS.style)
         end = left + width + VALUE_WIDTH
-        grid.write_right(end, fold, figure(float(folds.errors[fold])))
-        draw_bar(grid.part(end + 1, fold, grid.width - end - 1, 1), float(folds.errors[fold]) / (largest or 1), inks.CV)
+        row.write_right(end, 0, figure(float(folds.errors[fold])))
+        draw_bar(row.part(end + 1, 0, grid.width - end - 1, 1), float(folds.errors[fold]) / (largest or 1), inks.CV)

@@ -22,6 +22,8 @@ MARKER_SPACING = 7
 class Canvas:
     def __init__(self, grid: Grid, x: Axis, y: Axis) -> None:
         self.grid, self.x, self.y = grid, x, y
+        self._lines = np.zeros(grid.codes.shape, dtype=bool)
+        self._lines_drawn = 0
 
     def draw(self, mark: Mark) -> None:
         match mark:
@@ -41,20 +43,32 @@ class Canvas:
     def _lay(self, dots: Codes, ink: Ink) -> None:
         """A cell has one colour, so the dots of the top mark replace what was there."""
         touched = dots != 0
+        # On a solid bar the dots are cut out of it, which leaves the bar whole.
+        on_bar = self.grid.codes[touched] == _EIGHTHS[-1]
+        self.grid.styles[touched] = np.where(on_bar, self.grid.styles[touched] | inks.REVERSE, ink.style)
         self.grid.codes[touched] = ord(ink.ascii_marker) if self.grid.look.ascii else dots[touched] + BRAILLE
-        self.grid.styles[touched] = ink.style
 
     def _line(self, line: Line) -> None:
         curves = np.atleast_2d(self.y.unit(line.y))
         curves = np.maximum(curves, 0) if line.floored else curves
         gap = np.full((len(curves), 1), np.nan)
         x = np.hstack([np.broadcast_to(self.x.unit(line.x), curves.shape), gap]).ravel()
-        dots = line_dots(x, np.hstack([curves, gap]).ravel(), self.grid.width, self.grid.height)
+        dots = line_dots(x, np.hstack([curves, gap]).ravel(), self.grid.width, self.grid.height, line.ink.thin)
         if line.ink.dotted:
             # A level line keeps one dot a cell and a steep one every other dot; no cell is emptied.
             dots = np.where(dots & _CHEQUER, dots & _CHEQUER, dots & _LEFT_DOTS)
+        elif not line.ink.thin:
+            # Where two lines run together, the lower keeps a cell in four, so that neither vanishes.
+            self._lines_drawn += 1
+            shared = self._lines & (dots != 0)
+            along = shared.any(axis=0)
+            peeps = (
+                along & np.roll(along, 1) & np.roll(along, -1) & (np.arange(len(along)) % 4 == self._lines_drawn % 4)
+            )
+            dots = np.where(shared & peeps, np.uint32(0), dots)
+            self._lines |= dots != 0
         self._lay(dots, line.ink)
-        if self.grid.look.needs_markers and not (self.grid.look.ascii or line.ink.dotted or line.ink is inks.MODEL):
+        if self.grid.look.needs_markers and not (self.grid.look.ascii or line.ink.dotted or line.ink.marker in "─┈"):
             columns = np.arange(ord(line.ink.ascii_marker) % MARKER_SPACING, self.grid.width, MARKER_SPACING)
             columns = columns[dots[:, columns].any(axis=0)]
             self.grid.codes[(dots[:, columns] != 0).argmax(axis=0), columns] = ord(line.ink.marker)
@@ -69,7 +83,7 @@ class Canvas:
     def _points(self, points: Points) -> None:
         x, y = self.x.unit(points.x), self.y.unit(points.y)
         columns, rows = self._places(x, y)
-        roomy = len(x) <= self.grid.width * self.grid.height / 6
+        roomy = len(x) <= self.grid.width * self.grid.height / 6 and self.grid.height > 6
         if points.marked or (points.marked is None and roomy):
             self._stamp(columns, rows, self.grid.marker(points.ink), points.ink)
         else:
@@ -99,9 +113,12 @@ class Canvas:
         self._lay((inside * DOT_BITS[None, :, None, :]).sum(axis=(1, 3), dtype=np.uint32) & _SPARSE, band.ink)
 
     def _columns(self, bars: Columns) -> None:
-        each = self.grid.width // len(bars.y)
-        eighths = np.round(np.clip(np.nan_to_num(self.y.unit(bars.y)), 0, 1) * 8 * self.grid.height)
-        eighths = np.repeat(np.maximum(eighths, bars.y > 0), each)
+        each = bars.cells_each(self.grid.width)
+        count = self.grid.width // each
+        running = np.interp(np.linspace(0, len(bars.y), count + 1), np.arange(len(bars.y) + 1), [0, *np.cumsum(bars.y)])
+        heights = np.diff(running) * count / len(bars.y)
+        eighths = np.round(np.clip(self.y.unit(heights), 0, 1) * 8 * self.grid.height)
+        eighths = np.repeat(np.maximum(eighths, heights > 0), each)
         filled = np.clip(eighths - 8 * np.arange(self.grid.height)[::-1, None], 0, 8).astype(np.int64)
         area = self.grid.part(0, 0, filled.shape[1], self.grid.height)
         area.codes[:] = (_ASCII_EIGHTHS if self.grid.look.ascii else _EIGHTHS)[filled]

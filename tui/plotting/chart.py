@@ -24,8 +24,8 @@ def draw_chart(grid: Grid, chart: Chart) -> None:
     gutter = min(max([GUTTER, *map(grid.measure, y_ticks.values())]), grid.width // 3)
     width = grid.width - gutter - 1
     for mark in chart.marks:
-        if isinstance(mark, Columns) and width >= len(mark.y):
-            width -= width % len(mark.y)
+        if isinstance(mark, Columns):
+            width -= width % mark.cells_each(width)
 
     grid.codes[:height, gutter], grid.styles[:height, gutter] = ord("|" if grid.look.ascii else "│"), inks.FAINT
     for row, label in y_ticks.items():
@@ -50,7 +50,7 @@ def write_labels(grid: Grid, row: int, labels: dict[int, str]) -> list[int]:
     for column, label in labels.items():
         size = grid.measure(label)
         start = max(min(column - (size - 1) // 2, grid.width - size), 0)
-        if not taken[max(start - 1, 0) : start + size + 1].any():
+        if label and not taken[max(start - 1, 0) : start + size + 1].any():
             taken[start : grid.write(start, row, label, inks.MUTED)] = True
             written.append(column)
     return written

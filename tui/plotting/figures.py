@@ -49,11 +49,15 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Equally wide bars, side by side across the whole x axis."""
+    """A histogram across the whole x axis. Its fine bins are merged into equally wide bars that fill the room."""
 
     y: Floats
     ink: Ink
-    name: str = ""
+    name: str
+    most: int
+
+    def cells_each(self, width: int) -> int:
+        return -(-width // self.most)
 
 
 @dataclass(frozen=True, eq=False)

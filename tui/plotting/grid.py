@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -96,20 +97,19 @@ class Grid:
             x = self.write(x, y, text, style)
         return x
 
-    def wrap(self, spans: Iterable[Span], width: int) -> list[list[Span]]:
-        """Lines that break at spaces, and within a word only when it is wider than a line."""
+    def wrap(self, spans: Iterable[Span], width: int, most: int | None = None) -> list[list[Span]]:
+        """Lines that break at spaces. What does not fit in `most` lines stays on the last, for `write` to cut short."""
         lines: list[list[Span]] = [[]]
         used, width = 0, max(width, 2)
         for text, style in spans:
             for word in re.findall(r"[^ ]+ *| +", text):
                 for piece in self._pieces(word, width):
-                    if used and used + self.measure(piece.rstrip()) > width:
+                    if used and used + self.measure(piece.rstrip()) > width and len(lines) != most:
                         lines.append([])
                         used = 0
-                    fitting = piece if used + self.measure(piece) <= width else piece.rstrip()
-                    lines[-1].append((fitting, style))
+                    lines[-1].append((piece, style))
                     used += self.measure(piece)
-        return lines
+        return [_merged(line) for line in lines]
 
     def _pieces(self, word: str, width: int) -> Iterator[str]:
         while self.measure(word.rstrip()) > width:
@@ -126,12 +126,17 @@ class Grid:
         edges = [0, *(np.flatnonzero(styles[1:] != styles[:-1]) + 1).tolist(), self.width]
         return [
             Segment(self.text(y, start, end), rich_style(int(styles[start]), self.look.colours > 0))
-            for start, end in zip(edges, edges[1:], strict=False)  # noqa: RUF007
+            for start, end in pairwise(edges)
             if end > start
         ]
 
     def __str__(self) -> str:
         return "\n".join(self.text(y).rstrip() for y in range(self.height))
+
+
+def _merged(line: list[Span]) -> list[Span]:
+    runs = [("".join(text for text, _ in run), style) for style, run in groupby(line, lambda span: span[1])]
+    return [*runs[:-1], *((text.rstrip(), style) for text, style in runs[-1:])]
 
 
 @cache

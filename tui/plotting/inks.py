@@ -24,6 +24,7 @@ class Ink:
     marker: str
     ascii_marker: str
     dotted: bool = False
+    thin: bool = False
 
 
 DATA = Ink(PLAIN, "•", "o")
@@ -31,7 +32,7 @@ TRUTH = Ink(36, "┄", ".", dotted=True)
 MODEL = Ink(33, "─", "*")
 POINT = Ink(33, "•", "*")
 PINNED = Ink(169, "◇", "p")
-FITS = Ink(103, "┈", "'", dotted=True)
+FITS = Ink(103, "┈", "'", thin=True)
 GUIDE = Ink(FAINT, "┄", ".", dotted=True)
 
 TRAIN = Ink(33, "▼", "v")
@@ -41,7 +42,7 @@ TEST = Ink(36, "■", "#")
 OOB = Ink(169, "◆", "x")
 BEST = Ink(208 | BOLD, "★", "B")
 
-BIAS = Ink(172, "▲", "b")
+BIAS = Ink(178, "▲", "b")
 VARIANCE = Ink(135, "◆", "v")
 NOISE = Ink(MUTED, "┄", "-", dotted=True)
 TOTAL = Ink(PLAIN, "●", "T")
@@ -68,6 +69,6 @@ CHOSEN = Ink(67, "⠡", ".")
 BOUNDARY = Ink(36, "─", "=")
 BUDGET = Ink(208, "◇", "#")
 
-SERIES = tuple(Ink(style, marker, marker) for style, marker in zip((33, 208, 36, 169, 135, 136), "abcdef", strict=True))
+SERIES = tuple(Ink(*look, thin=True) for look in zip((33, 208, 36, 169, 135, 178), "●▲■◆▼◇", "abcdef", strict=True))
 HEAT = (220, 185, 149, 78, 36, 31, 25, 61, 54)
 """From low to high. Lightness falls steadily, so the order shows without colour vision."""

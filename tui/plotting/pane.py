@@ -8,24 +8,25 @@ from tui.plotting.grid import Grid, Span
 from tui.plotting.heat import draw_heat
 from tui.plotting.sheet import draw_sheet
 
-VALUE_ROOM = 6
+SUBTITLE_ROOM = 6
+VALUE_ROOM = 7
 """Legends are laid out as if every value were this wide, so that the plot does not jump when one changes."""
 
 
 def draw_pane(grid: Grid, figure: Figure, status: str = "") -> None:
-    end = grid.write_right(grid.width, 0, status, inks.CAUTION) - 1 if status else grid.width
-    heading = [(figure.title, inks.BOLD), (f"  {figure.subtitle}", inks.MUTED)]
-    grid.part(0, 0, end, 1).write_spans(0, 0, heading)
-    top = 1 + _draw_legend(grid.part(0, 1, grid.width, 1 if grid.height < 9 else 2), list(figure.legend))
-    caption = grid.wrap([(figure.caption, inks.MUTED)], grid.width) if figure.caption else []
-    if len(caption) > (most := max(grid.height // 5, 1)):
-        caption = [
-            *caption[: most - 1],
-            [(" ".join("".join(t for t, _ in line).strip() for line in caption[most - 1 :]), inks.MUTED)],
-        ]
-    for row, line in enumerate(caption, grid.height - len(caption)):
-        grid.write_spans(0, row, line)
+    beside_title, *legend = _legend_rows(grid, figure)
+    corner = [(status, inks.CAUTION)] if status else beside_title
+    end = max(grid.width - grid.measure_spans(corner), grid.measure(figure.title) + 1)
+    after_title = grid.write(0, 0, figure.title, inks.BOLD) + 2
+    grid.write(after_title, 0, _shortened(grid, figure.subtitle, end - after_title - 2 * bool(corner)), inks.MUTED)
+    grid.write_spans(end, 0, corner)
+    for y, row in enumerate(legend, 1):
+        grid.write_spans(0, y, row)
+    caption = grid.wrap([(figure.caption, inks.MUTED)], grid.width, max(grid.height // 4, 1)) if figure.caption else []
+    for y, line in enumerate(caption, grid.height - len(caption)):
+        grid.write_spans(0, y, line)
 
+    top = 1 + len(legend)
     body = grid.part(0, top, grid.width, grid.height - top - len(caption))
     match figure:
         case Chart():
@@ -40,21 +41,42 @@ def draw_pane(grid: Grid, figure: Figure, status: str = "") -> None:
             draw_sheet(body, figure)
 
 
-def _draw_legend(grid: Grid, keys: list[Key]) -> int:
-    """Returns the rows used."""
-    row = x = planned = 0
+def _shortened(grid: Grid, subtitle: str, room: int) -> str:
+    """A subtitle starts with what matters most, so whole phrases are dropped from its end."""
+    while subtitle and grid.measure(subtitle) > room:
+        subtitle = subtitle[: max(0, *map(subtitle.rfind, (", ", "; ", " by ", " of ", " over ")))]
+    return subtitle
+
+
+def _legend_rows(grid: Grid, figure: Figure) -> list[list[Span]]:
+    """First what goes beside the title, which takes a key or two if that saves the plot a row; then the rows."""
+    keys = list(figure.legend)
+    room = grid.width - grid.measure(figure.title) - min(grid.measure(figure.subtitle) + 3, SUBTITLE_ROOM)
+    for moved in range(len(keys)):
+        kept, beside = keys[: len(keys) - moved], keys[len(keys) - moved :]
+        if _planned_width(grid, kept) <= grid.width and _planned_width(grid, beside) <= room:
+            return [_joined(grid, beside, room), _joined(grid, kept, grid.width)]
+    rows: list[list[Key]] = []
     for key in keys:
-        spans = _spans(grid, key)
-        size = grid.measure_spans(spans[:2]) + (VALUE_ROOM if key.value else 0)
-        if planned and planned + size > grid.width and row + 1 < grid.height:
-            row, x, planned = row + 1, 0, 0
-        if x + grid.measure_spans(spans) <= grid.width or not x:
-            x = grid.write_spans(x, row, spans) + (2 if grid.width > 44 else 1)
-        planned += size + 1
-    return row + 1 if keys else 0
+        if not rows or _planned_width(grid, [*rows[-1], key]) > grid.width:
+            rows.append([])
+        rows[-1].append(key)
+    return [[], *(_joined(grid, row, grid.width) for row in rows[: max(grid.height // 5, 1)])]
 
 
-def _spans(grid: Grid, key: Key) -> list[Span]:
-    marker = (grid.marker(key.ink) + " " * (grid.width > 44), key.ink.style) if key.ink else ("", inks.PLAIN)
-    style = key.ink.style & inks.COLOUR if key.ink else inks.MUTED
-    return [marker, (key.label, style), (f" {key.value}" if key.value else "", inks.PLAIN)]
+def _planned_width(grid: Grid, keys: list[Key]) -> int:
+    return sum(grid.measure(key.label) + bool(key.ink) + VALUE_ROOM * bool(key.value) + 1 for key in keys) - 1
+
+
+def _joined(grid: Grid, keys: list[Key], room: int) -> list[Span]:
+    """With as much air as fits."""
+    for after_marker, between in ((" ", "  "), ("", "  "), ("", " ")):
+        spans: list[Span] = []
+        for key in keys:
+            style = key.ink.style if key.ink else inks.MUTED
+            marker = grid.marker(key.ink) + after_marker if key.ink else ""
+            spans += [(between * bool(spans) + marker, style), (key.label, style & inks.COLOUR)]
+            spans += [(f" {key.value}", inks.PLAIN)] * bool(key.value)
+        if grid.measure_spans(spans) <= room:
+            break
+    return spans

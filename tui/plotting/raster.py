@@ -19,13 +19,13 @@ _FAR = 1e9
 _one_figure = threading.Lock()
 
 
-def line_dots(x: Floats, y: Floats, width: int, height: int) -> Codes:
+def line_dots(x: Floats, y: Floats, width: int, height: int, thin: bool = False) -> Codes:
     """Each cell's braille dots, as bits, for a line through points in unit coordinates. NaN breaks the line."""
-    return _line_dots(np.asarray(x, np.float64).tobytes(), np.asarray(y, np.float64).tobytes(), width, height)
+    return _line_dots(np.asarray(x, np.float64).tobytes(), np.asarray(y, np.float64).tobytes(), width, height, thin)
 
 
 @lru_cache(maxsize=128)
-def _line_dots(x: bytes, y: bytes, width: int, height: int) -> Codes:
+def _line_dots(x: bytes, y: bytes, width: int, height: int, thin: bool) -> Codes:
     points = np.clip(np.column_stack([np.frombuffer(x), np.frombuffer(y)]), -_FAR, _FAR)
     points, joined = clipped(thinned(points, np.array([2.0 * width, 4.0 * height])))
     if not len(points) or width < 1 or height < 1:
@@ -34,7 +34,8 @@ def _line_dots(x: bytes, y: bytes, width: int, height: int) -> Codes:
         figure = _figure()
         figure.clear.data()
         figure.plot_size(width, height)
-        signal = figure.signal(*points.T.tolist(), marker=plotext.marker("braille")).density("full", scope="line")
+        signal = figure.signal(*points.T.tolist(), marker=plotext.marker("braille"))
+        signal.density("simple" if thin else "full", scope="line")
         for index in np.flatnonzero(joined).tolist():
             signal.line(index)
         # draw() would look up every point's colour, which takes longer than the drawing and is of no use here.

@@ -30,9 +30,9 @@ def svg_of(grid: Grid) -> str:
     for style, moves in dots.items():
         parts.append(f'<path stroke="{_colour(style)}" stroke-width="3" stroke-linecap="round" d="{"".join(moves)}"/>')
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="{FONT}" font-size="16.6">\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">\n'
         f'<rect width="{width}" height="{height}" rx="8" fill="{PAPER}"/>\n'
-        f'<g transform="translate({CELL_WIDTH} {CELL_HEIGHT // 2})">\n'
+        f'<g transform="translate({CELL_WIDTH} {CELL_HEIGHT // 2})" font-family="{FONT}" font-size="16.6">\n'
         + "\n".join(filter(None, parts))
         + "\n</g>\n</svg>\n"
     )
@@ -60,4 +60,5 @@ def _text(run: list[tuple[int, int]], y: int, style: int) -> str:
     shown = [(x, chr(code)) for x, code in run[inked[0] : inked[-1] + 1] if code]
     columns, bold = " ".join(str(x * CELL_WIDTH) for x, _ in shown), ' font-weight="bold"' * bool(style & inks.BOLD)
     text = escape("".join(character for _, character in shown))
-    return f'{behind}<text x="{columns}" y="{y * CELL_HEIGHT + 15}" fill="{colour}"{bold} xml:space="preserve">{text}</text>'
+    baseline = y * CELL_HEIGHT + 15
+    return f'{behind}<text x="{columns}" y="{baseline}" fill="{colour}"{bold} xml:space="preserve">{text}</text>'

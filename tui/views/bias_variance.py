@@ -37,7 +37,7 @@ def fits_figure(scene: Scene) -> Chart:
     seen, behind = _fits(scene), backdrop(scene)
     drawn = seen.fits[:DRAWN_FITS]
     marks: list[Mark] = [Line(seen.x, drawn, inks.FITS, "fit")]
-    source = "fresh training sets" if seen.pointwise else "halves of the rows"
+    source = "fresh samples" if seen.pointwise else "halves of the rows"
     legend = [Key(inks.FITS, f"{len(drawn)} fits to {source}"), Key(inks.MEAN, "mean fit")]
     if seen.pointwise:
         marks.append(Line(seen.x, seen.pointwise.truth, inks.TRUTH, "truth"))
@@ -80,7 +80,7 @@ def dartboard_figure(scene: Scene) -> Chart:
         marks.append(Points(centre[:1], centre[1:], inks.BULLSEYE, "truth", marked=True))
         legend.append(Key(inks.BULLSEYE, "truth"))
     x, y = (Axis(f"at {name}", mid - reach, mid + reach) for name, mid in zip("AB", centre.tolist(), strict=True))
-    subtitle = "prediction at B by at A"
+    subtitle = "predictions, at A (across) and B (up)"
     return Chart(title="Dartboard", subtitle=subtitle, legend=legend, x=x, y=y, marks=marks, square=True)
 
 

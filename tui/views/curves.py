@@ -38,7 +38,7 @@ def along_knob(scale: KnobScale, series: Sequence[Series], here: Value, y: Axis)
 def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: float | None = None) -> Chart:
     errors, scale = curve.errors, KnobScale(curve.over or "", curve.values)
     every = [("CV", errors.cv, inks.CV), ("train", errors.train, inks.TRAIN), ("test", errors.test, inks.TEST)]
-    every.append(("OOB", errors.oob, inks.OOB))
+    every += [("OOB", errors.oob, inks.OOB)] * (curve.over != knobs.ROWS.name)
     series = [entry for entry in every if not np.isnan(entry[1]).all()]
     best = curve.best_index
     lowest = np.nan if best is None else float(errors.cv[best])
@@ -53,7 +53,7 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
     if pinned is not None:
         marks.insert(1, Line(x[order], np.full(len(x), pinned), inks.PINNED, "pinned CV"))
         legend.append(Key(inks.PINNED, "pinned", figure(pinned)))
-    if best is not None:
+    if best is not None and knobs.KNOBS[scale.name] not in knobs.DATA_KNOBS:
         marks.append(Points(x[[best]], np.maximum(errors.cv[[best]], y.low), inks.BEST, marked=True))
         legend.append(Key(inks.BEST, "best", knobs.KNOBS[scale.name].shown(curve.best)))
     subtitle = f"{y.name} by {scale.axis.name}, ±1 SE band"

@@ -38,7 +38,7 @@ class Walk:
     curvature: Floats
     path: Floats
     goal: Floats
-    """These four are in the plane that is drawn: of the weights, or if there are more than two, where it is steepest."""
+    """These four are in the plane that is drawn: that of the two weights, or with more, the steepest one."""
 
 
 def _walk(model: Linear, data: Data, steps: tuple[int, ...]) -> Walk:
@@ -47,7 +47,7 @@ def _walk(model: Linear, data: Data, steps: tuple[int, ...]) -> Walk:
     curvature = whole.gram + model.lam * (1 - model.share) * np.eye(count)
     names, axes = whole.terms, np.eye(count)
     if count > 2:
-        names, axes = ("steepest way", "next steepest"), np.linalg.eigh(curvature)[1][:, :-3:-1]
+        names, axes = ("steepest", "next steepest"), np.linalg.eigh(curvature)[1][:, :-3:-1]
         axes = axes * np.where(descent.optimum.weights @ axes < 0, -1, 1)
     return Walk(descent, names, axes.T @ curvature @ axes, descent.weights @ axes, descent.optimum.weights @ axes)
 
@@ -95,7 +95,9 @@ def path_figure(scene: Scene) -> Chart:
         Points(goal[:1], goal[1:], inks.OPTIMUM, "direct", marked=True),
         Points(path[0, -1:], path[1, -1:], inks.HERE, marked=True, held=True),
     ]
-    return Chart(title="Path", subtitle=f"{y.name} by {x.name}", legend=legend, x=x, y=y, marks=marks)
+    terms = len(walk.descent.optimum.terms)
+    subtitle = f"the 2 steepest directions of {terms:,}" if terms > 2 else f"{y.name} by {x.name}"
+    return Chart(title="Path", subtitle=subtitle, legend=legend, x=x, y=y, marks=marks)
 
 
 def _now(walk: Walk, at: int, data: Data, feature: int) -> tuple[Snapshot, Floats]:

@@ -78,7 +78,7 @@ def variance_figure(scene: Scene) -> Figure:
         ("ρσ²+(1−ρ)σ²/m", rho * alone + (1 - rho) * alone / members, inks.FORMULA),
         ("σ²/m", alone / members, inks.IDEAL),
     ]
-    y = Axis("variance", 0, rounded_up(alone))
+    y = Axis("variance", 0, rounded_up(np.max(split.variance)))
     marks, legend = along_knob(scale, series, value_of(scene, size), y)
     # Measured values are drawn as points, or they would hide the formula that they lie on.
     marks = [
@@ -111,11 +111,11 @@ def verdict(scene: Scene) -> Verdict:
         )
     split, count = _by_size(scene, size), value_of(scene, size)
     if not split.member_variance > 0 or split.unstable[0]:
-        cause = "a few members are wild, so σ² and ρ are rough. Try a tamer model" if split.unstable[0] else "none vary"
+        cause = "wild members make σ² and ρ rough. Raise λ, or press t" if split.unstable[0] else "none vary"
         return Verdict("neutral", "Averaging", f"{cause}.")
     left = split.variance[(split.values or []).index(count)] / split.member_variance
-    members = f"{magnitude(count):,.0f} member{'s leave' if count != 1 else ' leaves'}"
-    return Verdict("neutral", "Averaging", f"{members} {left:.0%} of one's variance; the floor, ρ, is {split.rho:.0%}.")
+    subject = f"{magnitude(count):,.0f} member{'s leave' if count != 1 else ' leaves'}"
+    return Verdict("neutral", "Averaging", f"{subject} {left:.0%} of one's variance; the floor, ρ, is {split.rho:.0%}.")
 
 
 VIEW = View(

@@ -1,6 +1,7 @@
 """The fit itself: over one feature, against the actual values, or as a map of decisions."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -85,7 +86,7 @@ def _against_actual(scene: Scene) -> Chart:
     ends = np.array([y.low, y.high])
     marks: list[Mark] = [Line(ends, ends, inks.GUIDE)]
     legend = [Key(inks.POINT, model_name(scene.model)), Key(inks.GUIDE, "perfect")]
-    if (pinned := scene.settings.pinned) and (old := optional(lambda: _held_out(scene, pinned))):
+    if (pinned := scene.settings.pinned) and (old := optional(partial(_held_out, scene, pinned))):
         marks.append(Points(old.actual, old.predicted, inks.PINNED, "pinned"))
         legend.append(Key(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
     marks.append(Points(seen.actual, seen.predicted, inks.POINT, "model", held=True))

@@ -64,7 +64,7 @@ def weight_bars(scene: Scene, seen: Snapshot, title: str = "Weights") -> Bars:
         names=seen.terms,
         values=weights,
         signed=True,
-        reach=spread * (1000 if explosive else 0.6),
+        reach=spread * (300 if explosive else 0.45),
         log_from=spread / 20 if explosive else None,
     )
 
@@ -106,7 +106,8 @@ def curve_verdict(scene: Scene) -> Verdict | None:
     knob = scene.settings.swept
     if scene.data.rows < 2:
         return Verdict("neutral", "One row", "there is nothing to validate on.")
-    return judge(curve_along(scene, course(scene, knob)), value_of(scene, knob))
+    way = course(scene, knob)
+    return judge(curve_along(scene, way), value_of(scene, knob), optional(lambda: split_along(scene, way)))
 
 
 VIEW = View(

@@ -1,7 +1,6 @@
 """View 3: what λ and the kind of penalty do to the weights."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -75,22 +74,23 @@ def contours_figure(scene: Scene) -> Chart:
     whole = scene.study(bowl, model.turned(knobs.LAMBDA, 0).turned(knobs.PENALTY, 0), scene.data)
     if (count := len(whole.terms)) < 2:
         raise InputError("Contours need two weights. Raise the degree, or try the sparse problem.")
-    first = scene.feature % count
+    chosen = scene.data.features[scene.feature].name if scene.settings.x else None
+    first = next((place for place, term in enumerate(whole.terms) if term.partition("=")[0] == chosen), None)
     rows = scene.rough_rows or scene.data.rows
     scaled = model.turned(knobs.LAMBDA, model.lam * rows / scene.data.rows)
-    seen = scene.ask(plane, scaled, whole, first, (first + 1) % count)
+    seen = scene.ask(plane, scaled, whole, first)
     centre, weights = seen.unpenalised, seen.weights
     touching, at_zero = (float(gap @ seen.gram @ gap) / 2 for gap in (weights - centre, centre))
     budget = budget_key(weights, model.share)
-    marks = [
-        Line(*ellipses(seen.gram, centre, at_zero * np.array([0.04, 0.3, 1])), inks.GUIDE),
+    marks: list[Mark] = [
+        Line(*ellipses(seen.gram, centre, at_zero * np.array([0.08, 0.4])), inks.GUIDE),
         Line(*ellipses(seen.gram, centre, np.array([touching])), inks.MODEL, "error contour"),
         Line(*penalty_outline(model.share, penalty_of(weights, model.share)), inks.BUDGET, "budget"),
         Points(centre[:1], centre[1:], inks.OPTIMUM, "least squares", marked=True),
         Points(weights[:1], weights[1:], inks.HERE, "fit", marked=True),
     ]
     legend = [Key(inks.HERE, "fit"), Key(inks.OPTIMUM, "λ=0"), Key(inks.MODEL, "error"), budget]
-    margin = 0.55 * float(np.hypot(*centre))
+    margin = 0.8 * float(np.hypot(*centre))
     x, y = (spanning(term, [-margin, margin, 1.25 * end]) for term, end in zip(seen.terms, centre, strict=True))
     subtitle = f"weight of {seen.terms[1]} by {seen.terms[0]}{', fitted alone' * (count > 2)}"
     return Chart(title="Contours", subtitle=subtitle, legend=legend, x=x, y=y, marks=marks, square=True)
@@ -109,7 +109,8 @@ def _summary(model: Linear, data: Data) -> Summary:
     fit = model.train(data)
     used = [(term, weight) for term, weight in fit.coefficients.items() if weight]
     written = [
-        f"{'−' if weight < 0 else '+'} {figure(abs(weight))}·{term}" for term, weight in islice(used, WRITTEN_TERMS)
+        f"{'−' if weight < 0 else '+'}\N{NO-BREAK SPACE}{figure(abs(weight))}·{term}"
+        for term, weight in islice(used, WRITTEN_TERMS)
     ]
     if len(used) > WRITTEN_TERMS:
         written.append(f"+ {len(used) - WRITTEN_TERMS:,} more")
@@ -139,7 +140,7 @@ def equation_figure(scene: Scene) -> Sheet:
 
     facts = [
         fact("Effective degrees of freedom", f"{figure(seen.freedom)} of {seen.terms:,}"),
-        fact("Same as the budget", f"{seen.budget.label} {seen.budget.value}"),
+        fact("Whole budget", f"{seen.budget.label} {seen.budget.value}"),
         fact("In scikit-learn", sklearn_call(linear_of(scene), scene.data.rows)),
     ]
     return Sheet(
@@ -167,10 +168,10 @@ def verdict(scene: Scene) -> Verdict:
     model, seen = linear_of(scene), summary_of(scene)
     if not model.lam:
         return Verdict("neutral", "No penalty", "raise λ to shrink the weights.")
-    freedom = f"{figure(seen.freedom)} effective degrees of freedom remain"
+    freedom = f"effective degrees of freedom: {figure(seen.freedom)}"
     if model.share:
         return Verdict("neutral", "L1 selects", f"{seen.zeros} of {counted(seen.terms, 'weight')} are zero; {freedom}.")
-    return Verdict("neutral", "L2 shrinks", f"{freedom} of {seen.terms:,}; no weight is cut to zero.")
+    return Verdict("neutral", "L2 shrinks", f"{counted(seen.terms, 'weight')} stay in use; {freedom}.")
 
 
 VIEW = View(

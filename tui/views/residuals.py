@@ -21,7 +21,7 @@ def residuals_of(scene: Scene) -> Residuals:
 
 def scatter_figure(scene: Scene) -> Chart:
     seen, target = residuals_of(scene), backdrop(scene).y
-    ends, reach = np.array([target.low, target.high]), 0.4 * (target.high - target.low)
+    ends, reach = np.array([target.low, target.high]), max((target.high - target.low) / 5, rounded_up(3.2 * seen.sigma))
     marks: list[Mark] = [
         Line(ends, np.outer([-2, 2], [seen.sigma] * 2), inks.GAUSSIAN_GUIDE),
         Line(ends, np.zeros(2), inks.GUIDE),
@@ -35,13 +35,14 @@ def scatter_figure(scene: Scene) -> Chart:
 def histogram_figure(scene: Scene) -> Chart:
     seen = residuals_of(scene)
     z = np.linspace(-REACH, REACH, 65)
-    share = seen.counts / max(seen.counts.sum(), 1) * len(seen.counts) / (2 * REACH)
+    bars = 14 if scene.data.rows < 150 else 28
+    tallest = np.convolve(seen.density, np.full(len(seen.density) // bars, bars / len(seen.density))).max()
     marks: list[Mark] = [
-        Columns(share, inks.HISTOGRAM, "residuals"),
+        Columns(seen.density, inks.HISTOGRAM, "residuals", bars),
         Line(z, np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), inks.GAUSSIAN, "Gaussian"),
     ]
     legend = [Key(inks.GAUSSIAN, "Gaussian, σ", figure(seen.sigma)), Key(None, "log-lik.", figure(seen.log_likelihood))]
-    x, y = Axis("residual / σ", -REACH, REACH), Axis("density", 0, max(0.6, rounded_up(share.max())))
+    x, y = Axis("residual / σ", -REACH, REACH), Axis("density", 0, max(0.6, rounded_up(1.1 * tallest)))
     return Chart(title="Histogram", subtitle="density by residual", legend=legend, x=x, y=y, marks=marks)
 
 
@@ -49,7 +50,7 @@ def quantile_figure(scene: Scene) -> Chart:
     seen, ends = residuals_of(scene), np.array([-REACH, REACH], dtype=float)
     marks: list[Mark] = [
         Line(ends, ends, inks.GAUSSIAN_GUIDE),
-        Points(seen.gaussian_quantiles, seen.quantiles, inks.POINT, "quantile", marked=True, held=True),
+        Points(seen.gaussian_quantiles, seen.quantiles, inks.POINT, "quantile", held=True),
     ]
     legend = [Key(inks.POINT, "sorted residuals"), Key(inks.GAUSSIAN_GUIDE, "if Gaussian")]
     reach = max(3.0, 1.05 * float(seen.gaussian_quantiles[-1]))
@@ -74,15 +75,15 @@ def verdict(scene: Scene) -> Verdict:
     target = backdrop(scene).y
     if seen.sigma <= 1e-9 * (target.high - target.low):
         return Verdict("poor", "No residuals", "the fit passes through every training row, so σ says nothing.")
-    facts = f"σ is {figure(seen.sigma)}, and the worst is row {seen.worst_rows[0]:d}."
+    facts = f"Row {seen.worst_rows[0]:d} is worst."
     # Each threshold is about three standard errors from what Gaussian noise would give.
-    if seen.beyond_three > 0.0027 + max(3 * np.sqrt(0.0027 / rows), 0.005):
+    if seen.beyond_three > 0.0027 + max(3 * np.sqrt(0.0027 / rows) + 1 / rows, 0.005):
         return Verdict("poor", "Heavy tails", f"{seen.beyond_three:.1%} of rows are beyond 3σ, not 0.3%. {facts}")
     if abs(seen.skew) > max(3 * np.sqrt(6 / rows), 0.3):
         return Verdict(
             "poor", "Skewed", f"the large misses are mostly too {'low' if seen.skew > 0 else 'high'}. {facts}"
         )
-    return Verdict("good", "No skew or heavy tails", facts)
+    return Verdict("good", "No skew or heavy tails", f"σ is {figure(seen.sigma)}. {facts}")
 
 
 VIEW = View(

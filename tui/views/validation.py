@@ -8,7 +8,7 @@ import numpy as np
 from engine import knobs
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, make_folds
-from engine.knobs import magnitude
+from engine.knobs import Knob, Value, magnitude
 from engine.messages import InputError, figure
 from engine.models.base import Model
 from engine.studies.error_map import ErrorMap, Side, error_map
@@ -39,6 +39,10 @@ def _map(model: Model, data: Data, up: Side, across: Side, *rest: Any) -> Iterat
     yield from error_map(model, data, up, across, *rest)
 
 
+def _is_round(knob: Knob, value: Value) -> bool:
+    return knob.whole or f"{value:e}".startswith(("0.000", "1.000"))
+
+
 def heat_figure(scene: Scene) -> Heat | Chart:
     settings = scene.settings
     if settings.family not in MAPPED:
@@ -65,7 +69,7 @@ def heat_figure(scene: Scene) -> Heat | Chart:
         values=seen.cv,
         x_name=across.label,
         y_name=up.label,
-        x_labels=["∞" if value is None else across.shown(value) for value in columns],
+        x_labels=["∞" if value is None else across.shown(value) * _is_round(across, value) for value in columns],
         y_labels=[up.shown(value) for value in rows],
         best=best,
         here=here,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tui.controls import Control
+from tui.control import Control
 from tui.frame import Group
 from tui.plotting import inks
 from tui.plotting.grid import Box, Grid

@@ -17,20 +17,20 @@ Link = tuple[Box, str]
 """A place to click, and the action that it runs."""
 Hint = tuple[str, str, str]
 """A key, what it does, and its action."""
+SHORT_TITLES = {"bias-variance": "Bias", "validation": "CV", "residuals": "Resid"}
 MOODS = {"good": inks.GOOD, "poor": inks.POOR, "neutral": inks.ACCENT}
 
 
 def draw_heading(grid: Grid, frame: Frame) -> list[Link]:
     """The data on the left, and the views on the right with as much of their names as fits."""
     name = f" {frame.name[:30]} "
-    needed = grid.measure(name) + grid.measure(frame.summary) + 3
-    for letters in (20, 3, 0):
+    needed = grid.measure(name) + min(grid.measure(frame.summary), 36) + 2
+    for names in (TITLES, TITLES | SHORT_TITLES, {}):
         tabs = {
-            view: f" {number} {title if view == frame.settings.view or letters > 3 else title[:letters]}".rstrip()
-            + " " * (view == frame.settings.view)
+            view: f" {number} {title} " if view == frame.settings.view else f"{number} {names.get(view, '')}".rstrip()
             for number, (view, title) in enumerate(TITLES.items(), 1)
         }
-        x = grid.width - sum(map(grid.measure, tabs.values()))
+        x = grid.width + 1 - sum(grid.measure(text) + 1 for text in tabs.values())
         if x >= needed:
             break
     grid.part(0, 0, x - 1, 1).write_spans(0, 0, [(name, inks.BOLD | inks.REVERSE), (f" {frame.summary}", inks.PLAIN)])
@@ -40,7 +40,7 @@ def draw_heading(grid: Grid, frame: Frame) -> list[Link]:
             x, 0, text, inks.ACCENT | inks.REVERSE | inks.BOLD if view == frame.settings.view else inks.MUTED
         )
         links.append((Box(x, 0, end - x, 1), f"view({view!r})"))
-        x = end
+        x = end + 1
     return links
 
 
