@@ -35,7 +35,7 @@ def test_nothing_crashes_and_no_stale_plot_remains(use, opening, stage, source):
                 app.post_message(events.Resize(size, size))
             elif luck < 0.15:
                 kind = rng.choice([events.MouseDown, events.MouseMove, events.MouseUp, events.MouseScrollUp])
-                dashboard.post_message(
+                app.post_message(
                     kind(None, rng.randrange(35), rng.randrange(1, 13), 0, 0, 1, False, False, False)
                 )
             else:

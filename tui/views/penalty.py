@@ -110,7 +110,7 @@ def _summary(model: Linear, data: Data) -> Summary:
     used = [(term, weight) for term, weight in fit.coefficients.items() if weight]
     written = [
         f"{'−' if weight < 0 else '+'}\N{NO-BREAK SPACE}{figure(abs(weight))}·{term}"
-        for term, weight in islice(used, WRITTEN_TERMS)
+        for term, weight in used[:WRITTEN_TERMS]
     ]
     if len(used) > WRITTEN_TERMS:
         written.append(f"+ {len(used) - WRITTEN_TERMS:,} more")

@@ -1,0 +1,94 @@
+"""Every view, family and knob on small and large data: how soon a key is acknowledged, and a plot follows."""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median, quantiles
+
+import numpy as np
+
+from benchmarks.harness import Row, duration
+from benchmarks.keyboard import REGTUI, SIZE, first_plot
+from benchmarks.screen import Screen
+
+STALE = re.compile("updating|Working")
+PATIENCE = 20
+FAMILY_TOURS = {
+    "linear": "d right left r right p right left",
+    "forest": "t right down left down right down right",
+    "neighbours": "down right",
+}
+
+
+def write_table(path: Path, rows: int, width: int) -> Path:
+    rng = np.random.default_rng()
+    with path.open("w") as file:
+        print(*(f"x{column}" for column in range(1, width)), "y", sep=",", file=file)
+        for start in range(0, rows, 100_000):
+            X = rng.standard_normal((min(100_000, rows - start), width - 1))
+            y = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3] + rng.standard_normal(len(X))
+            np.savetxt(file, np.column_stack([X, y]), "%.5f", ",")
+    return path
+
+
+def timed_key(screen: Screen, key: str) -> tuple[float, float]:
+    """Seconds to the first output, and until no plot is left over from before the key."""
+    screen.until_quiet(0.01)
+    pressed, chunk = screen.press(key), screen.read(PATIENCE)
+    assert chunk, f"{key} drew nothing"
+    acknowledged = latest = chunk.at
+    while time.perf_counter() < pressed + PATIENCE:
+        latest = max([latest, *(chunk.at for chunk in screen.until_quiet(0.003))])
+        if not STALE.search(screen.text):
+            break
+        if chunk := screen.read(0.5):
+            latest = chunk.at
+    return acknowledged - pressed, latest - pressed
+
+
+def tour(name: str, arguments: list[str]) -> Iterator[Row]:
+    times: list[tuple[float, float, str]] = []
+    with Screen([*REGTUI, *arguments], SIZE) as screen:
+        first_plot(screen)
+        screen.until_quiet(2, patience=600)
+        for family, keys in FAMILY_TOURS.items():
+            for key in keys.split():
+                times.append((*timed_key(screen, key), f"{family}: {key}"))
+            for view in "23456781":
+                times.append((*timed_key(screen, view), f"{family}: view {view}"))
+                if view in "247":
+                    times += [(*timed_key(screen, key), f"{family}: {key} in view {view}") for key in ("left", "right")]
+            if family == "forest":
+                screen.press("t down down down")
+                screen.until_quiet(0.05)
+    for what, place, target in (("key acknowledged", 0, 0.05), ("plots follow", 1, 0.5)):
+        seconds, worst = [entry[place] for entry in times], max(times, key=lambda entry: entry[place])
+        spread = f"95%: {duration(quantiles(seconds, n=20)[-1])}; worst: {duration(worst[place])} ({worst[2]})"
+        yield Row(
+            f"{name}: {what}", duration(median(seconds)), "", "", duration(target), worst[place] <= target, spread
+        )
+
+
+def during_tune(name: str, arguments: list[str]) -> Row:
+    with Screen([*REGTUI, *arguments], SIZE) as screen:
+        first_plot(screen)
+        screen.press("T")
+        screen.wait_for("degree 1")
+        seconds = []
+        for press in range(20):
+            screen.until_quiet(0.05)
+            pressed, chunk = screen.press("up" if press % 2 else "down"), screen.read(PATIENCE)
+            seconds.append(chunk.at - pressed if chunk else PATIENCE)
+    worst = f"worst: {duration(max(seconds))}"
+    return Row(f"{name}: key during tune", duration(median(seconds)), "", "", "50 ms", max(seconds) <= 0.05, worst)
+
+
+def rows() -> Iterator[Row]:
+    yield from tour("sine", [])
+    with tempfile.TemporaryDirectory() as folder:
+        medium = str(write_table(Path(folder, "medium.csv"), 20_000, 9))
+        yield from tour("20,000 × 8", [medium])
+        yield during_tune("20,000 × 8", [medium])
+        yield from tour("1,000,000 × 10", [str(write_table(Path(folder, "large.csv"), 1_000_000, 11))])
