@@ -1,32 +1,24 @@
 """Every flag, once. A flag's Python name is the field of `Settings` or `Source` that it sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import click
 
 from engine import knobs
 from engine.data.folds import check_scheme
-from engine.data.loading import column_names
 from engine.data.problems import PROBLEMS
 from engine.data.samples import SAMPLES
 from engine.knobs import Knob
 from engine.losses import Loss
 from engine.messages import unknown
-from tui.controls import QUERY
-from tui.state import FAMILIES
+from engine.models.linear.layout import BASES
+from engine.models.linear.model import SOLVERS
+from tui.state import FAMILIES, QUERY, Settings
 from tui.views import TITLES
 
-METAVARS = {"lambda": "L", "penalty": "l2|l1|R", "rate": "A", "noise": "SD", "max-features": "K|all"}
-DEFAULTS = {
-    "degree": "1",
-    "lambda": "0",
-    "penalty": "l2",
-    "trees": "100",
-    "min-leaf": "1",
-    "neighbors": "5",
-    "seed": "0",
-}
+# The readers and writers say more than Click could about a path that is of no use.
+PATH = click.Path(readable=False)
 
 
 def _flag(
@@ -40,45 +32,60 @@ def _flag(
     return click.Option(names.split(), help=about, metavar=metavar, default=None, callback=callback, **rest)
 
 
-def _knob(knob: Knob, keyword: str | None = None, name: str | None = None) -> click.Option:
-    default = f" [{DEFAULTS[knob.name]}]" if knob.name in DEFAULTS else ""
-    return _flag(
-        f"--{name or knob.name} {keyword or knob.keyword}",
-        knob.help + default,
-        METAVARS.get(knob.name, "N"),
-        knob.check,
-    )
-
-
-def _one_of(names: str, about: str, options: Any, read: Callable[[str], Any] = str) -> click.Option:
-    def check(value: str) -> Any:
-        if value not in options:
-            raise unknown(names.split()[0].lstrip("-"), value, options)
-        return read(value)
-
-    def complete(_context: click.Context, _flag: click.Parameter, start: str) -> list[str]:
-        return [option for option in options if option.startswith(start)]
-
-    return _flag(names, f"{about}: {', '.join(options)}.", "NAME", check, shell_complete=complete)
-
-
 def _switch(names: str, about: str, value: bool = True) -> click.Option:
     return _flag(names, about, is_flag=True, flag_value=value)
 
 
-PROBLEM = [
-    _one_of("--problem", "A made-up problem whose truth is known", PROBLEMS),
-    _one_of("--sample", "A bundled real table", SAMPLES),
-    _knob(knobs.ROWS),
-    _knob(knobs.NOISE),
-]
+def _completing(words: Callable[[], Iterable[str]]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    return lambda _context, _flag, start: [word for word in words() if word.startswith(start)]
+
+
+def _knob(knob: Knob, metavar: str) -> click.Option:
+    default = getattr(Settings, knob.keyword, None)
+    about = knob.help if default is None else f"{knob.help} [{knob.text(default)}]"
+    completion = _completing(lambda: knob.words)
+    return _flag(f"--{knob.name} {knob.keyword}", about, metavar, knob.check, shell_complete=completion)
+
+
+def _one_of(
+    name: str, about: str, options: Collection[str], default: str = "", read: Callable[[str], Any] = str
+) -> click.Option:
+    def check(value: str) -> Any:
+        if value not in options:
+            raise unknown(name.removeprefix("--"), value, options)
+        return read(value)
+
+    about = f"{about}: {', '.join(options)}." + (f" [{default}]" if default else "")
+    return _flag(name, about, "NAME", check, shell_complete=_completing(lambda: options))
+
+
+def _count(name: str, about: str, less: int = 0) -> click.Option:
+    """Users count from 1, and settings that are places count from 0."""
+    count = Knob(name, name, about, 1, 10_000, ())
+    return _flag(f"--{name}", about, "N", lambda text: count.check(text) - less)
+
+
+def _lessons() -> Iterable[str]:
+    from tui.lessons import all_lessons
+
+    return all_lessons()
+
+
+def names(parameters: Iterable[click.Parameter]) -> list[str]:
+    return [parameter.name or "" for parameter in parameters]
+
+
+FILE = click.Argument(["path"], metavar="[DATA]", required=False, type=PATH)
+SAMPLE = _one_of("--sample", "A bundled real table", SAMPLES)
+SIZE = [_knob(knobs.ROWS, "N"), _knob(knobs.NOISE, "SD")]
+PROBLEM = [_one_of("--problem", "A made-up problem whose truth is known", PROBLEMS), *SIZE]
 COLUMNS = [
     _flag("--target", "The column to predict. [the last numeric one]", "COL"),
-    _flag("--features", "The columns to predict it from. [every usable one]", "A,B"),
-    _one_of("--missing", "What to do about missing features [fill]", ("fill", "drop")),
+    _flag("--features", "The columns to predict it from. [every usable one]", "A,B", multiple=True),
+    _one_of("--missing", "What to do about missing features", ("fill", "drop"), "fill"),
     _flag("--group", "Rows that share this column's value stay in one fold.", "COL"),
     _flag("--time", "Validate forward in the order of this column.", "COL"),
-    _flag("--test", "A second file, to measure test error on.", "FILE", type=click.Path(readable=False)),
+    _flag("--test", "A second file, to measure test error on.", "FILE", type=PATH),
 ]
 READING = [
     _flag("--encoding", "Such as utf-8 or cp1252.", "NAME"),
@@ -88,70 +95,77 @@ READING = [
     _flag("--decimal", "The decimal mark.", ".|,"),
     _flag("--date-format", "Such as %d/%m/%Y or DD/MM/YYYY.", "FORMAT"),
     _flag("--sheet", "A workbook's sheet, by name or number.", "NAME"),
-    _flag(
-        "--category",
-        "Read this column as a category. May be repeated.",
-        "COL",
-        lambda names: column_names(",".join(names)) or None,
-        multiple=True,
-    ),
+    _flag("--category", "Read these columns as categories.", "A,B", multiple=True),
 ]
+DATA = [FILE, SAMPLE, *PROBLEM, *COLUMNS, *READING]
+
 LINEAR = [
-    *map(_knob, (knobs.DEGREE, knobs.LAMBDA, knobs.PENALTY)),
-    _one_of("--basis", "What the inputs are expanded into [poly]", ("poly", "gaussian", "spline")),
+    _knob(knobs.DEGREE, "D"),
+    _knob(knobs.LAMBDA, "L"),
+    _knob(knobs.PENALTY, "l2|l1|R"),
+    _one_of("--basis", "What the inputs are expanded into", BASES, Settings.basis),
     _switch("--textbook", "Penalise raw powers and the intercept, as lectures do."),
     _switch("--no-intercept intercept", "Fit through the origin.", False),
     _switch("--no-interactions interactions", "Powers of each input, but no products.", False),
-    _one_of("--solver", "How the weights are found [direct]", ("direct", "descent")),
-    *map(_knob, (knobs.RATE, knobs.STEPS)),
+    _one_of("--solver", "How the weights are found", SOLVERS, Settings.solver),
+    _knob(knobs.RATE, "A"),
+    _knob(knobs.STEPS, "N"),
 ]
-TREES = [*map(_knob, (knobs.TREES, knobs.DEPTH, knobs.MAX_FEATURES, knobs.MIN_LEAF))]
-NEIGHBORS = [_knob(knobs.NEIGHBORS)]
+TREE = [_knob(knobs.DEPTH, "D"), _knob(knobs.MAX_FEATURES, "K|all"), _knob(knobs.MIN_LEAF, "N")]
+FOREST = [_knob(knobs.TREES, "M"), *TREE]
+NEIGHBORS = [_knob(knobs.NEIGHBORS, "K")]
 MODEL = [
-    _one_of("--model", "The family [whichever the knobs imply, else linear]", (*FAMILIES, "average")),
+    _one_of("--model", "The family", (*FAMILIES, "average"), "whichever the knobs imply, else linear"),
     *LINEAR,
-    *TREES,
+    *FOREST,
     *NEIGHBORS,
-    _knob(knobs.BAG),
+    _knob(knobs.BAG, "M"),
     _switch("--independent", "On a problem, give each bagged member fresh data."),
 ]
 VALIDATION = [
     _flag("--cv", "Folds, leave-one-out, or a holdout fraction. [5]", "K|loo|FRACTION", check_scheme),
-    _one_of("--loss", "How errors are counted [squared]", [loss.value for loss in Loss], Loss),
-    _knob(knobs.SEED),
+    _one_of("--loss", "How errors are counted", tuple(Loss), Settings.loss, Loss),
+    _knob(knobs.SEED, "N"),
 ]
-OVER = _flag("--over", f"The knob to sweep: {', '.join(knobs.KNOBS)}.", "KNOB", lambda name: knobs.named(name).name)
-VALUES = _flag("--values", "The values to try. A range includes both ends.", "0:15|A,B,C")
-REPEATS = _knob(knobs.REPEATS)
+
+OVER = _flag(
+    "--over",
+    f"The knob to sweep: {', '.join(knobs.KNOBS)}.",
+    "KNOB",
+    lambda name: knobs.named(name).name,
+    shell_complete=_completing(lambda: knobs.KNOBS),
+)
+VALUES = _flag("--values", "The values to try. A range includes both ends. [those that suit the data]", "0:15|A,B,C")
+REPEATS = _knob(knobs.REPEATS, "R")
 X_AXIS = _flag("--x", "Plot the fit along this feature.", "COL")
 SCREEN = [
+    _switch("--blend", "Average the linear model, the forest and the neighbours."),
     _one_of("--view", "The view to open", TITLES),
     OVER,
     _flag("--focus", "The slider to choose, if it is not the swept knob.", "KNOB"),
-    _flag(
-        "--zoom",
-        "Fill the screen with this plot, counting from 1.",
-        "N",
-        lambda number: number - 1,
-        type=click.IntRange(1, 5),
-    ),
+    _count("zoom", "Fill the screen with this plot, counting from 1.", less=1),
     X_AXIS,
-    _knob(QUERY, "query_a", "query-a"),
-    _knob(QUERY, "query_b", "query-b"),
+    _flag("--query-a", f"The dartboard's first point. {QUERY.help}", "SHARE", QUERY.check),
+    _flag("--query-b", "Its second point.", "SHARE", QUERY.check),
     _flag("--pin", "The flags of a fit to compare with, in quotes.", "FLAGS"),
-    _flag("--lesson", "Start this lesson. The key L lists them.", "NAME"),
-    _flag("--page", "The lesson's page.", "N", lambda number: number - 1, type=click.IntRange(1)),
+    _flag("--lesson", "Start this lesson. The key L lists them.", "NAME", shell_complete=_completing(_lessons)),
+    _count("page", "The lesson's page.", less=1),
+    _switch("--text-only", "Show the lesson's page, but do not let it set the screen."),
 ]
-ASCII = _switch("--ascii", "Draw with ASCII characters only.")
-JOBS = _flag("--jobs", "Threads to use. [the CPUs available]", "N", type=click.IntRange(1))
+
+SAVE = _flag("--save", "Store the fitted model, for regtui predict.", "MODEL", type=PATH)
+CODE = _switch("--code", "Print a scikit-learn script that rebuilds the model.")
 JSON = _switch("--json", "Print one JSON object instead of a table and a plot.")
-EXPORT = [
-    _flag("--save", "Store the fitted model, for regtui predict.", "MODEL", type=click.Path(readable=False)),
-    _switch("--code", "Print a scikit-learn script that rebuilds the model."),
-]
-DATA = [
-    click.Argument(["path"], metavar="[DATA]", required=False, type=click.Path(readable=False)),
-    *PROBLEM,
-    *COLUMNS,
-    *READING,
-]
+ASCII = _switch("--ascii", "Draw with ASCII characters only.")
+JOBS = _count("jobs", "Threads to use. [the CPUs available]")
+
+SECTIONS = {
+    "Data": [SAMPLE, *PROBLEM, *COLUMNS],
+    "Model": MODEL,
+    "Validation": [*VALIDATION, OVER, VALUES, REPEATS],
+    "Screen": [flag for flag in SCREEN if flag is not OVER],
+    "Reading a file, where it is ambiguous": READING,
+    "Output": [JSON, SAVE, CODE, ASCII, JOBS],
+}
+"""Every flag, as --help groups them."""
+BY_NAME = {flag.name or "": flag for section in SECTIONS.values() for flag in section}

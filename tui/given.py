@@ -1,28 +1,27 @@
 """From the flags that were given to settings, refusing any that cannot apply."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Mapping
+from dataclasses import fields, replace
 from typing import Any
 
 import click
 
-from engine import knobs, limits
+from engine import knobs
 from engine.messages import InputError
+from engine.models.bagged import Bagged
 from tui import flags
 from tui.source import Source
 from tui.state import Settings
 
 Given = Mapping[str, Any]
+"""Flags by their Python names, in the order in which they were typed."""
 
-_TREES = {"depth", "max_features", "min_leaf"}
-_OWN = {
-    "linear": {flag.name for flag in flags.LINEAR},
-    "forest": {"trees", *_TREES},
-    "tree": _TREES,
-    "knn": {"neighbors"},
+_OWN_FLAGS = {
+    "linear": flags.names(flags.LINEAR),
+    "forest": flags.names(flags.FOREST),
+    "tree": flags.names(flags.TREE),
+    "knn": flags.names(flags.NEIGHBORS),
 }
-_SPELLING = {flag.name: flag.opts[0] for flag in (*flags.DATA, *flags.MODEL)}
 
 
 def given_in(context: click.Context) -> dict[str, Any]:
@@ -30,88 +29,77 @@ def given_in(context: click.Context) -> dict[str, Any]:
     return {name: value for name, value in context.params.items() if context.get_parameter_source(name) is from_user}
 
 
-def source_from(given: Given, rows_of_tables: bool = False) -> Source:
-    """Reads the files, after checking what can be checked without them."""
-    origins = [name for name in ("path", "problem", "sample") if name in given]
-    if len(origins) > 1:
-        raise InputError("Give just one of a file, --problem and --sample.")
-    if origins in ([], ["problem"]):
-        _refuse_any(given, _names([*flags.COLUMNS, *flags.READING]), "a table. Give a file or --sample")
-    else:
-        _refuse_any(given, {"noise"} if rows_of_tables else {"rows", "noise"}, "--problem, not to a table")
-    if origins == ["sample"] and "test" not in given:
-        _refuse_any(given, _names(flags.READING), "a file, not to a sample")
-    chosen = {field.name: given[field.name] for field in fields(Source) if field.name in given}
-    features = chosen.pop("features", None)
-    return Source(**({} if origins else {"problem": "sine"}) | chosen).opened(features)
+def fields_given(kind: Any, given: Given) -> dict[str, Any]:
+    """The flags that set fields of this dataclass."""
+    return {field.name: given[field.name] for field in fields(kind) if field.name in given}
 
 
-def family_from(given: Given, strict: bool) -> str:
-    """When not `strict`, as in the dashboard, the other families' knobs may be set as well."""
-    swept = knobs.KNOBS[given["over"]].keyword if "over" in given else None
-    used = [name for name in (swept, *given) if any(name in own for own in _OWN.values())]
-    family = given.get("model") or next((name for name, own in _OWN.items() if used and used[0] in own), "linear")
-    if strict and family != "average" and (foreign := [name for name in used if name not in _OWN[family]]):
-        flag = _SPELLING[foreign[0]] if foreign[0] in given else f"--over {given['over']}"
-        if "model" in given:
-            raise InputError(f"{flag} does not apply to --model {family}. Remove one of them.")
-        raise InputError(f"{flag} and {_SPELLING[used[0]]} belong to different models. Remove one of them.")
-    return str(family)
-
-
-def settings_from(given: Given, start: Settings, strict: bool = True) -> Settings:
-    family = family_from(given, strict)
-    chosen = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
-    chosen |= (
-        {"blend": True, "family": family_from({**given, "model": None}, False)}
-        if family == "average"
-        else {"family": family}
-    )
-    if strict:
-        if given.get("over") in ("rate", "steps"):
-            chosen.setdefault("solver", "descent")
-        if given.get("over") == "bag":
-            chosen.setdefault("bag", 10)
-        if chosen.get("solver") != "descent":
-            _refuse_any(given, {"rate", "steps"}, "gradient descent. Add --solver descent")
-        if "bag" not in chosen:
-            _refuse_any(given, {"independent"}, "a bagged model. Add --bag M")
-    return start.changed(**chosen)
-
-
-def values_from(text: str | None, over: str | None) -> Sequence[Any] | None:
-    """A list of values and ranges. A range is FIRST:LAST or FIRST:LAST:STEP; one of λ or the rate goes by factors."""
-    if text is None or over is None:
-        return None if text is None else [text]
-    knob, values = knobs.KNOBS[over], []
-    for part in filter(None, re.split(r"[,\s]+", text)):
-        ends = part.split(":")
-        values += [knob.check(part)] if len(ends) == 1 else _range(knob, ends)
-    return values
-
-
-def _range(knob: knobs.Knob, ends: list[str]) -> list[float]:
-    first, last = (knobs.magnitude(knob.check(end)) for end in ends[:2])
-    try:
-        (step,) = map(float, ends[2:] or ["1" if knob.whole or not knob.log else "inf"])
-    except ValueError:
-        step = 0
-    if not (first <= last < float("inf") and step > 0):
-        raise InputError(f"--values {':'.join(ends)} is not a range. Write FIRST:LAST or FIRST:LAST:STEP, rising.")
-    if not ends[2:] and not knob.whole:
-        if knob.log and first > 0:
-            return sorted({first, *(stop for stop in knobs.decades(-300, 300) if first < stop < last), last})
-        step = (last - first) / 10 or 1
-    count = (last - first) / step + 1 + 1e-9
-    limits.require(count // 1, limits.SWEEP, "values in a sweep", "Add a step, as in 0:1000:50.")
-    return [knob.check(float(f"{first + place * step:.12g}")) for place in range(int(count))]
-
-
-def _names(options: Iterable[click.Parameter]) -> set[str]:
-    return {option.name or "" for option in options}
-
-
-def _refuse_any(given: Given, names: set[str], scope: str) -> None:
+def refuse_any(given: Given, names: Collection[str], scope: str) -> None:
     for name in given:
         if name in names:
-            raise InputError(f"{_SPELLING[name]} applies only to {scope}.")
+            raise InputError(f"{_spelled(name)} applies only to {scope}.")
+
+
+def _spelled(name: str) -> str:
+    flag = flags.BY_NAME[name]
+    return "/".join([*flag.opts, *flag.secondary_opts])
+
+
+def source_from(given: Given, rows_of_tables: bool = False) -> Source:
+    """Reads the files, after checking what can be checked without them."""
+    if len(given.keys() & {"path", "problem", "sample"}) > 1:
+        raise InputError("Give just one of a file, --problem and --sample.")
+    is_table = "path" in given or "sample" in given
+    if is_table:
+        refuse_any(given, {"noise"} if rows_of_tables else {"rows", "noise"}, "--problem, not to a table")
+    else:
+        refuse_any(given, flags.names([*flags.COLUMNS, *flags.READING]), "a table. Give a file or --sample")
+    if "sample" in given:
+        refuse_any(given, {"category"} if "test" in given else flags.names(flags.READING), "a file, not to a sample")
+    source = Source(**fields_given(Source, given))
+    return source.opened() if is_table else replace(source, problem=given.get("problem", "sine"))
+
+
+def _knobs_used(given: Given) -> dict[str, str]:
+    """Those that belong to a family, the swept one first, each with the words that named it."""
+    used = {knobs.KNOBS[given["over"]].keyword: f"--over {given['over']}"} if "over" in given else {}
+    used |= {name: _spelled(name) for name in given if name in flags.BY_NAME}
+    return {name: words for name, words in used.items() if _family_of(name)}
+
+
+def _family_of(name: str) -> str | None:
+    return next((family for family, own in _OWN_FLAGS.items() if name in own), None)
+
+
+def _family(given: Given) -> str:
+    """The one that was named, or else that of the first knob. A blend has one too: the plots follow its knobs."""
+    if given.get("model", "average") != "average":
+        return str(given["model"])
+    return _family_of(next(iter(_knobs_used(given)), "")) or "linear"
+
+
+def check_model_flags(given: Given) -> None:
+    """The commands fit one model, where the dashboard has all the families' knobs at once."""
+    family, used, over = _family(given), _knobs_used(given), given.get("over")
+    foreign = [words for name, words in used.items() if name not in _OWN_FLAGS[family]]
+    if foreign and "model" not in given:
+        raise InputError(f"{next(iter(used.values()))} and {foreign[0]} belong to different models. Remove one.")
+    if foreign and given["model"] != "average":
+        raise InputError(f"{foreign[0]} does not apply to --model {family}. Remove one of them.")
+    if given.get("solver", "descent" if over in ("rate", "steps") else "direct") != "descent":
+        refuse_any(given, {"rate", "steps"}, "gradient descent. Add --solver descent")
+    if "bag" not in given and over != "bag":
+        refuse_any(given, {"independent"}, "a bagged model. Add --bag M")
+
+
+def settings_from(given: Given, start: Settings) -> Settings:
+    """Sweeping a knob of descent or of bagging switches that on."""
+    settings = replace(start, **fields_given(Settings, given), family=_family(given))
+    if given.get("model") == "average":
+        settings = replace(settings, blend=True)
+    over = knobs.KNOBS.get(given.get("over", ""))
+    if over in (knobs.RATE, knobs.STEPS) and "solver" not in given:
+        return replace(settings, solver="descent")
+    if over is knobs.BAG and over not in settings.model.settings():
+        return replace(settings, bag=Bagged.bag)
+    return settings

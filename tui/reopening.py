@@ -1,7 +1,7 @@
-"""The command that reopens a screen, and the screen that a command opens."""
+"""The command that reopens a screen."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,117 +9,118 @@ import click
 
 from engine import knobs
 from engine.data.dataset import Data
-from engine.messages import InputError, unknown
+from engine.data.loading import column_names
+from engine.messages import InputError
 from tui import flags
-from tui.controls import groups
-from tui.given import Given, family_from, given_in, settings_from
+from tui.cli import cli
+from tui.given import Given
+from tui.opening import PINNABLE, opening_settings, pinned_settings
 from tui.source import Source
-from tui.state import FIRST_KNOB, Settings, opening_values
+from tui.state import BLENDED, Settings
 
-_MAIN_KNOBS = {"linear": ("degree", "lam", "penalty"), "forest": ("trees",), "knn": ("neighbors",)}
-_PINNED = click.Command("pin", params=[*flags.MODEL, *flags.VALIDATION, *flags.PROBLEM[2:]], add_help_option=False)
+__all__ = ["command_for", "opening_settings", "screen_of"]
 
-
-def opening_settings(given: Given, source: Source, data: Data) -> Settings:
-    """Knobs that were not given start livelier than in the commands, unless that would surprise."""
-    lively = opening_values(data)
-    if "degree" in given:
-        del lively["lam"]
-    start = Settings(source, **lively)
-    if "lesson" in given:
-        from tui.lessons import opened
-
-        start = opened(given["lesson"], given.get("page", 0))
-        given = {"model": "average" if start.blend else start.family, "over": start.over, **given}
-        start = start.changed(**{name: given[name] for name in ("rows", "noise") if name in given})
-        start = replace(start, source=source) if given.keys() & {"path", "problem", "sample"} else start
-    elif "page" in given:
-        raise InputError("--page applies only to --lesson.")
-    settings = settings_from(given, start, strict=False)
-    over = given.get("over", FIRST_KNOB[settings.family].name)
-    settings = replace(settings, over=over, focus=given.get("focus", start.focus if over == start.over else over))
-    if settings.focus not in (keys := [key for listed in groups(settings).values() for key in listed]):
-        if "focus" in given:
-            raise unknown("slider", settings.focus, keys)
-        settings = replace(settings, focus=settings.swept.name)
-    if "pin" in given:
-        settings = replace(settings, pinned=_pinned(given["pin"], settings))
-    return settings
+_MAIN_KNOBS = {"linear": ("degree", "lam"), "forest": ("trees",), "tree": (), "knn": ("neighbors",)}
+_LIVELY = ("degree", "lam", "trees", "neighbors", "loss")
+_COUNTED_FROM_ONE = ("zoom", "page")
 
 
-def _pinned(words: str, settings: Settings) -> Settings:
-    try:
-        given = given_in(_PINNED.make_context("--pin", shlex.split(words)))
-    except ValueError as error:
-        raise InputError(f"--pin: {error}") from None
-    source = replace(settings.source, rows=given.get("rows"), noise=given.get("noise"))
-    return settings_from(given, Settings(source), strict=False)
+def screen_of(settings: Settings) -> Settings:
+    """Equal for settings that look and behave the same. What only remembers earlier keys is dropped."""
+    pinned = settings.pinned and _fit_of(settings.pinned)
+    plain = replace(settings, worked_on=None, shelved=None, column=0)
+    return replace(plain, source=settings.source.sized(), over=settings.swept.name, pinned=pinned)
+
+
+def _fit_of(pinned: Settings) -> Settings:
+    """All that a pin shows: one model on one sample."""
+    fit = Settings(pinned.source.sized(), pinned.seed, pinned.cv, pinned.loss)
+    for model in map(pinned.model_of, BLENDED if pinned.blend else [pinned.family]):
+        fit = replace(fit, **vars(model), family=model.family)
+    bag: Any = pinned.model.settings().get(knobs.BAG)
+    return replace(fit, blend=pinned.blend, bag=bag, independent=pinned.independent and bag is not None)
 
 
 def command_for(settings: Settings, data: Data | None) -> str:
-    source = settings.source
-    usual = Settings(source, **(opening_values(data) if data else {}))
-    if settings.lesson:
-        from tui.lessons import opened
+    """Starts from every flag, and drops those that make no difference. Without `data` it keeps a few more."""
+    screen = screen_of(settings)
 
-        usual = opened(settings.lesson, settings.page)
-    words = [
-        "regtui",
-        *([] if source.path is None else ["./" * source.path.startswith("-") * (source.path != "-") + source.path]),
-    ]
-    words += _words(
-        flags.DATA[1:],
-        source,
-        replace(Source(), rows=usual.source.rows, noise=usual.source.noise) if settings.lesson else Source(),
-    )
-    # The main knobs are always spelled out, so that the command reads as the model that is on screen.
-    always = {*_MAIN_KNOBS.get(settings.family, ()), *(("lam",) if settings.degree != usual.degree else ())}
-    if data is None:
-        always |= {"degree", "lam", "trees", "neighbors", "loss"}
-    model = list(_words([*flags.MODEL[1:], *flags.VALIDATION, flags.REPEATS], settings, usual, always))
-    implied = family_from({flag.name or "": None for flag in flags.MODEL if flag.opts[0] in model}, strict=False)
-    others = any(
-        flag.opts[0] in model for flag in flags.MODEL[1:-2] if family_from({flag.name or "": 0}, False) != implied
-    )
-    if settings.blend or implied != settings.family or others or settings.lesson:
-        words += ["--model", "average" if settings.blend else settings.family]
-    plain = replace(usual, over=usual.over if settings.lesson else FIRST_KNOB[settings.family].name)
-    plain = replace(
-        plain, focus=usual.focus if settings.swept.name == usual.over else settings.swept.name, lesson=None, page=0
-    )
-    screen = [flag for flag in flags.SCREEN if flag.name != "pin"]
-    words += [
-        *model,
-        *_words(screen, replace(settings, over=settings.swept.name), plain, {"over"} if settings.blend else ()),
-    ]
-    if pinned := settings.pinned:
-        pin = [
-            "--model",
-            "average" if pinned.blend else pinned.family,
-            *_words(flags.PROBLEM[2:], pinned.source, Source()),
-        ]
-        pinned = replace(pinned, bag=pinned.model.settings().get(knobs.BAG))  # type: ignore[arg-type]
-        words.append("--pin=" + shlex.join([*pin, *_words([*flags.MODEL[1:], *flags.VALIDATION], pinned, Settings())]))
+    def reopens(given: Given) -> bool:
+        source = replace(screen.source, rows=given.get("rows"), noise=given.get("noise"))
+        source = replace(source, problem=source.problem and given.get("problem", "sine"))
+        try:
+            return screen_of(opening_settings(given, source, data)) == screen
+        except InputError:
+            return False
+
+    given = _values([*flags.PROBLEM, *flags.MODEL, *flags.VALIDATION, flags.REPEATS, *flags.SCREEN], screen)
+    # The main knobs stay, so that the command reads as the model on screen.
+    kept = _LIVELY if data is None else () if screen.lesson else _MAIN_KNOBS[screen.family]
+    words = ["regtui", *_table_words(screen.source), *_words(_fewest(given, reopens, kept))]
     return " ".join(map(_quoted, words))
 
 
-def _words(options: Iterable[click.Parameter], chosen: Any, usual: Any, always: Iterable[str] = ()) -> Iterator[str]:
-    for option in options:
-        name = option.name or ""
-        value = getattr(chosen, name)
-        knob = knobs.BY_KEYWORD.get(name)
-        if (value == getattr(usual, name) and name not in always) or (value is None and not (knob and knob.words)):
-            continue
-        if isinstance(value, bool):
-            yield from option.secondary_opts if option.secondary_opts and not value else option.opts
+def _pin_words(screen: Settings, pinned: Settings) -> str:
+    given = _values(PINNABLE, pinned) | {"model": "average" if pinned.blend else pinned.family}
+    needed = _fewest(given, lambda fewer: _fit_of(pinned_settings(fewer, screen)) == pinned, ())
+    return shlex.join(_words(needed or {"degree": pinned.degree}))
+
+
+def _values(options: Sequence[click.Option], settings: Settings) -> dict[str, Any]:
+    """What each flag would have to be. One that cannot say its value, such as a switch that is off, is left out."""
+    found = vars(settings.source) | vars(settings)
+    found |= {"model": settings.family, "pin": settings.pinned and _pin_words(settings, settings.pinned)}
+    found |= {"text_only": True} if settings.lesson else {"text_only": False, "page": None}
+    values = {}
+    for name, option in zip(flags.names(options), options, strict=True):
+        value, knob = found[name], knobs.BY_KEYWORD.get(name)
+        has_word = knob is not None and value in knob.words.values()
+        if (value is option.flag_value) if option.is_flag else (value is not None or has_word):
+            values[name] = value
+    return values
+
+
+def _fewest(given: Given, suffices: Callable[[Given], bool], kept: Collection[str]) -> Given:
+    """Later flags are tried first. Dropping one can make another needless, so this repeats until none can go."""
+    left = given
+    for name in reversed(list(given)):
+        fewer = {other: value for other, value in left.items() if other != name}
+        if name not in kept and suffices(fewer):
+            left = fewer
+    return left if left is given else _fewest(left, suffices, kept)
+
+
+def _table_words(source: Source) -> Iterator[str]:
+    if (path := source.path) is not None:
+        is_mistakable = path in cli.commands or (path.startswith("-") and path != "-")
+        yield f"./{path}" if is_mistakable else path
+    names = flags.names([flags.SAMPLE, *flags.COLUMNS, *flags.READING])
+    given = {name: getattr(source, name) for name in names if getattr(source, name) != getattr(Source, name)}
+    if source.table and source.features:
+        joined = ",".join(source.features)
+        # Names with commas of their own may need a flag each.
+        if column_names(joined, source.table.names) == source.features:
+            given["features"] = (joined,)
+    yield from _words(given)
+
+
+def _words(given: Given) -> Iterator[str]:
+    for name, value in given.items():
+        flag = flags.BY_NAME[name]
+        if flag.is_flag:
+            yield flag.secondary_opts[0] if flag.secondary_opts and not value else flag.opts[0]
+        elif knob := knobs.BY_KEYWORD.get(name):
+            yield from (flag.opts[0], knob.text(knob.check(value)))
         else:
-            text = ",".join(value) if isinstance(value, tuple) else knob.text(value) if knob else value
-            yield from (option.opts[0], str(value + 1 if name in ("zoom", "page") else text))
+            for each in value if flag.multiple else [value]:
+                yield from (flag.opts[0], str(each + 1 if name in _COUNTED_FROM_ONE else each))
 
 
 def _quoted(word: str) -> str:
-    """For a POSIX shell. Control characters are spelled out, so that pasting the command cannot act on them."""
-    if word.isprintable():
-        return shlex.quote(word)
-    raw = word.encode(errors="surrogateescape")
-    return "$'" + "".join(chr(b) if 32 <= b < 127 and chr(b) not in "\\'" else f"\\{b:03o}" for b in raw) + "'"
+    """For bash or zsh. Control characters are spelled out, so that pasting the command cannot act on them."""
+    if not word.isprintable():
+        raw = word.encode(errors="surrogateescape")
+        spelled = (chr(byte) if 32 <= byte < 127 and chr(byte) not in "\\'" else f"\\{byte:03o}" for byte in raw)
+        return f"$'{''.join(spelled)}'"
+    # zsh takes a bare =name for the path of a program.
+    return f"'{word}'" if word.startswith("=") and shlex.quote(word) == word else shlex.quote(word)

@@ -1,13 +1,14 @@
 """Which rows are being studied. Fields are named after their flags."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from engine.data.dataset import Data
 from engine.data.loading import Table, column_names, read_table, read_test_table, select
-from engine.data.problems import problem
+from engine.data.problems import PROBLEMS, problem
 from engine.data.samples import SAMPLES, sample_table
 from engine.data.tables.options import ReadOptions, Selection
+from engine.data.tables.source import file_named
 from engine.messages import InputError
 
 Options = TypeVar("Options", ReadOptions, Selection)
@@ -50,19 +51,28 @@ class Source:
 
     @property
     def files(self) -> list[str]:
-        return [path for path in (self.path, self.test) if path is not None]
+        """What no output may replace. Standard input may have been redirected from a file."""
+        given = [path for path in (self.path, self.test) if path is not None]
+        return ["/dev/stdin" if path == "-" else str(file_named(path)) for path in given]
 
-    def opened(self, features: str | None = None) -> "Source":
-        """With its files read. `features` is the flag's text, which only the table's own names can split safely."""
+    def opened(self) -> "Source":
+        """With its files read, and its features split into names, which only the table's own names can do safely."""
         if self.problem:
             return self
         if self.path == self.test == "-":
             raise InputError("Standard input can be read only once. Give --test a file.")
         reading = self.options(ReadOptions)
         table = sample_table(self.sample) if self.sample else read_table(self.path or "", reading)
-        changes: dict[str, Any] = {"features": column_names(features, table.names)} if features is not None else {}
         test_table = None if self.test is None else read_test_table(self.test, reading)
-        return replace(self, table=table, test_table=test_table, **changes)
+        features = None if self.features is None else column_names(self.features, table.names)
+        return replace(self, table=table, test_table=test_table, features=features)
+
+    def sized(self) -> "Source":
+        """The same rows, with the number and noise that were left to the problem or the table written in."""
+        if self.table is not None:
+            return replace(self, rows=self.rows or self.table.rows)
+        usual = PROBLEMS[self.problem or "sine"]
+        return replace(self, rows=self.rows or usual.rows, noise=usual.noise if self.noise is None else self.noise)
 
 
 def draw_rows(source: Source, seed: int) -> Data:

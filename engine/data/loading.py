@@ -1,13 +1,13 @@
 """Opening users' tables. The readers are slow to import, so each function imports what it needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
 from engine.arrays import Floats
 from engine.data.dataset import Data, Feature
-from engine.data.tables.names import match_name
+from engine.data.tables.names import column_names
 from engine.data.tables.options import ReadOptions, Selection
 from engine.data.tables.reports import ColumnReport, report_columns
 from engine.data.tables.table import Table
@@ -55,19 +55,6 @@ def describe(table: Table, selection: Selection = _EVERYTHING) -> list[ColumnRep
     return report_columns(table.columns, assign_roles(table, selection))
 
 
-def column_names(given: str | Iterable[str], known: Sequence[str] = ()) -> tuple[str, ...]:
-    """From a list or comma-separated text. A known name may have commas of its own."""
-    if not isinstance(given, str):
-        return tuple(given)
-    parts, names = given.split(","), []
-    while parts:
-        joins = (n for n in range(len(parts), 1, -1) if match_name(",".join(parts[:n]), known) is not None)
-        taken = next(joins, 1) if any("," in name for name in known) else 1
-        names.append(",".join(parts[:taken]).strip())
-        del parts[:taken]
-    return tuple(filter(None, names))
-
-
 def load(
     source: str | Path | bytes,
     *,
@@ -87,7 +74,8 @@ def load(
     category: str | Iterable[str] = (),
 ) -> Data:
     """A file's rows, ready for a model. The keywords are the command line's flags."""
-    options = ReadOptions(encoding, sep, skip, header, decimal, date_format, sheet, column_names(category))
+    categories = (category,) if isinstance(category, str) else tuple(category)
+    options = ReadOptions(encoding, sep, skip, header, decimal, date_format, sheet, categories)
     table = read_table(source, options)
     chosen = None if features is None else column_names(features, table.names)
     selection = Selection(target, chosen, missing, group, time)

@@ -8,14 +8,13 @@ from tui.commands.console import progress_bar
 from tui.commands.output import Printer, print_json
 from tui.given import Given, source_from
 from tui.source import draw_rows
-from tui.views.data import HEADER, columns_sheet
 
 
 def run(given: Given) -> None:
     with progress_bar("Reading", given):
         source = source_from(given)
     if source.table is None:
-        raise InputError("Give a file or --sample. A built-in problem has no columns to read.")
+        raise InputError("Say which table to describe: regtui columns FILE, or --sample NAME.")
     reports = describe(source.table, source.selection)
     try:
         data = draw_rows(source, 0)
@@ -24,8 +23,11 @@ def run(given: Given) -> None:
         # A table that cannot be modelled is just the one whose columns need a look.
         rows, notes = 0, (*source.table.notes, Note("unusable", str(error)))
     if given.get("json"):
-        print_json({"rows": rows, "columns": [*map(asdict, reports)], "notes": [*map(asdict, notes)]})
+        print_json({"rows": rows, "columns": list(map(asdict, reports)), "notes": list(map(asdict, notes))})
         return
+
+    from tui.views.data import HEADER, columns_sheet
+
     printer = Printer(given)
     printer.say(f"{source.table.name}: {rows:,} of {source.table.rows:,} rows used", "bold")
     printer.say()

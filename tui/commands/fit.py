@@ -1,65 +1,77 @@
 """`regtui fit`: one model's weights, errors and plot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from engine.data.dataset import Data
-from engine.messages import InputError, Note, figure, unknown
+from engine.data.tables.names import find_name
+from engine.messages import InputError, figure
 from engine.studies.report import FitReport, fit_report
 from tui.commands.console import progress_bar
 from tui.commands.export import check_export, export
-from tui.commands.output import Printer, prepare, print_json
-from tui.given import Given
-from tui.naming import scheme_name
+from tui.commands.output import Printer, print_json
+from tui.commands.studying import idle_flag_notes, prepare
+from tui.given import Given, refuse_any
+from tui.naming import model_name, scheme_name
 from tui.scene import Scene
 from tui.state import Settings
 
-LISTED_TERMS = 60
+LISTED_ROWS = 60
 
 
 def run(given: Given) -> None:
+    if given.get("json") or given.get("code"):
+        refuse_any(given, {"x"}, "the plot, which --json and --code do not print")
     check_export(given)
     settings, data = prepare(given)
-    names = [feature.name for feature in data.features]
-    if settings.x is not None and settings.x.casefold() not in map(str.casefold, names):
-        raise unknown("feature", settings.x, names)
+    if settings.x is not None:
+        find_name(settings.x, [feature.name for feature in data.features], "feature")
     with progress_bar("Fitting", given):
         report = fit_report(settings.model, data, settings.cv, settings.loss, settings.seed)
-    if settings.penalty and not settings.lam:
-        report = report.noting(Note("no-penalty", "--penalty has no effect while λ is 0. Set --lambda."))
-    printer = Printer(given)
-    if export(given, settings, data, settings.model, report.predictor):
-        printer.notes(report.notes)
-    elif given.get("json"):
+    report = report.noting(*idle_flag_notes(given))
+    export(given, settings, data, settings.model, report.predictor)
+    if given.get("json"):
         print_json(report.to_json())
-    else:
+        return
+    printer = Printer(given)
+    if not given.get("code"):
         _print(printer, settings, data, report)
+    printer.notes(report.notes)
 
 
 def _print(printer: Printer, settings: Settings, data: Data, report: FitReport) -> None:
     from tui.views.fit_plot import fit_chart
 
-    printer.heading(settings, data)
+    printer.heading(data, f"Model: {model_name(settings.model)}")
     if report.coefficients is not None:
-        weights = [("intercept", report.intercept), *report.coefficients.items()]
-        rows = [[term, f"{weight:.8g}"] for term, weight in weights]
-        for row in rows if report.std_errors else ():
-            row.append(f"{(report.std_errors or {})[row[0]]:.4g}")
-        more = [[f"and {len(rows) - LISTED_TERMS:,} more in --json"]] * (len(rows) > LISTED_TERMS)
-        printer.table(("term", "weight", "std error")[: len(rows[0])], rows[:LISTED_TERMS] + more)
+        header = ("term", "weight", "std error") if report.std_errors else ("term", "weight")
+        weights = [("intercept", report.intercept or 0.0)] if settings.intercept else []
+        weights += report.coefficients.items()
+        printer.table(header, _first([_weight_row(term, weight, report.std_errors) for term, weight in weights]))
     elif report.importances is not None:
-        ranked = sorted(report.importances.items(), key=lambda item: -item[1])[:LISTED_TERMS]
-        printer.table(("feature", "importance"), [(name, f"{share:.3f}") for name, share in ranked])
+        ranked = sorted(report.importances.items(), key=lambda item: -item[1])
+        printer.table(("feature", "importance"), _first([(name, f"{share:.3f}") for name, share in ranked]))
     printer.table(("", ""), _errors(report, scheme_name(settings.cv, data.rows)), left=(0, 1))
     with suppress(InputError):  # The numbers stand even where there are too few rows for a plot.
         printer.plot(fit_chart(Scene(settings, data=data)))
-    printer.notes(report.notes)
+
+
+def _weight_row(term: str, weight: float, std_errors: dict[str, float] | None) -> Sequence[str]:
+    row = term, f"{weight:.8g}"
+    return (*row, figure(std_errors.get(term), 4)) if std_errors else row
+
+
+def _first(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    if len(rows) <= LISTED_ROWS:
+        return rows
+    return [*rows[:LISTED_ROWS], [f"and {len(rows) - LISTED_ROWS:,} more in --json"]]
 
 
 def _errors(report: FitReport, scheme: str) -> Iterator[tuple[str, str]]:
+    validated = f"CV MSE ({scheme})"
     figures = {
         "training MSE": report.train_mse,
-        f"CV MSE ({scheme})": report.cv_mse,
+        validated: report.cv_mse,
         "CV R²": report.cv_r2,
         "MSE forward in time": report.forward_mse,
         "test MSE": report.test_mse,
@@ -72,4 +84,5 @@ def _errors(report: FitReport, scheme: str) -> Iterator[tuple[str, str]]:
     }
     for name, value in figures.items():
         if value is not None:
-            yield name, figure(value, 5) + f" ± {figure(report.cv_se, 2)}" * name.startswith("CV MSE")
+            spread = f" ± {figure(report.cv_se, 2)}" if name == validated and report.cv_se is not None else ""
+            yield name, figure(value, 5) + spread

@@ -1,48 +1,36 @@
-"""What the commands share: reading their data, waiting for a study, and printing."""
+"""Printing results: JSON, or tables and plots."""
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
-from engine import work
 from engine.data.dataset import Data
 from engine.messages import Note
-from engine.studies.results import Result
-from tui.commands.console import look_of, progress_bar
-from tui.given import Given, family_from, settings_from, source_from
-from tui.naming import data_name, model_name
+from tui.commands.console import look_of
+from tui.given import Given
+from tui.naming import data_name
 from tui.plotting.figures import Figure
 from tui.plotting.grid import Grid
 from tui.plotting.text import printable, to_ascii
-from tui.source import draw_rows
-from tui.state import Settings
 
-Found = TypeVar("Found", bound=Result)
-PLOT_SIZE = (100, 20)
-
-
-def prepare(given: Given) -> tuple[Settings, Data]:
-    family_from(given, strict=True)
-    with progress_bar("Reading", given):
-        settings = settings_from(given, Settings(source_from(given)))
-        return settings, draw_rows(settings.source, settings.seed)
-
-
-def wait_for(study: Iterable[Found], label: str, given: Given) -> Found:
-    with progress_bar(label, given) as advance, work.session(on_progress=lambda _: None):
-        for result in study:
-            advance(result.progress)
-    return result
+PLOT_WIDTH, PLOT_HEIGHT = 100, 20
+UNLIMITED_WIDTH = 100_000
 
 
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, allow_nan=False))
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with status 1."""
+        raise BrokenPipeError
 
 
 class Printer:
@@ -50,12 +38,7 @@ class Printer:
 
     def __init__(self, given: Given) -> None:
         self.look = look_of(given)
-        self.console = Console(highlight=False, emoji=False, markup=False)
-        self.console.on_broken_pipe = self._stop  # type: ignore[method-assign]
-
-    @staticmethod
-    def _stop() -> None:
-        raise BrokenPipeError
+        self.console = _Console(highlight=False, emoji=False, markup=False)
 
     def text(self, words: str, style: str = "") -> Text:
         return Text(to_ascii(printable(words)) if self.look.ascii else printable(words), style)
@@ -63,17 +46,20 @@ class Printer:
     def say(self, words: str = "", style: str = "") -> None:
         self.console.print(self.text(words, style), soft_wrap=not self.console.is_terminal)
 
-    def heading(self, settings: Settings, data: Data, of_model: str | None = None) -> None:
+    def heading(self, data: Data, *lines: str) -> None:
         self.say(f"{data.name}: {data_name(data)}", "bold")
-        if of_model != "":
-            self.say(of_model or model_name(settings.model))
+        for line in (*lines, ""):
+            self.say(line)
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int] = (0,)) -> None:
+        """In a pipe each row stays on one line, for grep and its like."""
+        width = self.console.width if self.console.is_terminal else UNLIMITED_WIDTH
+        table = self.tabulated(header, rows, left)
+        self._print_lines(self.console.render_lines(table, self.console.options.update_width(width), pad=False))
         self.say()
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> None:
-        self.console.print(self.tabulated(header, rows, left))
-        self.say()
-
-    def tabulated(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int]) -> Table:
+    def tabulated(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int]) -> Table:
+        """The columns that are not on the `left` hold numbers."""
         table = Table(box=None, pad_edge=False, show_header=any(header), header_style="dim")
         for place, name in enumerate(header):
             table.add_column(self.text(name), justify="left" if place in left else "right", overflow="fold")
@@ -81,16 +67,27 @@ class Printer:
             table.add_row(*map(self.text, row))
         return table
 
-    def plot(self, figure: Figure, height: int = PLOT_SIZE[1]) -> None:
+    def plot(self, figure: Figure, height: int = PLOT_HEIGHT) -> None:
         from tui.plotting.pane import draw_pane
 
-        grid = Grid.blank(min(self.console.width, PLOT_SIZE[0]), height, self.look)
+        grid = Grid.blank(min(self.console.width, PLOT_WIDTH), height, self.look)
         draw_pane(grid, figure)
-        for y in range(grid.height):
-            used = grid.part(0, y, grid.width - len(grid.text(y)) + len(grid.text(y).rstrip()), 1)
-            self.console.print(Segments([*used.segments(0), Segment.line()]))
+        self._print_lines(grid.segments(y) for y in range(height))
+
+    def _print_lines(self, lines: Iterable[list[Segment]]) -> None:
+        """Without the spaces that pad them out."""
+        segments = []
+        for line in lines:
+            text = "".join(segment.text for segment in line)
+            padding = len(text) - len(text.rstrip(" "))
+            segments += [*Segment.adjust_line_length(line, Segment.get_line_length(line) - padding), Segment.line()]
+        self.console.print(Segments(segments), crop=False)
 
     def notes(self, notes: Iterable[Note]) -> None:
-        sys.stdout.flush()
         for note in notes:
-            print(self.text(f"note: {note.message}").plain, file=sys.stderr)
+            self.aside(f"note: {note.message}")
+
+    def aside(self, words: str) -> None:
+        """On standard error, after whatever has been printed so far."""
+        sys.stdout.flush()
+        print(self.text(words).plain, file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from engine.messages import unknown
 
@@ -52,3 +52,17 @@ def find_name(wanted: str, names: Sequence[str], kind: str = "column") -> int:
     if (place := match_name(wanted, names)) is None:
         raise unknown(kind, wanted, names)
     return place
+
+
+def column_names(given: str | Iterable[str], known: Sequence[str] = ()) -> tuple[str, ...]:
+    """From comma-separated text, or several such texts. A known name may have commas of its own."""
+    with_commas = [name for name in known if "," in name]
+    names = []
+    for text in [given] if isinstance(given, str) else given:
+        parts = text.split(",")
+        while parts:
+            joins = (n for n in range(len(parts), 1, -1) if match_name(",".join(parts[:n]), with_commas) is not None)
+            taken = next(joins, 1) if with_commas else 1
+            names.append(",".join(parts[:taken]).strip())
+            del parts[:taken]
+    return tuple(filter(None, names))

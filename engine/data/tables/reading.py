@@ -10,7 +10,7 @@ from engine.data.tables.dates import strptime_format
 from engine.data.tables.footers import ends_with_summary, footer_labels
 from engine.data.tables.gathering import gather
 from engine.data.tables.layout import locate
-from engine.data.tables.names import find_name, listed, quoted, tidy, unique_names
+from engine.data.tables.names import column_names, find_name, listed, quoted, tidy, unique_names
 from engine.data.tables.numbers import Numbers
 from engine.data.tables.options import ReadOptions
 from engine.data.tables.parsing import Parser
@@ -28,7 +28,7 @@ def read(given: str | Path | bytes, options: ReadOptions, needed: Sequence[str] 
     text = _text(source, options)
     layout = locate(text, options, source.name, needed)
     names = unique_names(layout.header or [""] * layout.width)
-    categories = {find_name(name, names) for name in options.category}
+    categories = {find_name(name, names) for name in column_names(options.category, names)}
     parser = Parser(text, layout, keeps_all=bool(needed))
     cells = gather(parser, categories, options.decimal_mark)
     rows = cells[0].rows
@@ -54,13 +54,17 @@ def read(given: str | Path | bytes, options: ReadOptions, needed: Sequence[str] 
 
 def _text(source: Source, options: ReadOptions) -> Text:
     start = source.start()
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    is_workbook, is_parquet = start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")), start.startswith(b"PAR1\x15")
+    if (is_workbook or is_parquet) and (options.sep or options.encoding):
+        flag = "--sep" if options.sep else "--encoding"
+        raise InputError(f"{flag} does not apply to {source.name}, which is not a text file.")
+    if is_workbook:
         from engine.data.tables.workbooks import read_workbook
 
         return read_workbook(source, options.sheet)
     if options.sheet is not None:
         raise InputError(f"--sheet does not apply to {source.name}, which is not a workbook.")
-    if start.startswith(b"PAR1\x15"):
+    if is_parquet:
         return read_parquet(source)
     if start.startswith(b"%PDF") or start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{source.name} is a PDF, web page or XML document. Export its table as CSV or xlsx.")

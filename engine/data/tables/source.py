@@ -83,6 +83,10 @@ def open_source(given: str | Path | bytes) -> Source:
     return source
 
 
+def file_named(given: str | Path) -> Path:
+    return Path(given).expanduser() if str(given).startswith("~/") else Path(given)
+
+
 def _stored(given: str | Path | bytes) -> Source:
     if isinstance(given, bytes):
         return Source(STANDARD_INPUT, given)
@@ -96,7 +100,7 @@ def _stored(given: str | Path | bytes) -> Source:
     if re.match(r"\w+://", str(given)):
         raise InputError(f"{given} is an address, not a file. Download it first, or pipe it in and give - as the file.")
     with _explained(str(given)):
-        path = Path(given).expanduser() if str(given).startswith("~/") else Path(given)
+        path = file_named(given)
         if path.is_file() and path.stat().st_size:
             return Source(path.name, path)
         with path.open("rb") as pipe:
