@@ -1,7 +1,9 @@
 """The linear family's knobs."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -71,11 +73,13 @@ class Linear(Model):
 
     def term_count(self, features: Sequence[Feature]) -> int:
         """Not counting the intercept."""
-        return count_terms(features, self.degree, self.interactions and self.basis == "poly")
+        return self._terms_at(features, self.degree)
 
     def highest_degree(self, features: Sequence[Feature], most_terms: int = limits.TERMS) -> int:
-        higher = (replace(self, degree=degree) for degree in range(1, limits.DEGREE + 1))
-        return next((model.degree - 1 for model in higher if model.term_count(features) > most_terms), limits.DEGREE)
+        return bisect(range(1, limits.DEGREE + 1), most_terms, key=partial(self._terms_at, features))
+
+    def _terms_at(self, features: Sequence[Feature], degree: int) -> int:
+        return count_terms(features, degree, self.interactions and self.basis == "poly")
 
     def check(self, data: Data, training_rows: int) -> None:
         self._check_terms(data.features)
