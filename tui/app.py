@@ -2,27 +2,31 @@
 
 import gc
 import threading
-from collections.abc import Iterable
-from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
-from textual.app import App, SystemCommand
+from textual import events
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.screen import Screen
 
 from engine.data.dataset import Data
-from tui import keys
 from tui.dashboard import Dashboard
 from tui.plotting.grid import Look
 from tui.state import Settings
 
+if TYPE_CHECKING:
+    from tui.dialogs.base import Dialog
+
 WARM_UP_DELAY = 0.3
+EVERYWHERE = {"ctrl+c": "quit", "ctrl+q": "quit", "ctrl+z": "suspend_process", "ctrl+l": "repaint"}
 
 
 class Regtui(App[None], inherit_bindings=False):
     TITLE = "regtui"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "quit", priority=True, show=False)]
+    ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding(*pair, priority=True) for pair in EVERYWHERE.items()]
 
     def __init__(
         self,
@@ -44,17 +48,28 @@ class Regtui(App[None], inherit_bindings=False):
             self._data = None
         return self.dashboard
 
-    def on_mount(self) -> None:
-        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(), immediate=True)
+    async def on_event(self, event: events.Event) -> None:
+        """Textual queues a key for the widget in focus, where later keys overtake it. Dialogs take theirs at once."""
+        is_typed = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.key not in EVERYWHERE)
+        if is_typed and not event.is_forwarded and self.screen is not self.dashboard:
+            await cast("Dialog", self.screen).take(cast("events.Key | events.Paste", event))
+        else:
+            await super().on_event(event)
+
+    def on_resize(self) -> None:
+        """Textual ignores a return to the size that it knows, though the screen was cut or cleared meanwhile."""
+        self.action_repaint()
+
+    def action_repaint(self) -> None:
+        self.screen.refresh()
+
+    def action_command_palette(self) -> None:
+        from tui.dialogs.palette import dialog
+
+        self.push_screen(dialog(self.dashboard))
 
     def on_display_settled(self) -> None:
         self.set_timer(WARM_UP_DELAY, threading.Thread(target=_warm_up, daemon=True).start)
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for key in keys.BINDINGS:
-            if key.tooltip and not key.action.startswith(("choose", "step", "app.command")):
-                run = partial(self.run_action, key.action, self.dashboard)
-                yield SystemCommand(key.tooltip, f"key: {keys.key_name(key)}", run)
 
 
 def _warm_up() -> None:

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from pathlib import Path
 
 USAGE_STATUS = 2
 
@@ -13,9 +14,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes no garbage, only work for the collector.
     gc.set_threshold(50_000)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+    _prepare_streams()
     try:
         status = _run()
         sys.stdout.flush()
@@ -27,6 +26,18 @@ def main() -> None:
         status = _refuse(f"{error.strerror or error}.")
     # Worker threads may be deep in a computation that nobody wants any more; a normal exit would wait for them.
     os._exit(status)
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        # A stream that was closed, as by `2>&-`, would leave its number to the next file opened.
+        if getattr(sys, name) is None:
+            nothing = Path(os.devnull).open(mode)  # noqa: SIM115
+            setattr(sys, name, nothing)
+            setattr(sys, f"__{name}__", nothing)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
 
 
 def _run() -> int:

@@ -4,15 +4,18 @@ import os
 import stat
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 from engine import work
 from engine.messages import InputError, unknown
 from tui.commands.console import look_of, progress_bar
 from tui.given import Given, source_from
+from tui.plotting.grid import Look
 from tui.reopening import opening_settings
 from tui.source import draw_rows
 
 SWITCH_INTERVAL = 0.0005
+"""A busy worker must yield to keys quickly."""
 NO_TERMINAL = (
     "The dashboard needs an interactive terminal (over SSH, use ssh -t). "
     "Without one, try regtui fit, curve, split or tune."
@@ -36,29 +39,39 @@ def run(given: Given) -> int:
     if not is_usable:
         raise InputError(NO_TERMINAL)
     _take_keyboard()
-    for stale in ("COLUMNS", "LINES"):
-        os.environ.pop(stale, None)
-    # Frames are paced here, so Textual's own timer should add no wait; and a busy worker must yield to keys quickly.
-    os.environ.setdefault("TEXTUAL_FPS", "240")
+    look = look_of(given)
+    _configure_textual(look)
     sys.setswitchinterval(SWITCH_INTERVAL)
 
     from tui.app import Regtui
     from tui.terminal import Terminal
 
-    app = Regtui(settings, look_of(given), given.get("jobs"), Terminal, data)
+    app = Regtui(settings, look, given.get("jobs"), Terminal, data)
     del data
     app.run()
     return app.return_code or 0
 
 
+def _configure_textual(look: Look) -> None:
+    """It reads these when it is imported."""
+    for stale in ("COLUMNS", "LINES"):
+        os.environ.pop(stale, None)
+    # Frames are paced here, so Textual's own timer should add no wait.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
+    # Smooth scrolling has the mouse reported in pixels, and Textual does not switch that off when it ends.
+    os.environ["TEXTUAL_SMOOTH_SCROLL"] = "0"
+    os.environ["TEXTUAL_COLOR_SYSTEM"] = "256" if look.colours == 256 else "standard"
+
+
 def _has_piped_data() -> bool:
-    mode = os.fstat(0).st_mode if sys.stdin else 0
+    mode = os.fstat(0).st_mode
     return (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)) and bool(sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
 
 
 def _take_keyboard() -> None:
     if not os.isatty(0):
         try:
-            os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
+            with Path("/dev/tty").open("r+b", buffering=0) as terminal:
+                os.dup2(terminal.fileno(), 0)
         except OSError:
             raise InputError(NO_TERMINAL) from None

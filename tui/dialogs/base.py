@@ -1,63 +1,80 @@
-"""What every dialog shares: its frame, its way out, and work in the background."""
+"""What every dialog shares: its frame, its keys, and waiting for work in the background."""
 
-import threading
 from collections.abc import Callable, Iterable
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
+from textual.containers import Horizontal, Vertical
+from textual.events import Key, Paste
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import OptionList, Static
 
-from engine import work
 from tui.dashboard import Dashboard
-from tui.frame import explained
+from tui.dialogs.errands import Errand
+from tui.dialogs.parts import Choices, Field
 from tui.plotting import inks
 from tui.plotting.grid import Span, rich_style
 from tui.plotting.text import printable, to_ascii
+from tui.widgets.board import showable_styles
 
-BAR_WIDTH = 30
+Result = TypeVar("Result")
+BAR_WIDTH = 20
 
 
-class Dialog(ModalScreen[None]):
+class Dialog(ModalScreen[None], inherit_bindings=False):
     DEFAULT_CSS = """
-    Dialog, Dialog:ansi { align: center middle; background: transparent }
-    Dialog > Vertical {
-        width: 78; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
-        background: ansi_default; border: round ansi_blue; border-title-style: bold; border-title-color: ansi_default;
+    Dialog { align: center middle; overflow: hidden hidden }
+    Dialog #margin {
+        width: 90%; min-width: 50; max-width: 88; height: auto; max-height: 100%;
+        padding: 0 1; background: ansi_default;
     }
-    Dialog Input, Dialog Input:focus { border: none; height: 1; padding: 0; margin: 1 0; text-style: underline }
-    Dialog Input > .input--cursor, Dialog Input > .input--selection {
-        background: ansi_default; color: ansi_default; text-style: reverse;
+    Dialog #box {
+        height: auto; max-height: 100vh; padding: 1 1 0 1; border: round ansi_blue;
+        border-title-style: bold; border-title-color: ansi_default; border-subtitle-color: ansi_default;
     }
-    Dialog OptionList, Dialog OptionList:focus {
-        border: none; padding: 0; height: auto; max-height: 14; background: ansi_default; scrollbar-size-vertical: 1;
-        text-wrap: nowrap; text-overflow: ellipsis;
+    Dialog.steady #box { height: 75vh; min-height: 12; max-height: 22 }
+    Dialog.steady Choices { height: 1fr; max-height: 100% }
+    Dialog Choices, Dialog VerticalScroll {
+        scrollbar-size-vertical: 1; scrollbar-color: ansi_blue; scrollbar-color-hover: ansi_blue;
+        scrollbar-color-active: ansi_blue; scrollbar-background: ansi_default;
+        scrollbar-background-hover: ansi_default; scrollbar-background-active: ansi_default;
     }
-    Dialog OptionList > .option-list--option-highlighted, Dialog OptionList:focus > .option-list--option-highlighted {
-        background: ansi_default; color: ansi_default; text-style: reverse;
-    }
-    Dialog #status { height: auto; min-height: 1 }
+    Dialog #entry { height: 1; margin-top: 1 }
+    Dialog.steady #entry { margin: 0 0 1 0 }
+    Dialog #prompt { width: auto }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "close"),
+        Binding("enter", "confirm", priority=True),
+        Binding("down,j,tab", "move(1)", priority=True),
+        Binding("up,k,shift+tab", "move(-1)", priority=True),
+        Binding("pagedown", "move(10)", priority=True),
+        Binding("pageup", "move(-10)", priority=True),
+        Binding("q", "app.quit"),
+    ]
     HINT = "Enter chooses, Esc closes"
+    field: Field | None = None
 
     def __init__(self, dashboard: Dashboard, title: str) -> None:
         super().__init__()
         self.dashboard, self._title = dashboard, title
-        self._is_closed = False
-        self._errand: object = None
+        self.choices, self._status = Choices(), Static()
+        self._errand: Errand | None = None
+        self._held: list[Key | Paste] | None = None
 
     def content(self) -> Iterable[Widget]:
-        return ()
+        return [self.choices]
 
     def compose(self) -> ComposeResult:
-        box = Vertical(*self.content(), Static(id="status"))
+        box = Vertical(*self.content(), self._status, id="box")
         box.border_title, box.border_subtitle = self.words(self._title), self.words(self.HINT)
-        yield box
+        yield Vertical(box, id="margin")
+
+    def entry(self, prompt: str, field: Field) -> Widget:
+        return Horizontal(Static(self.words(f"{prompt}: ", inks.ACCENT | inks.BOLD), id="prompt"), field, id="entry")
 
     def words(self, text: str, style: int = inks.PLAIN) -> Text:
         """Text that is never read as markup."""
@@ -66,46 +83,66 @@ class Dialog(ModalScreen[None]):
     def spans(self, spans: Iterable[Span]) -> Text:
         look = self.dashboard.look
         clean = [(to_ascii(printable(text)) if look.ascii else printable(text), style) for text, style in spans]
-        return Text.assemble(*((text, rich_style(style, look.colours > 0)) for text, style in clean))
+        return Text.assemble(*((text, rich_style(int(showable_styles(look.colours)[style]))) for text, style in clean))
 
     def report(self, text: str, style: int = inks.CAUTION) -> None:
-        self.query_one("#status", Static).update(self.words(text, style))
+        self._status.update(self.words(text, style))
 
     def report_progress(self, share: float, label: str) -> None:
         done = round(share * BAR_WIDTH)
         bar = [("█" * done, inks.ACCENT), ("░" * (BAR_WIDTH - done), inks.FAINT), (f" {share:.0%} {label}", inks.PLAIN)]
-        self.query_one("#status", Static).update(self.spans(bar))
+        self._status.update(self.spans(bar))
+
+    async def take(self, event: Key | Paste) -> None:
+        """Deal with a key completely, so that the next one finds the dialog as the user expects it."""
+        key = event.key if isinstance(event, Key) else None
+        if self._held is not None and key != "escape":
+            self._held.append(event)
+            return
+        self.set_focus(self.field, scroll_visible=False)
+        text = event.text.strip().partition("\r")[0] if isinstance(event, Paste) else event.character
+        if self.field and text and text.isprintable():
+            self.field.put(text)
+        elif key and (bound := self.active_bindings.get(key)):
+            await self.app.run_action(bound.binding.action, bound.node)
+
+    def action_move(self, step: int) -> None:
+        self.choices.move(step)
+
+    async def action_confirm(self) -> None:
+        self.action_close()
+
+    def on_option_list_option_selected(self, _: OptionList.OptionSelected) -> None:
+        self.app.call_later(self.take, Key("enter", "\r"))
 
     def action_close(self) -> None:
-        if not self._is_closed and self.is_current:
-            self._is_closed = True
+        self.on_unmount()
+        if self.is_active:
             self.dismiss()
 
-    def in_background(self, task: Callable[[Callable[..., None]], None], label: str = "") -> None:
-        """`task` gets a way to call back on the screen's thread. Closing the dialog, or another task, cancels it."""
-        self._errand = errand = object()
-
-        def is_stale() -> bool:
-            return self._is_closed or self._errand is not errand
-
-        def send(callback: Callable[..., None], *arguments: object) -> None:
-            self.call_later(lambda: None if is_stale() else callback(*arguments))
-
-        def on_progress(share: float) -> None:
-            if label:
-                send(self.report_progress, share, label)
-
-        def run() -> None:
-            try:
-                with work.session(self.dashboard.jobs, is_stale=is_stale, on_progress=on_progress):
-                    task(send)
-            except work.Cancelled:
-                pass
-            except Exception as error:
-                send(self.report, explained(error))
-
-        on_progress(0)
-        threading.Thread(target=run, daemon=True).start()
-
     def on_unmount(self) -> None:
-        self._is_closed = True
+        if self._errand:
+            self._errand.is_cancelled = True
+
+    def new_errand(self, on_progress: Callable[[float], None] = lambda _: None) -> Errand:
+        """Closing the dialog cancels it."""
+
+        def fail(message: str) -> None:
+            self._held = None
+            self.report(message)
+
+        self._errand = Errand(self.app, on_progress, fail)
+        return self._errand
+
+    def close_after(self, label: str, task: Callable[[], Result], use: Callable[[Result], None]) -> None:
+        """Keys pressed meanwhile are meant for the dashboard that follows. If the task fails, they are dropped."""
+        held = self._held = []
+
+        async def succeed(result: Result) -> None:
+            use(result)
+            self.action_close()
+            for event in held:
+                await self.app.on_event(event)
+
+        self.report_progress(0, label)
+        self.new_errand(lambda share: self.report_progress(share, label)).start(task, succeed, self.dashboard.jobs)

@@ -1,12 +1,5 @@
 """Choosing a lesson."""
 
-from collections.abc import Iterable
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
-from textual.widget import Widget
-from textual.widgets import OptionList
-
 from tui.dashboard import Dashboard
 from tui.dialogs.base import Dialog
 from tui.lessons import all_lessons, opened
@@ -14,18 +7,20 @@ from tui.plotting import inks
 
 
 class Lessons(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "app.quit")]
+    DEFAULT_CSS = "Lessons #margin { max-width: 66 }"
+    HINT = "↑↓ choose, Enter starts, Esc closes"
 
-    def content(self) -> Iterable[Widget]:
+    def on_mount(self) -> None:
         lessons = all_lessons()
-        listing = OptionList(
-            *(self.spans([(f"{each.title:56}", inks.PLAIN), (name, inks.MUTED)]) for name, each in lessons.items())
-        )
-        listing.highlighted = [*lessons, None].index(self.dashboard.settings.lesson) % len(lessons)
-        yield listing
+        width = max(len(each.title) for each in lessons.values()) + 3
+        lines = [
+            self.spans([(each.title.ljust(width), inks.PLAIN), (name, inks.MUTED)]) for name, each in lessons.items()
+        ]
+        current = self.dashboard.settings.lesson
+        self.choices.offer(lines, list(lessons).index(current) if current else 0)
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dashboard.change(opened(list(all_lessons())[event.option_index]))
+    async def action_confirm(self) -> None:
+        self.dashboard.change(opened(list(all_lessons())[self.choices.highlighted or 0]))
         self.action_close()
 
 

@@ -1,14 +1,13 @@
 """Opening a file, a problem or a sample."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
-from textual.widgets import Input, OptionList
 
 from engine.data.dataset import Data
 from engine.data.problems import PROBLEMS
@@ -16,11 +15,13 @@ from engine.data.samples import SAMPLES
 from engine.messages import InputError
 from tui.dashboard import Dashboard
 from tui.dialogs.base import Dialog
+from tui.dialogs.parts import Field, path_of
 from tui.plotting import inks
 from tui.source import Source, draw_rows
 
 SCANNED_FILES = 5_000
 LISTED_FILES = 100
+BUILT_IN = {name: each.summary for kind in (PROBLEMS, SAMPLES) for name, each in kind.items()}
 
 
 def completions(typed: str) -> list[str]:
@@ -35,83 +36,62 @@ def completions(typed: str) -> list[str]:
             ]
     except (OSError, ValueError, RuntimeError):
         return []
-    return [typed[: len(typed) - len(start)] + name for name in sorted(found, key=str.casefold)[:LISTED_FILES]]
+    return [typed.removesuffix(start) + name for name in sorted(found, key=str.casefold)]
 
 
 def source_named(name: str) -> Source:
     if name == "-":
         raise InputError("Standard input is the keyboard now. Give a file name.")
-    path = os.path.expanduser(name)  # noqa: PTH111  (which leaves an unknown user's name as it is)
-    if os.path.isfile(path) or name not in (*PROBLEMS, *SAMPLES):  # noqa: PTH113  (which never raises)
-        return Source(path=path)
+    if name not in BUILT_IN or Path(name).is_file():
+        return Source(path=path_of(name))
     return Source(problem=name) if name in PROBLEMS else Source(sample=name)
 
 
 class Opening(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "move(1)", priority=True),
-        Binding("up", "move(-1)", priority=True),
-        Binding("tab", "complete", priority=True),
-    ]
-    HINT = "Tab completes, ↑↓ choose, Enter opens, Esc cancels"
+    DEFAULT_CLASSES = "steady"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", priority=True)]
+    HINT = "Tab completes, Enter opens, Esc cancels"
+    field: Field
 
     def content(self) -> Iterable[Widget]:
-        self._typed, self._list = Input(placeholder="a file, problem or sample", select_on_focus=False), OptionList()
-        self._list.can_focus = False
-        self._names: list[str] = []
-        return self._typed, self._list
+        self.field = Field("a file, a problem or a sample", self._suggest)
+        return self.entry("Name", self.field), self.choices
 
     def on_mount(self) -> None:
         self._suggest("")
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self._suggest(event.value)
-
     def _suggest(self, typed: str) -> None:
-        built_in = {name: f"problem: {each.summary}" for name, each in PROBLEMS.items()}
-        built_in |= {name: f"sample: {each.summary}" for name, each in SAMPLES.items()}
-        entries = [(name, about) for name, about in built_in.items() if name.startswith(typed)]
-        entries += [(name, "") for name in completions(typed)]
-        self._names = [name for name, _ in entries]
-        self._list.set_options(
-            self.spans([(f"{name:11} ", inks.PLAIN), (about, inks.MUTED)]) for name, about in entries
+        self._names = [*(name for name in BUILT_IN if name.startswith(typed)), *completions(typed)]
+        folder = typed[: typed.rfind(os.sep) + 1]
+        self.choices.offer(
+            self.spans([(f"{name.removeprefix(folder):11} ", inks.PLAIN), (BUILT_IN.get(name, ""), inks.MUTED)])
+            for name in self._names[:LISTED_FILES]
         )
-
-    def action_move(self, step: int) -> None:
-        self._list.action_cursor_down() if step > 0 else self._list.action_cursor_up()
+        unlisted = len(self._names) - LISTED_FILES
+        self.report(f"{unlisted:,} more. Type the start of the name." if unlisted > 0 else "", inks.MUTED)
 
     def action_complete(self) -> None:
-        self._suggest(self._typed.value) if self._list.highlighted is None else None
-        chosen = self._names if self._list.highlighted is None else [self._names[self._list.highlighted]]
-        if len(common := os.path.commonprefix(chosen)) >= len(self._typed.value):  # noqa: RUF071
-            self._type(common)
+        at = self.choices.highlighted
+        common = os.path.commonprefix(self._names if at is None else [self._names[at]])  # noqa: RUF071
+        if len(common) >= len(self.field.value):
+            self.field.fill(common)
 
-    def _type(self, text: str) -> None:
-        self._typed.value = text
-        self._typed.cursor_position = len(text)
+    async def action_confirm(self) -> None:
+        at, seed = self.choices.highlighted, self.dashboard.settings.seed
+        name = self.field.value.strip() if at is None else self._names[at]
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._open(event.value.strip() if self._list.highlighted is None else self._names[self._list.highlighted])
-
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self._open(self._names[event.option_index])
-
-    def _open(self, name: str) -> None:
-        if not name or name.endswith(os.sep):
-            self._type(name)
-            return
-        seed = self.dashboard.settings.seed
-
-        def load(send: Callable[..., None]) -> None:
+        def load() -> tuple[Source, Data]:
             source = source_named(name).opened()
-            send(self._use, source, draw_rows(source, seed))
+            return source, draw_rows(source, seed)
 
-        self.in_background(load, "reading")
+        if name.endswith(os.sep) or (name + os.sep in self._names and name not in BUILT_IN):
+            self.field.fill(name.removesuffix(os.sep) + os.sep)
+        elif name:
+            self.close_after("reading", load, lambda loaded: self._use(*loaded))
 
     def _use(self, source: Source, data: Data) -> None:
         self.dashboard.adopt(source, data)
         self.dashboard.change(self.dashboard.settings.with_source(source, data))
-        self.action_close()
 
 
 def dialog(dashboard: Dashboard) -> Dialog:

@@ -1,11 +1,9 @@
 """Searching every family, with a table that fills in as it goes."""
 
-from collections.abc import Callable, Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Sequence
 
-from textual.binding import Binding, BindingType
 from textual.widget import Widget
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 
 from engine.data.dataset import Data
 from engine.messages import InputError
@@ -18,64 +16,65 @@ from tui.plotting import inks
 from tui.scene import Pending
 
 
-def _aligned(row: Iterable[str]) -> str:
+def _aligned(row: Sequence[str]) -> str:
+    """The name comes last, where a narrow window cuts off the least."""
     name, error, spread, remark = row
-    return f"{name[:42]:42} {error:>9} {spread:>9}  {remark}"
+    return f"{error:>9} {spread:>8}  {remark:7} {name}"
 
 
 class Tune(Dialog):
-    DEFAULT_CSS = "Tune OptionList, Tune OptionList:focus { margin-bottom: 1 }"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "app.quit")]
+    DEFAULT_CSS = "Tune.steady #box { height: 90vh; max-height: 24 } Tune Choices { margin-bottom: 1 }"
+    DEFAULT_CLASSES = "steady"
     HINT = "↑↓ choose, Enter sets the knobs, Esc closes"
 
     def __init__(self, dashboard: Dashboard, data: Data) -> None:
         super().__init__(dashboard, "Tune")
         settings = dashboard.settings
-        self._question = Question(tune_study, (data, settings.cv, settings.loss, settings.seed))
+        self._arguments = data, settings.cv, settings.loss, settings.seed
+        self._question = Question(tune_study, self._arguments)
         self._tuning: Tuning | None = None
         self._has_moved = False
 
     def content(self) -> Iterable[Widget]:
-        self._list = OptionList()
-        return Static(self.words(_aligned(CANDIDATE_HEADER), inks.MUTED)), self._list
+        return Static(self.words(_aligned(CANDIDATE_HEADER), inks.MUTED)), self.choices
 
     def on_mount(self) -> None:
         if known := self.dashboard.runner.answer(self._question):
             self._show(known.value)
             return
+        errand = self.new_errand()
 
-        def search(send: Callable[..., None]) -> None:
-            for tuning in self._question.function(*self._question.arguments):
-                send(self._show, tuning)
+        def search() -> Tuning:
+            for tuning in tune_study(*self._arguments):
+                errand.send(self._show, tuning)
+            return tuning
 
         self.report_progress(0, "searching")
-        self.in_background(search)
+        errand.start(search, lambda last: self.dashboard.runner.remember(self._question, last), self.dashboard.jobs)
 
-    def on_key(self) -> None:
+    def action_move(self, step: int) -> None:
         self._has_moved = True
+        super().action_move(step)
 
     def _show(self, tuning: Tuning) -> None:
         if self._tuning is None or (self._tuning.candidates, self._tuning.choice) != (tuning.candidates, tuning.choice):
-            at = self._list.highlighted or 0
-            self._list.set_options(
+            at = self.choices.highlighted or 0
+            if tuning.choice and not self._has_moved:
+                at = tuning.candidates.index(tuning.choice)
+            lines = [
                 self.words(_aligned(candidate_row(tuning, each)), inks.BOLD if each is tuning.choice else inks.PLAIN)
                 for each in tuning.candidates
-            )
-            self._list.highlighted = (
-                tuning.candidates.index(tuning.choice) if tuning.choice and not self._has_moved else at
-            )
+            ]
+            self.choices.offer(lines, at)
         self._tuning = tuning
         if tuning.verdict is None:
             self.report_progress(tuning.progress, tuning.stage)
         else:
             self.report(tuning.verdict, inks.PLAIN)
-            self.dashboard.runner.remember(self._question, tuning)
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if self._tuning is not None:
-            self.dashboard.change(
-                self.dashboard.settings.with_model(self._tuning.candidates[event.option_index].fitted_as)
-            )
+    async def action_confirm(self) -> None:
+        if self._tuning is not None and (at := self.choices.highlighted) is not None:
+            self.dashboard.change(self.dashboard.settings.with_model(self._tuning.candidates[at].fitted_as))
             self.action_close()
 
 

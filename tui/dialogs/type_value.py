@@ -3,39 +3,43 @@
 from collections.abc import Iterable
 
 from textual.widget import Widget
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from engine import knobs
 from engine.messages import InputError
 from tui.dashboard import Dashboard
 from tui.dialogs.base import Dialog
+from tui.dialogs.parts import Field
 from tui.scene import optional
 
 
 class TypeValue(Dialog):
-    DEFAULT_CSS = "TypeValue > Vertical { width: 56 }"
+    DEFAULT_CSS = "TypeValue #margin { max-width: 58 }"
     HINT = "Enter sets, Esc cancels"
+    field: Field
 
     def content(self) -> Iterable[Widget]:
         control = self.dashboard.control()
-        yield Static(self.words(control.help))
-        yield Input(placeholder=self.words(control.text).plain)
+        self.field = Field(self.words(f"now {control.text}").plain)
+        return Static(self.words(control.help)), self.entry("Value", self.field)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        dashboard = self.dashboard
-        control, scene = dashboard.control(), dashboard.presenter.scene(dashboard.settings)
+    async def action_confirm(self) -> None:
         try:
-            if event.value.strip():
-                value = control.parse(event.value)
-                data = optional(lambda: scene.data)
-                if data and knobs.KNOBS.get(control.key) in knobs.MODEL_KNOBS:
-                    control.put(dashboard.settings, value).model.check(data, data.rows)
-                dashboard.put(control, value)
+            if self.field.value.strip():
+                self._set(self.field.value)
         except InputError as error:
             self.report(str(error).removeprefix("--"))
-            event.input.select_all()
+            self.field.select_all()
         else:
             self.action_close()
+
+    def _set(self, typed: str) -> None:
+        control, settings = self.dashboard.control(), self.dashboard.settings
+        value = control.parse(typed)
+        data = optional(lambda: self.dashboard.presenter.scene(settings).data)
+        if data and knobs.KNOBS.get(control.key) in knobs.MODEL_KNOBS:
+            control.put(settings, value).model.check(data, data.rows)
+        self.dashboard.put(control, value)
 
 
 def dialog(dashboard: Dashboard) -> Dialog:

@@ -1,9 +1,11 @@
 """The widget that shows the main screen's cells, and sends the terminal only those that changed."""
 
+import colorsys
 from functools import cache
 
 import numpy as np
-from rich.color import Color, ColorSystem
+from numpy.typing import NDArray
+from rich.color import Color
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -13,23 +15,30 @@ from tui.plotting.grid import BLANK, Grid
 
 BRIDGED_GAP = 4
 """Rewriting this many unchanged cells costs less than moving the cursor over them."""
+BASIC_HUES = {35: 1, 90: 3, 150: 2, 185: 6, 250: 4, 340: 5, 360: 1}
+"""The ANSI colour for hues up to each angle."""
+BASIC_GREY = 8
 
 
 class Board(Widget):
     DEFAULT_CSS = "Board { width: 1fr; height: 1fr }"
-    ALLOW_SELECT = False
 
-    grid: Grid | None = None
+    _shown: Grid | None = None
 
     def show(self, grid: Grid) -> int:
         """Returns the bytes that it took."""
-        old, self.grid = self.grid, grid
-        driver = self.app._driver
-        if old is None or old.codes.shape != grid.codes.shape or not self.screen.is_active or driver is None:
+        old, new = self._shown, Grid(grid.codes, showable_styles(grid.look.colours)[grid.styles], grid.look)
+        self._shown, driver = new, self.app._driver
+        if old is None or old.codes.shape != new.codes.shape or driver is None:
             self.refresh()
-            return grid.codes.size
+            return new.codes.size
+        if not self.screen.is_active:
+            rows = np.flatnonzero((old.codes != new.codes).any(axis=1)).tolist()
+            for y in rows:
+                self.refresh(Region(0, y, new.width, 1))
+            return new.codes[rows].size
         # Textual repaints from a widget's left edge, which for a moved cursor or curve is ten times what is needed.
-        update = changes(old, grid)
+        update = changes(old, new)
         if update and not self.app.is_headless:
             driver.write(update)
         return len(update.encode())
@@ -39,9 +48,26 @@ class Board(Widget):
         return [self.render_line(y).crop_extend(crop.x, crop.right, None) for y in crop.line_range]
 
     def render_line(self, y: int) -> Strip:
-        if self.grid is None or y >= self.grid.height:
+        if (grid := self._shown) is None or y >= grid.height:
             return Strip.blank(self.size.width)
-        return Strip(self.grid.segments(y))
+        row = grid.part(0, y, grid.width, 1)
+        if not self.screen.is_active:  # It fades behind a dialog.
+            row.styles = np.full_like(row.styles, showable_styles(grid.look.colours)[inks.FAINT])
+        return Strip(row.segments(0))
+
+
+@cache
+def showable_styles(colours: int) -> NDArray[np.uint16]:
+    """For each style, the one to use on a terminal with this many colours."""
+    inked = [index if colours == 256 or not index else _basic_colour(index) if colours else 0 for index in range(256)]
+    styles = [style & ~inks.COLOUR | inked[style & inks.COLOUR] for style in range(2 * inks.REVERSE)]
+    return np.array(styles, np.uint16)
+
+
+def _basic_colour(index: int) -> int:
+    """By hue. Rich takes the nearest, which for soft colours is a white that cannot be read on a light background."""
+    hue, saturation, _ = colorsys.rgb_to_hsv(*Color.from_ansi(index).get_truecolor())
+    return BASIC_GREY if saturation < 0.25 else next(basic for end, basic in BASIC_HUES.items() if hue * 360 <= end)
 
 
 def changes(old: Grid, new: Grid) -> str:
@@ -62,7 +88,7 @@ def changes(old: Grid, new: Grid) -> str:
                 cursor = x
             for place in range(cursor, x + 1):
                 if styles[place] != style and (codes[place] != BLANK or (styles[place] | style) & inks.REVERSE):
-                    parts.append(_switch(style, styles[place], new.look.colours))
+                    parts.append(_switch(style, styles[place]))
                     style = styles[place]
                 if codes[place]:
                     parts.append(chr(codes[place]))
@@ -71,13 +97,10 @@ def changes(old: Grid, new: Grid) -> str:
 
 
 @cache
-def _switch(old: int, new: int, colours: int) -> str:
+def _switch(old: int, new: int) -> str:
     codes = []
-    if (old ^ new) & ~inks.COLOUR:
+    if (old ^ new) & ~inks.COLOUR or not new & inks.COLOUR:
         codes = ["0", *["1"] * bool(new & inks.BOLD), *["7"] * bool(new & inks.REVERSE)]
-    if colours and new & inks.COLOUR:
-        system = ColorSystem.EIGHT_BIT if colours == 256 else ColorSystem.STANDARD
-        codes += Color.from_ansi(new & inks.COLOUR).downgrade(system).get_ansi_codes()
-    elif colours and not codes:
-        codes = ["39"]
-    return f"\x1b[{';'.join(codes)}m" if codes else ""
+    if new & inks.COLOUR:
+        codes += Color.from_ansi(new & inks.COLOUR).get_ansi_codes()
+    return f"\x1b[{';'.join(codes)}m"

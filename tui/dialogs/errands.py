@@ -1,0 +1,47 @@
+"""A dialog's work in the background."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from inspect import isawaitable
+from typing import Any
+
+from textual.app import App
+
+from engine import work
+from tui.answers import explained
+
+
+@dataclass
+class Errand:
+    """Its callbacks run on the app's thread, in turn with keys, and never after it has been cancelled."""
+
+    app: App[Any]
+    on_progress: Callable[[float], None]
+    on_failure: Callable[[str], None]
+    is_cancelled: bool = False
+    _percent: int = 0
+
+    def start(self, task: Callable[[], Any], on_success: Callable[[Any], object], jobs: int | None) -> None:
+        def run() -> None:
+            try:
+                with work.session(jobs, is_stale=lambda: self.is_cancelled, on_progress=self._advance):
+                    self.send(on_success, task())
+            except work.Cancelled:
+                pass
+            except Exception as error:
+                self.send(self.on_failure, explained(error))
+
+        threading.Thread(target=run, daemon=True).start()
+
+    def send(self, callback: Callable[..., object], *arguments: object) -> None:
+        async def deliver() -> None:
+            if not self.is_cancelled and isawaitable(outcome := callback(*arguments)):
+                await outcome
+
+        self.app.call_later(deliver)
+
+    def _advance(self, share: float) -> None:
+        if int(100 * share) > self._percent:
+            self._percent = int(100 * share)
+            self.send(self.on_progress, share)
