@@ -1,6 +1,7 @@
 """The studies as plain functions that wait for the last result."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 from engine import knobs, work
@@ -26,7 +27,7 @@ def evaluate(
     jobs: int | None = None,
 ) -> FitReport:
     """One model's weights and errors, as `regtui fit` reports them."""
-    with work.session(jobs):
+    with work.session(_jobs(jobs)):
         return fit_report(as_model(model), data, cv, Loss.named(loss), _seed(data, seed))
 
 
@@ -42,7 +43,7 @@ def error_curve(
     jobs: int | None = None,
 ) -> ErrorCurve:
     """Training, cross-validated and test error for each value of a knob."""
-    return final(curve_study(as_model(model), data, over, values, cv, Loss.named(loss), _seed(data, seed)), jobs)
+    return final(curve_study(as_model(model), data, over, values, cv, Loss.named(loss), _seed(data, seed)), _jobs(jobs))
 
 
 def bias_variance(
@@ -59,7 +60,7 @@ def bias_variance(
 ) -> Split:
     """Bias², variance and noise: by simulation on a problem, and from disjoint halves on a table."""
     seed = _seed(data, seed)
-    split = final(split_study(as_model(model), data, over, values, repeats, cv, Loss.named(loss), seed), jobs)
+    split = final(split_study(as_model(model), data, over, values, repeats, cv, Loss.named(loss), seed), _jobs(jobs))
     if data.problem is not None:
         return split
     return split.beside(error_curve(model, data, over, split.values, cv=cv, loss=loss, seed=seed, jobs=jobs))
@@ -69,7 +70,13 @@ def tune(
     data: Data, *, cv: Scheme = None, loss: str = "squared", seed: int | None = None, jobs: int | None = None
 ) -> Tuning:
     """The best of each model family, which to choose, and what error to expect of it."""
-    return final(tune_study(data, cv, Loss.named(loss), _seed(data, seed)), jobs)
+    return final(tune_study(data, cv, Loss.named(loss), _seed(data, seed)), _jobs(jobs))
+
+
+def _jobs(jobs: object) -> int | None:
+    if jobs is None or isinstance(jobs, Integral):
+        return None if jobs is None else int(jobs)
+    raise InputError(f"--jobs must be a whole number, not {jobs!r}.")
 
 
 def _seed(data: Data, seed: int | None) -> int:

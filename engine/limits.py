@@ -15,6 +15,12 @@ CELLS = 400_000_000
 UNPACKED_BYTES = 4_000_000_000
 REFITS = 5_000
 """Folds that each need a fit of their own."""
+PREDICTIONS = 200_000_000
+"""Held at once: a sweep's values times its rows."""
+FITS = 5_000_000
+"""In one split: its values times its repeats."""
+FITTED_ROWS = 20_000_000_000
+"""In one split: its fits times their rows."""
 MAGNITUDE = 1e100
 """Values are squared and summed, which must not overflow."""
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Ints
 from engine.data.dataset import Data
 from engine.messages import InputError, counted
@@ -73,13 +74,20 @@ def check_scheme(cv: Any) -> Scheme:
         return None if cv is None else "loo"
     try:
         number = float(cv)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = float("nan")
     if 0 < number < 1:
         return number
-    if number >= 2 and number.is_integer():
+    if 2 <= number <= limits.ROWS and number.is_integer():
         return int(number)
-    raise InputError(f"--cv must be a number of folds from 2 up, a holdout fraction such as 0.2, or loo; not {cv}.")
+    folds = f"a number of folds from 2 to {limits.ROWS:,}"
+    raise InputError(f"--cv must be {folds}, a holdout fraction such as 0.2, or loo; not {cv}.")
+
+
+def count_units(data: Data) -> int:
+    """How many things there are to deal into folds: distinct times, groups or rows."""
+    keys = data.times if data.times is not None else data.groups
+    return data.rows if keys is None else len(np.unique(keys))
 
 
 def make_folds(data: Data, cv: Scheme = None, seed: int = 0) -> Folds:
@@ -96,7 +104,8 @@ def make_folds(data: Data, cv: Scheme = None, seed: int = 0) -> Folds:
         raise InputError(f"Validation needs at least 2 {noun}s, and there is only 1.")
     size = 1 if isinstance(cv, float) else most if cv == "loo" else min(DEFAULT_FOLDS, most) if cv is None else cv
     if size > most:
-        raise InputError(f"--cv {cv} needs more than the {counted(units, noun)} here. Use --cv {most} or fewer folds.")
+        remedy = f"Use --cv {most} or fewer folds." if most > 1 else "Use a holdout, such as --cv 0.5."
+        raise InputError(f"--cv {cv} needs more than the {counted(units, noun)} here. {remedy}")
     if data.times is not None:
         return _forward(unit, units, size, cv)
 
@@ -104,7 +113,7 @@ def make_folds(data: Data, cv: Scheme = None, seed: int = 0) -> Folds:
     if isinstance(cv, float):
         return Folds(np.where(place < np.clip(round(cv * units), 1, units - 1), 0, -1)[unit], 1)
     if size == units:
-        return Folds(unit, size)
+        return Folds(np.arange(size) if size == data.rows else unit, size)
     return Folds(place % size if keys is None else _balance(np.bincount(unit), place, size)[unit], size)
 
 

@@ -13,6 +13,7 @@ from engine.messages import InputError, unknown
 
 TEST_ROWS = 2_000
 FEW_CELLS = 4
+MANY_SETS = 100
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,14 @@ class Problem:
 
     def training_sets(self, count: int, rows: int, *seed: int) -> Data:
         """That many training sets, one after another."""
-        if self.correlation is not None or rows * self.width > FEW_CELLS:
+        if self.correlation is not None or rows * self.width > FEW_CELLS or count < MANY_SETS:
             return self.draw(count * rows, *seed)
         # Each set is still uniformly random, but together they cover the possible sets evenly, which steadies averages.
         rng = np.random.default_rng(seed)
-        unit = (rng.permutation(_even_points(count, rows * self.width)) + rng.random(rows * self.width)) % 1
-        X = self._stretched(unit.reshape(-1, self.width))
+        steps = np.round(count * _strides(count, rows * self.width))
+        unit = (rng.permutation(count)[:, None] * steps / count + rng.random(len(steps))) % 1
+        # Folding the cube makes any smooth function of a set periodic, and a lattice averages those almost exactly.
+        X = self._stretched(np.abs(2 * unit - 1).reshape(-1, self.width))
         return self.labelled(X, self.targets(rng, X))
 
     def labelled(self, X: Floats, y: Floats) -> Data:
@@ -88,8 +91,11 @@ class Problem:
 
 def _even_points(count: int, width: int) -> Floats:
     """A lattice with irrational strides, which fills the unit cube more evenly than random points do."""
-    strides = np.array([1 / count, (1 + 5**0.5) / 2, *np.sqrt([2, 3, 7, 11, 13, 17, 19, 23])])[:width]
-    return np.asarray((np.arange(count)[:, None] + 0.5) * strides % 1)
+    return np.asarray((np.arange(count)[:, None] + 0.5) * _strides(count, width) % 1)
+
+
+def _strides(count: int, width: int) -> Floats:
+    return np.array([1 / count, (1 + 5**0.5) / 2, *np.sqrt([2, 3, 7, 11, 13, 17, 19, 23])][:width])
 
 
 def _sine(X: Floats) -> Floats:
@@ -109,7 +115,7 @@ def _step(X: Floats) -> Floats:
 
 
 def _sparse(X: Floats) -> Floats:
-    return X[:, [0, 4, 9, 14]] @ np.array([3, -2, 1.5, 1])
+    return np.asarray(X[:, [0, 4, 9, 14]] @ np.array([3, -2, 1.5, 1]))
 
 
 def _friedman(X: Floats) -> Floats:
@@ -118,7 +124,7 @@ def _friedman(X: Floats) -> Floats:
 
 
 def _two_class(X: Floats) -> Floats:
-    return 1 / (1 + np.exp(-6 * (X[:, 1] - 0.55 * np.sin(np.pi * X[:, 0]))))
+    return np.asarray(1 / (1 + np.exp(-6 * (X[:, 1] - 0.55 * np.sin(np.pi * X[:, 0])))))
 
 
 PROBLEMS = {
@@ -137,7 +143,7 @@ PROBLEMS = {
 
 def problem(name: str = "sine", rows: int | None = None, noise: float | None = None, seed: int = 0) -> Data:
     """A training set drawn from a built-in problem."""
-    if name not in PROBLEMS:
-        raise unknown("problem", name, PROBLEMS)
+    if str(name) not in PROBLEMS:
+        raise unknown("problem", str(name), PROBLEMS)
     chosen = PROBLEMS[name] if noise is None else PROBLEMS[name].with_noise(noise)
     return chosen.sample(chosen.rows if rows is None else knobs.ROWS.check(rows), knobs.SEED.check(seed))

@@ -11,7 +11,7 @@ from engine.script.source import Call, call, listed, pipeline
 def imputing(data: Data) -> list[Call]:
     """Always where a number is missing. Other data gets no such step, which keeps its script short."""
     numbers = [feature.kind != "category" for feature in data.features]
-    if not np.isnan(data.X).any(axis=0)[numbers].any():
+    if not np.isnan(data.X)[:, numbers].any():
         return []
     return [call("SimpleImputer", strategy="median", keep_empty_features=True)]
 

@@ -16,7 +16,7 @@ from engine.messages import Note
 from engine.models.base import Model
 from engine.studies.results import Pace, Result
 from engine.studies.sweep import plan
-from engine.studies.validation import Errors, check, folds_for, validate
+from engine.studies.validation import Errors, check, folds_for, unseen_level_notes, validate
 
 SERIES = ("train", "cv", "cv_se", "test", "oob")
 
@@ -68,16 +68,25 @@ class ErrorCurve(Result):
     def best_1se_index(self) -> int | None:
         if (best := self.best_index) is None:
             return None
-        return self._simplest_below(self.errors.cv[best] + np.nan_to_num(self.errors.cv_se[best]))
+        return self._simplest_below(self.errors.cv[best] + np.nan_to_num(self.errors.cv_se[best], posinf=0))
 
     def _simplest_below(self, ceiling: float) -> int:
         # The slack keeps rounding from choosing between fits that are all exact, or all the same.
-        within = np.flatnonzero(self.errors.cv <= ceiling * (1 + 1e-10) + 1e-22 * self.guessing).tolist()
+        within = np.flatnonzero(self.errors.cv / (1 + 1e-10) <= ceiling + 1e-22 * self.guessing).tolist()
         knob = knobs.KNOBS.get(self.over or "")
         if knob is None:
             return int(within[0])
         simplest = max if knob.flexible < 0 or knob is knobs.PENALTY else min
         return int(simplest(within, key=lambda index: knobs.magnitude(self.values[index])))
+
+    def to_json(self) -> dict[str, Any]:
+        """A value such as unlimited goes by its name, because null would say that there is no best."""
+        fields = super().to_json()
+        if (knob := knobs.KNOBS.get(self.over or "")) and None in self.values:
+            fields["values"] = names = [knob.text(None) if value is None else value for value in fields["values"]]
+            places = {"best": self.best_index, "best_1se": self.best_1se_index}
+            fields |= {name: names[place] for name, place in places.items() if place is not None}
+        return fields
 
     def edge_notes(self) -> tuple[Note, ...]:
         if self.best_index is None or len(self.values) < 2:
@@ -123,7 +132,7 @@ def curve_study(
                 yield curve([*done, errors], progress)
         done.append(errors)
     result = curve(done, 1.0)
-    yield result.noting(*data.notes, *result.edge_notes())
+    yield result.noting(*data.notes, *unseen_level_notes(data, folds), *result.edge_notes())
 
 
 def _at_most(cv: Scheme, rows: int) -> Scheme:

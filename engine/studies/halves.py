@@ -18,6 +18,7 @@ from engine.studies.sweep import Case
 JUDGING_ROWS = 20_000
 """More held-out rows than this in a fold would change nothing that is shown."""
 HALVINGS_AT_ONCE = 50
+ROWS_AT_ONCE = 5_000_000
 
 
 def default_halvings(data: Data) -> int:
@@ -35,6 +36,21 @@ def halve(data: Data, rows: Ints, rng: Generator) -> tuple[Ints, Ints]:
     return rows[place < count // 2], rows[(place >= count // 2) & (place < count // 2 * 2)]
 
 
+class _Ballot:
+    """Under 0-1 loss, how the fits of one fold voted on its held-out rows."""
+
+    def __init__(self, targets: Floats) -> None:
+        self.targets, self.votes, self.pairs = targets, np.zeros(1), 0
+
+    def add(self, first: Floats, second: Floats) -> None:
+        self.votes, self.pairs = self.votes + first + second, self.pairs + 1
+
+    def errors(self) -> Floats:
+        """Each model's count of the majority's mistakes, once for each pair. A tied vote is half a mistake."""
+        majority = (np.sign(self.votes - self.pairs) + 1) / 2
+        return np.asarray(self.pairs * np.abs(majority - self.targets).sum(axis=1))
+
+
 def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: int) -> Iterator[Parts]:
     models, data = case.models, case.data
     halvings = math.ceil(repeats / len(folds)) * len(folds)
@@ -44,25 +60,33 @@ def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: in
     shared: list[Floats] = []
     spreads: list[Floats] = []
     judged = fitted = 0
+    ballots = [_Ballot(data.y[rows]) for rows in judges]
+
+    negligible = 1e-20 * max(data.y.var(), 1e-8 * np.square(data.y).mean())
 
     def parts() -> Parts:
         with np.errstate(all="ignore"):
             bias, variance = np.sum(shared, axis=0) / judged, np.sum(spreads, axis=0) / judged
+        unstable = (carried_by_few(np.array(spreads)) | (bias < -0.01 * variance)) & ~(variance <= negligible)
+        if loss is Loss.ZERO_ONE:
+            # As Domingos does: the majority's error, and what dissent from it adds on balance.
+            majority = np.sum([ballot.errors() for ballot in ballots if ballot.pairs], axis=0) / judged
+            bias, variance, unstable = majority, bias + variance - majority, np.zeros_like(unstable)
         return Parts(
             bias=bias,
             variance=variance,
             noise=math.nan,
-            unstable=(carried_by_few(np.array(spreads)) & (variance > 1e-20 * data.y.var()))
-            | (bias < -0.01 * variance),
+            unstable=unstable,
             repeats=len(spreads),
             rows_per_fit=round(fitted / len(spreads) / 2),
             progress=len(spreads) / halvings,
         )
 
-    for start in range(0, halvings, HALVINGS_AT_ONCE):
+    at_once = min(HALVINGS_AT_ONCE, 1 + ROWS_AT_ONCE // data.rows)
+    for start in range(0, halvings, at_once):
         trials = [
             Trial(half, judges[turn % len(folds)], 2 * turn + side + 1)
-            for turn in range(start, min(start + HALVINGS_AT_ONCE, halvings))
+            for turn in range(start, min(start + at_once, halvings))
             for side, half in enumerate(halve(data, trains[turn % len(folds)], rng))
         ]
         for model in models:
@@ -70,6 +94,8 @@ def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: in
         fits = map(loss.decisions, models[0].predict_sweep(models, data, trials))
         for first, second, a, b in zip(trials[::2], trials[1::2], fits, fits, strict=True):
             target = data.y[first.test]
+            if loss is Loss.ZERO_ONE:
+                ballots[len(spreads) % len(folds)].add(a, b)
             with np.errstate(all="ignore"):
                 shared.append(((target - a) * (target - b)).sum(axis=1))
                 spreads.append(((a - b) ** 2).sum(axis=1) / 2)

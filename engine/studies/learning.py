@@ -5,9 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.data.folds import Scheme, make_folds
+from engine.losses import Loss
+from engine.messages import InputError
+from engine.models.base import Model
 from engine.studies.curve import ErrorCurve
+from engine.studies.results import final
+from engine.studies.sweep import Case
+from engine.studies.validation import standard_error, validate
 
 NEGLIGIBLE = 0.02
+STEADY_ROWS = 5_000
+MOST_SHUFFLES = 8
+"""A table with fewer rows than are steady is shuffled several times, since one small subset may be lucky."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +43,6 @@ def doubling_gain(curve: ErrorCurve, at: int) -> Gain:
     def nearest(rows: float) -> int:
         return int(np.abs(np.log(sizes / rows)).argmin())
 
-    def per_doubling(smaller: int, larger: int) -> float:
-        return float(cv[smaller] - cv[larger]) / math.log2(sizes[larger] / sizes[smaller])
-
     twice, half, quarter = (nearest(sizes[at] * factor) for factor in (2, 0.5, 0.25))
     if not np.isfinite(cv[[at, twice, half, quarter]]).all():
         return Gain(None)
@@ -46,10 +55,38 @@ def doubling_gain(curve: ErrorCurve, at: int) -> Gain:
     if len({at, half, quarter}) < 3 or len(parts) < 2 or parts.shape[1] < len(sizes):
         return Gain(None)
 
-    last, earlier = per_doubling(half, at), per_doubling(quarter, half)
-    doubt = float(np.std(parts[:, half] - parts[:, at], ddof=1)) / math.sqrt(len(parts))
-    if last < 2 * doubt:
-        return Gain(0.0 if (max(last, 0) + 2 * doubt) / 2 < NEGLIGIBLE * cv[at] else None)
+    places = [quarter, half, at]
+    return _extended(sizes[places], cv[places], standard_error(parts[:, half] - parts[:, at]))
+
+
+def measure_gain(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Gain:
+    """From fits to a quarter, half and all of each fold's training rows."""
+    data, shares = data.changed(test=None), (0.25, 0.5, 1.0)
+    curves, drops = [], []
+    for turn in range(int(np.clip(STEADY_ROWS // data.rows, 1, MOST_SHUFFLES))):
+        shuffled = make_folds(data, cv, seed + turn)
+        cases = (Case((model,), data, share) for share in shares)
+        try:
+            found = [final(validate(case, shuffled, loss, seed + turn, folds_only=True)) for case in cases]
+        except InputError:
+            return Gain(None)  # The model cannot be fitted to a quarter of so few rows.
+        curves.append([errors.cv[0] for errors in found])
+        if not np.isfinite(curves[-1]).all():
+            return Gain(None)
+        drops.append(found[1].parts[:, 0] - found[2].parts[:, 0])
+    cv = np.median(curves, axis=0)
+    if cv[-1] <= 1e-20 * loss.of_guessing(data.y):
+        return Gain(0.0)
+    return _extended(np.array(shares), cv, standard_error(np.concatenate(drops)))
+
+
+def _extended(sizes: Floats, errors: Floats, doubt: float) -> Gain:
+    """From the errors at three rising sizes, and the standard error of the last drop."""
+    earlier, last = (float(errors[at] - errors[at + 1]) / math.log2(sizes[at + 1] / sizes[at]) for at in (0, 1))
+    present = float(errors[-1])
+    if last <= 2 * doubt:
+        return Gain(0.0 if (max(last, 0) + 2 * doubt) / 2 < NEGLIGIBLE * present else None)
     # Each doubling gains a steady fraction of the one before: a half for a fixed model, more for a growing one.
     fading = float(np.clip(last / earlier, 0.3, 0.85)) if earlier > 0 else 0.5
-    return Gain(min(last * fading / float(cv[at]), 0.75))
+    # As a share of the error before it. A share of what is left would overstate a curve that has just plunged.
+    return Gain(fading * last / (present + last))

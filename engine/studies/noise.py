@@ -27,14 +27,15 @@ def estimate_noise(data: Data, seed: int) -> float | None:
 
 def _replicates(X: Floats, y: Floats) -> tuple[Floats, Floats]:
     """For each input that occurs more than once: how often, and its targets' sum of squares about their mean."""
-    # Equal rows have equal projections, and sorting one column is far cheaper than sorting rows.
-    key = np.zeros(len(y))
-    for column, weight in zip(X.T, np.random.default_rng(0).uniform(1, 2, X.shape[1]), strict=True):
-        key += weight * (column - column[0]) / (np.ptp(column) or 1)
+    # Sorting one hash of each row is far cheaper than sorting rows.
+    key = np.zeros(len(y), np.uint64)
+    for column in X.T:
+        key = (key ^ (column + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        key ^= key >> np.uint64(29)
     _, first, group, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
     gaps = y - y[first][group]
     squares = np.bincount(group, gaps**2) - np.bincount(group, gaps) ** 2 / sizes
-    return 1.0 * sizes[sizes > 1], squares[sizes > 1]
+    return sizes[sizes > 1].astype(np.float64), squares[sizes > 1]
 
 
 def _are_copies(sizes: Floats, squares: Floats) -> bool:

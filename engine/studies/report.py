@@ -1,16 +1,19 @@
 """One model on one data set: its weights and its errors."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
+from engine.data.tables.names import listed
 from engine.losses import Loss
-from engine.messages import InputError, Note, figure
+from engine.messages import Note
 from engine.models.base import Model, Predictor
-from engine.studies.curve import curve_study
+from engine.studies.curve import SERIES, curve_study
+from engine.studies.drift import check_drift
 from engine.studies.results import Result, final
 
 
@@ -49,7 +52,7 @@ class FitReport(Result):
 
 def log_likelihood(mse: float, rows: int) -> float:
     """Under Gaussian noise whose variance is the mean squared residual."""
-    return -rows / 2 * (math.log(2 * math.pi * mse) + 1) if mse > 0 else math.inf
+    return -rows / 2 * (math.log(2 * math.pi * mse) + 1) if mse else math.inf
 
 
 def knob_values(model: Model) -> dict[str, Any]:
@@ -60,9 +63,11 @@ def knob_values(model: Model) -> dict[str, Any]:
 
 def fit_report(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> FitReport:
     data = loss.prepared(data)
-    errors = _errors(model, data, cv, Loss.SQUARED, seed)
+    errors, notes = _errors(model, data, cv, Loss.SQUARED, seed)
     predictor = model.train(data)
-    train, held_out, spread = errors["train"] or 0.0, errors["cv"], float(data.y.var())
+    train, held_out = math.nan if errors["train"] is None else errors["train"], errors["cv"]
+    spread = float((data.y - data.y[0]).var())  # Exactly 0 for a constant target.
+    forward, drift = check_drift(model, data, held_out, Loss.SQUARED, seed)
     names, shares = [feature.name for feature in data.features], predictor.importances()
     report = FitReport(
         predictor=predictor,
@@ -79,46 +84,32 @@ def fit_report(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> F
         cv_mse=held_out,
         cv_se=errors["cv_se"],
         cv_r2=1 - held_out / spread if held_out is not None and spread else None,
-        forward_mse=_forward_error(model, data, seed),
+        forward_mse=forward,
         test_mse=errors["test"],
         oob_mse=errors["oob"],
         sigma=math.sqrt(train),
         log_likelihood=log_likelihood(train, data.rows),
     )
     if loss is Loss.ZERO_ONE:
-        rates = _errors(model, data, cv, loss, seed)
+        rates, _ = _errors(model, data, cv, loss, seed)
         report = replace(
             report, train_error_rate=rates["train"], cv_error_rate=rates["cv"], test_error_rate=rates["test"]
         )
-    return report.noting(*data.notes, *predictor.notes, *drift_notes(report.forward_mse, held_out, report.cv_se))
+    notes = (*notes, *predictor.notes, *drift)
+    return report.noting(*notes, *(() if any("constant" in note.code for note in notes) else _constant_notes(data)))
 
 
-def _errors(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> dict[str, float | None]:
-    errors = final(curve_study(model, data, None, None, cv, loss, seed)).errors
-    found = {name: float(getattr(errors, name)[0]) for name in ("train", "cv", "cv_se", "test", "oob")}
-    return {name: None if math.isnan(value) else value for name, value in found.items()}
+def _errors(
+    model: Model, data: Data, cv: Scheme, loss: Loss, seed: int
+) -> tuple[dict[str, float | None], tuple[Note, ...]]:
+    curve = final(curve_study(model, data, None, None, cv, loss, seed))
+    found = {name: float(getattr(curve.errors, name)[0]) for name in SERIES}
+    return {name: None if math.isnan(value) else value for name, value in found.items()}, curve.notes
 
 
-def in_time_order(data: Data) -> Data | None:
-    """The data with its first date as the time, if it has one and nothing else decides the folds."""
-    dates = [place for place, feature in enumerate(data.features) if feature.kind == "date"]
-    if not dates or data.times is not None or data.groups is not None:
-        return None
-    days = data.X[:, dates[0]]
-    return data.changed(times=days, test=None).take((days == days).nonzero()[0])
-
-
-def _forward_error(model: Model, data: Data, seed: int) -> float | None:
-    try:
-        return _errors(model, timed, None, Loss.SQUARED, seed)["cv"] if (timed := in_time_order(data)) else None
-    except InputError:
-        return None  # Too few distinct dates, or too few early rows for this model; nobody asked for this figure.
-
-
-def drift_notes(forward: float | None, shuffled: float | None, se: float | None) -> Iterator[Note]:
-    if forward is not None and shuffled is not None and forward - shuffled > max(0.15 * shuffled, 2 * (se or 0)):
-        yield Note(
-            "time-drift",
-            f"The error is {figure(shuffled)} on shuffled folds but {figure(forward)} forward in time. "
-            "To predict later rows, expect the second, and use --time.",
-        )
+def _constant_notes(data: Data) -> tuple[Note, ...]:
+    """Reading a file leaves such columns out, but arrays come as they are."""
+    varies = np.fmin.reduce(data.X) < np.fmax.reduce(data.X)
+    if not (names := [repr(data.features[place].name) for place in np.flatnonzero(~varies)]):
+        return ()
+    return (Note("constant-column", f"Constant, so of no use in telling rows apart: {listed(names)}."),)

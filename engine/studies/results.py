@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from engine import work
+from engine.losses import Loss
 from engine.messages import Note, distinct
 
 Answer = TypeVar("Answer")
@@ -31,6 +32,22 @@ class Result:
         return {name: _plain(getattr(self, name)) for name in (*self.JSON_FIELDS, "notes")}
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scored(Result):
+    """Its `_mse` attributes are in the units of its loss. Under 0-1 loss, JSON gives them only as error rates."""
+
+    loss: Loss
+
+    def to_json(self) -> dict[str, Any]:
+        hidden = (name for name in self.JSON_FIELDS if name.endswith("_mse") and self.loss is Loss.ZERO_ONE)
+        return super().to_json() | dict.fromkeys(hidden)
+
+
+def error_rate(attribute: str) -> property:
+    """That attribute of a `Scored` result under 0-1 loss, and otherwise None."""
+    return property(lambda self: getattr(self, attribute) if self.loss is Loss.ZERO_ONE else None)
+
+
 def _plain(value: Any) -> Any:
     match value:
         case np.ndarray() | np.generic():
@@ -45,7 +62,9 @@ def _plain(value: Any) -> Any:
             return {key: _plain(item) for key, item in value.items()}
         case list() | tuple():
             return [_plain(item) for item in value]
-    return value
+        case None | int():
+            return value
+    return str(value)  # Also for the objects that an outside model's parameters may be.
 
 
 def final(study: Iterable[Answer], jobs: int | None = None) -> Answer:
@@ -57,13 +76,16 @@ class Pace:
     """Says when an interim result is worth summing up. It never affects the last one."""
 
     INTERVAL = 0.12
+    SHARE = 0.05
+    """Of the time so far. Summing up takes longer as a study grows, and must not crowd out the work."""
 
     def __init__(self) -> None:
-        self._last = time.monotonic()
+        self._start = self._last = time.monotonic()
 
     def due(self, progress: float) -> bool:
         work.checkpoint(progress)
-        if progress >= 1 or time.monotonic() - self._last < self.INTERVAL:
+        now = time.monotonic()
+        if progress >= 1 or now - self._last < max(self.INTERVAL, self.SHARE * (now - self._start)):
             return False
-        self._last = time.monotonic()
+        self._last = now
         return True

@@ -1,41 +1,40 @@
 """Bias², variance and noise, at one setting or along a knob."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from engine import knobs
+from engine import knobs, limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Scheme, make_folds
+from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.losses import Loss
 from engine.messages import Note
 from engine.models.base import Model
 from engine.studies.curve import ErrorCurve
 from engine.studies.halves import default_halvings, split_by_halves
+from engine.studies.members import Members
 from engine.studies.noise import estimate_noise
-from engine.studies.results import Pace, Result
+from engine.studies.results import Pace, Scored, error_rate
 from engine.studies.simulation import Parts, Pointwise, default_repeats, simulate
 from engine.studies.sweep import Case, Sweep, plan
 
 MOST_FOLDS = 10
-FEWEST_MEMBERS_FOR_RHO = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Split(Result):
+class Split(Scored):
     """A figure that depends on the knob is an array when there is one to go `over`; otherwise it is a number."""
 
     JSON_FIELDS = (
         "over", "values", "loss", "bias2", "variance", "noise", "total", "unstable", "repeats",
-        "bias2_plus_noise", "noise_at_most", "rows_per_fit", "cv_mse", "rho", "member_variance",
+        "bias2_plus_noise", "noise_at_most", "rows_per_fit", "cv_mse", "cv_error_rate", "rho", "member_variance",
     )  # fmt: skip
 
     over: str | None
     values: list[Any] | None
-    loss: Loss
     bias2: Any = None
     variance: Any
     noise: Any = None
@@ -51,11 +50,13 @@ class Split(Result):
     member_variance: Any = None
     pointwise: Pointwise | None = None
 
+    cv_error_rate = error_rate("cv_mse")
+
     def beside(self, curve: ErrorCurve) -> "Split":
         """With what cross-validation at full size adds to a table's split."""
         if self.bias2_plus_noise is None or (best := curve.best_index) is None:
             return self
-        cv, cv_se = curve.errors.cv, np.nan_to_num(curve.errors.cv_se)
+        cv, cv_se = curve.errors.cv, np.nan_to_num(curve.errors.cv_se, posinf=0)
         full_size = cv if self.over else float(cv[0])
         return replace(self, cv_mse=full_size, noise_at_most=float(cv[best] + 1.645 * cv_se[best]))
 
@@ -70,28 +71,26 @@ def split_study(
     loss: Loss,
     seed: int,
 ) -> Iterator[Split]:
-    data = loss.prepared(data)
+    data, cv = loss.prepared(data), check_scheme(cv)
     repeats = None if repeats is None else knobs.REPEATS.check(repeats)
     if data.problem is None:
         folds = make_folds(data, cv, seed)
         folds = folds if len(folds) <= MOST_FOLDS else make_folds(data, MOST_FOLDS, seed)
     sweep = plan(model, data, over, values, data.rows if data.problem else folds.fewest_training_rows // 2)
-    for case in sweep.cases:
-        for variant in case.models:
-            variant.check(case.data, case.data.rows)
+    counts = [repeats or (default_repeats if data.problem else default_halvings)(case.data) for case in sweep.cases]
+    _check(sweep, counts)
     noise = estimate_noise(data, seed) if data.problem is None and loss is Loss.SQUARED else None
 
     pace = Pace()
     done: list[_Measured] = []
-    for case in sweep.cases:
-        fitted = _with_members(case.models) if loss is Loss.SQUARED else case.models
-        if case.data.problem is None:
-            study = split_by_halves(replace(case, models=fitted), folds, repeats or default_halvings(data), loss, seed)
+    for case, count in zip(sweep.cases, counts, strict=True):
+        members = Members(case.models)
+        if (problem := case.data.problem) is None:
+            study = split_by_halves(replace(case, models=members.fitted), folds, count, loss, seed)
         else:
-            count = repeats or default_repeats(case.data)
-            study = simulate(fitted, case.data.problem, case.data.problem.probes(), case.data.rows, count, loss, seed)
+            study = simulate(members.fitted, problem, problem.probes(), case.data.rows, count, loss, seed)
         for parts in study:
-            latest = _Measured(case, fitted, parts)
+            latest = _Measured(case, members, parts)
             if pace.due(progress := (len(done) + parts.progress) / len(sweep.cases)):
                 yield replace(_assemble(sweep, [*done, latest], noise, loss), progress=progress)
         done.append(latest)
@@ -99,36 +98,29 @@ def split_study(
     yield result.noting(*data.notes, *_notes(result))
 
 
-def _extremes(models: Sequence[Model]) -> list[tuple[Model, Model, float]]:
-    """For each ensemble: one member of it, many members, and how many. Their variances give σ² and ρ."""
-    if (size := models[0].size_knob) is None:
-        return []
-    many = max(FEWEST_MEMBERS_FOR_RHO, *(knobs.magnitude(model.settings()[size]) for model in models))
-    return [(model.turned(size, 1), model.turned(size, many), many) for model in models]
-
-
-def _with_members(models: tuple[Model, ...]) -> tuple[Model, ...]:
-    extra = dict.fromkeys(model for one, many, _ in _extremes(models) for model in (one, many))
-    return (*models, *(model for model in extra if model not in models))
+def _check(sweep: Sweep, repeats: list[int]) -> None:
+    fits = [count * len(case.models) for case, count in zip(sweep.cases, repeats, strict=True)]
+    rows = sum(count * case.share * case.data.rows for case, count in zip(sweep.cases, fits, strict=True))
+    remedy = "Use fewer --repeats or --values."
+    limits.require(sum(fits), limits.FITS, "fits (repeats × values)", remedy)
+    limits.require(rows, limits.FITTED_ROWS, "fitted rows (repeats × values × rows)", remedy)
+    for case in sweep.cases:
+        for model in case.models:
+            model.check(case.data, case.data.rows)
 
 
 @dataclass(frozen=True, eq=False)
 class _Measured:
     case: Case
-    fitted: tuple[Model, ...]
+    members: Members
     parts: Parts
 
     def columns(self, loss: Loss) -> dict[str, Floats]:
         """Each figure for each of the case's own models."""
         count = len(self.case.models)
         names = ("bias", "variance", "unstable", "noise", "rows_per_fit")
-        found = {name: np.broadcast_to(getattr(self.parts, name), len(self.fitted))[:count] for name in names}
-        if loss is Loss.SQUARED and (extremes := _extremes(self.case.models)):
-            one, many = (self.parts.variance[[self.fitted.index(row[at]) for row in extremes]] for at in (0, 1))
-            size = extremes[0][2]
-            with np.errstate(all="ignore"):
-                found |= {"member_variance": one, "rho": np.clip((size * many / one - 1) / (size - 1), 0, 1)}
-        return found
+        found = {name: np.broadcast_to(getattr(self.parts, name), len(self.members.fitted))[:count] for name in names}
+        return found | (self.members.figures(self.parts.variance) if loss is Loss.SQUARED else {})
 
 
 def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, loss: Loss) -> Split:
@@ -143,10 +135,11 @@ def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, loss
     figures: dict[str, Any] = {"variance": along(variance), "unstable": along(unstable)}
     if sweep.cases[0].data.problem is not None:
         figures |= {"bias2": along(bias), "noise": along(found["noise"], sweep.knob is knobs.NOISE)}
-        figures["total"] = along(bias + variance + found["noise"])
+        with np.errstate(over="ignore"):
+            figures["total"] = along(bias + variance + found["noise"])
     else:
         rows = along(np.nan_to_num(found["rows_per_fit"]).astype(int), sweep.knob is knobs.ROWS)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             figures |= {"bias2_plus_noise": along(bias), "total": along(bias + variance), "rows_per_fit": rows}
         if noise is not None:
             # Noise cannot exceed any model's bias² plus noise; a wild model's figure is too rough to count.
@@ -163,8 +156,11 @@ def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, loss
 def _notes(split: Split) -> Iterator[Note]:
     if np.any(split.unstable):
         yield Note("unstable", "A few training sets carry most of the variance, so its size changes from run to run.")
+    if split.loss is Loss.ZERO_ONE:
+        meaning = "bias is the majority prediction's, and variance is net, so it can be negative"
+        yield Note("zero-one-split", f"The parts are error rates, not squares: {meaning}.")
     if split.rows_per_fit is not None:
         size = f"{split.rows_per_fit:,} rows" if np.ndim(split.rows_per_fit) == 0 else "half of each training set"
         yield Note("half-size", f"The split is for fits to {size}: it compares disjoint halves of the training rows.")
-        if split.noise is None:
+        if split.noise is None and split.loss is Loss.SQUARED:
             yield Note("noise-unknown", "Bias² and noise cannot be told apart without one feature or repeated inputs.")

@@ -51,6 +51,8 @@ def plan(model: Model, data: Data, over: str | None, values: Iterable[Any] | Non
         if values is not None:
             raise InputError("--values needs --over, to say which knob they are for.")
         return Sweep(None, [None], (Case((model,), data),))
+    if not isinstance(over, str):
+        raise InputError(f'over must be the name of a knob, such as "degree"; not {over!r}.')
     if isinstance(model, Outside) and over not in ("rows", "noise"):
         if values is None:
             raise InputError(f"Give the values of {over} to try.")
@@ -61,14 +63,36 @@ def plan(model: Model, data: Data, over: str | None, values: Iterable[Any] | Non
     if knob is knobs.NOISE and data.problem is None:
         raise InputError("A table's noise cannot be turned. Use --over noise with --problem.")
     if values is None:
-        values = [value for value in sweep_values(knob, model, data, training_rows) if value is not None]
+        values = _default_values(knob, model, data, max(training_rows, 1))
     listed = [knob.check(value) for value in _listed(values)]
+    if knob in knobs.DATA_KNOBS and data.problem is not None:
+        rows = sum(listed) if knob is knobs.ROWS else len(listed) * data.rows
+        limits.require(rows * (len(data.features) + 1), limits.CELLS, "cells", "Use fewer or smaller --values.")
     if knob in knobs.DATA_KNOBS:
         return Sweep(knob.name, listed, tuple(_data_case(model, data, knob, value) for value in listed))
     return Sweep(knob.name, listed, (Case(tuple(model.turned(knob, value) for value in listed), data),))
 
 
+def _default_values(knob: Knob, model: Model, data: Data, training_rows: int) -> list[Value]:
+    values: list[Value] = [value for value in sweep_values(knob, model, data, training_rows) if value is not None]
+    if knob is not knobs.ROWS:
+        return values
+    # Only part of each size is trained on. If no size is left, the last stays so that the model can say why.
+    share = training_rows / data.rows
+    return [size for size in values if _can_fit(model, data, int(knobs.magnitude(size) * share))] or [data.rows]
+
+
+def _can_fit(model: Model, data: Data, rows: int) -> bool:
+    try:
+        model.check(data, rows)
+    except InputError:
+        return False
+    return rows > 0
+
+
 def _listed(values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str) or not np.iterable(values):
+        raise InputError(f"values must be a list or a range, not {values!r}.")
     listed = list(islice(values, limits.SWEEP + 1))
     if not 0 < len(listed) <= limits.SWEEP:
         raise InputError(f"A sweep needs at least 1 value, and its limit is {limits.SWEEP:,} values.")

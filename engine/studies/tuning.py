@@ -1,39 +1,43 @@
 """Choosing among model families, and saying honestly how good the choice is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine import knobs
-from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import DEFAULT_FOLDS, Folds, Scheme, Trial, make_folds
+from engine.data.folds import Scheme, Trial, check_scheme, count_units, make_folds
 from engine.losses import Loss
-from engine.messages import InputError, Note, figure
-from engine.models.base import Model
-from engine.studies.curve import curve_study
-from engine.studies.learning import Gain, doubling_gain
-from engine.studies.results import Result, final
+from engine.messages import InputError, Note
+from engine.studies.drift import check_drift
+from engine.studies.grids import affords_neighbors
+from engine.studies.learning import measure_gain
+from engine.studies.outlook import Outlook, limit_sentence
+from engine.studies.results import Scored, error_rate
 from engine.studies.search import Candidate, search, simplest_tied
-from engine.studies.split import split_study
 
 FEWEST_ROWS = 10
-SEARCHED_ROWS = 40_000
+SMALL_TABLE = 100
+SEARCHED_ROWS = 5_000, 40_000
+SEARCHED_CELLS = 600_000
+"""A larger table is searched on a sample of this size, within those bounds on its rows."""
 JUDGING_ROWS = 4_000
 """Enough held-out rows to know an error to a few percent."""
 MOST_JUDGING_ROWS = 100_000
+LATEST_SPANS = 3
+MOST_FOLDS = 100
+FINE_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Tuning(Result):
+class Tuning(Scored):
     JSON_FIELDS = (
-        "loss", "candidates", "choice", "expected_mse", "expected_se", "baseline_mse", "test_mse", "doubling_gain",
-        "verdict",
+        "loss", "candidates", "choice", "expected_mse", "expected_se", "baseline_mse", "test_mse",
+        "expected_error_rate", "baseline_error_rate", "test_error_rate", "doubling_gain", "verdict",
     )  # fmt: skip
 
-    loss: Loss
     stage: str
     candidates: list[Candidate]
     choice: Candidate | None = None
@@ -45,112 +49,90 @@ class Tuning(Result):
     doubling_gain: float | None = None
     verdict: str | None = None
 
+    expected_error_rate = error_rate("expected_mse")
+    baseline_error_rate = error_rate("baseline_mse")
+    test_error_rate = error_rate("test_mse")
+
 
 def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning]:
-    whole = loss.prepared(data)
+    whole, cv = loss.prepared(data), check_scheme(cv)
     if whole.rows < FEWEST_ROWS:
         raise InputError(f"Tuning needs at least {FEWEST_ROWS} rows, and there are {whole.rows}. Use fit instead.")
-    data, outer = _set_aside(whole, seed)
-    folds = make_folds(data, cv, seed)
-    rounds = len(outer) + 1.5 if data is whole else 1.5
+    searched, judges = _set_aside(whole, seed)
+    asked = make_folds(searched, cv, seed)
+    folds = asked if len(asked) <= MOST_FOLDS else make_folds(searched, FINE_FOLDS, seed)
+    rounds = len(judges) + 1.5
 
-    for candidates, done in search(data, folds, loss, seed):
+    for candidates, done in search(searched, folds, loss, seed):
         result = Tuning(loss=loss, stage="searching", candidates=candidates, progress=done / rounds)
         yield result
     choice = simplest_tied(candidates)
-    result = replace(result, choice=choice, stage="checking the choice on unseen rows")
+    model, result = choice.fitted_as, replace(result, choice=choice, stage="checking the choice on unseen rows")
+    yield result
+    holdout = cv if isinstance(cv, float) else None
+    outlook = yield from _judge(result, whole, judges, searched is whole, holdout, seed, rounds)
+    result = replace(
+        result, expected_mse=outlook.expected, expected_se=outlook.expected_se, baseline_mse=outlook.baseline
+    )
 
-    # The whole search is run again without each outer fold, so that fold judges a choice it had no part in.
-    losses, guesses = [], []
-    for turn, trial in enumerate(outer, 1):
-        training, chosen = whole.take(trial.train), choice
-        if data is whole:
-            for found, done in search(training, make_folds(training, None, seed), loss, seed):
-                chosen = simplest_tied(found)
-                yield replace(result, progress=(turn + done) / rounds)
-        target = whole.y[trial.test]
-        losses.append(loss.of(_predict(chosen.fitted_as, whole, trial), target))
-        guesses.append(loss.of(np.full(len(target), training.y.mean()), target))
-    yield replace(result, stage="reading the learning curve", progress=1 - 0.5 / rounds)
-    result = _conclude(result, choice.fitted_as, data, folds, np.concatenate(losses), np.concatenate(guesses), seed)
-    if whole.test is not None:
-        on_test = choice.fitted_as.score_whole([choice.fitted_as], whole, loss).test
-        result = replace(result, test_mse=None if on_test is None else float(on_test[0]))
-    yield result.noting(*whole.notes, *_notes(whole, data))
+    verdict, share = outlook.disclaimer, None
+    if outlook.has_skill and model.settings().get(knobs.DEGREE) != 0:
+        yield replace(result, stage="reading the learning curve", progress=1 - 0.5 / rounds)
+        gain = measure_gain(model, whole, None if searched is whole else _holdout(whole), loss, seed)
+        yield replace(result, stage="splitting the error", progress=1 - 0.25 / rounds)
+        limit = limit_sentence(model, searched, loss, seed)
+        verdict, share = f"{outlook.promise} {limit} {gain.sentence.capitalize()}", gain.share
+    on_test = None if whole.test is None else model.score_whole([model], whole, loss).test
+    test_mse = None if on_test is None else float(on_test[0])
+    _, drift = check_drift(model, searched, choice.cv_mse, loss, seed)
+    result = replace(result, stage="done", progress=1.0, verdict=verdict, doubling_gain=share, test_mse=test_mse)
+    yield result.noting(*whole.notes, *_shortcuts(whole, searched, folds is not asked), *drift)
+
+
+def _holdout(data: Data) -> float:
+    return min(0.2, MOST_JUDGING_ROWS / data.rows)
 
 
 def _set_aside(data: Data, seed: int) -> tuple[Data, list[Trial]]:
     """The rows to search on, and the trials that will judge the choice."""
-    if data.rows > 1.25 * SEARCHED_ROWS:
-        (trial,) = make_folds(data, min(0.2, MOST_JUDGING_ROWS / data.rows), seed)
-        return data.take(trial.train).some(SEARCHED_ROWS, seed), [trial]
-    folds = make_folds(data, None, seed)
-    needed = math.ceil(JUDGING_ROWS / (data.rows / DEFAULT_FOLDS))
-    outer = [trial for trial in folds[-needed:] if _can_fold(data.take(trial.train))]
-    if not outer:
+    if count_units(data) < 3:
         raise InputError("Tuning needs at least 3 groups or distinct times, to choose on some and check on others.")
-    return data, outer
+    most = int(np.clip(SEARCHED_CELLS // len(data.features), *SEARCHED_ROWS))
+    if data.rows > 1.25 * most:
+        (trial,) = make_folds(data, _holdout(data), seed)
+        return data.take(trial.train).some(most, seed), [trial]
+    # On a small table, going without a fifth of the rows would make the choice look much worse than it is.
+    is_small = data.rows <= SMALL_TABLE and data.times is None
+    folds = make_folds(data, min(FINE_FOLDS, count_units(data)) if is_small else None, seed)
+    # Early spans of time train on far fewer rows than the choice will, so only the later ones judge it.
+    needed = min(math.ceil(JUDGING_ROWS * len(folds) / data.rows), LATEST_SPANS if folds.forward else len(folds))
+    return data, [trial for trial in folds[-needed:] if count_units(data.take(trial.train)) > 1]
 
 
-def _can_fold(data: Data) -> bool:
-    keys = data.times if data.times is not None else data.groups
-    return keys is None or len(np.unique(keys)) > 1
+def _judge(
+    result: Tuning, data: Data, judges: list[Trial], saw_them: bool, cv: Scheme, seed: int, rounds: float
+) -> Generator[Tuning, None, Outlook]:
+    """If the search saw a fold's rows, it is run again without them, so that they judge a choice they never swayed."""
+    losses, guesses, loss, candidates = [], [], result.loss, result.candidates
+    for turn, trial in enumerate(judges, 1):
+        if saw_them:
+            training = data.take(trial.train)
+            for found, done in search(training, make_folds(training, cv, seed), loss, seed):
+                candidates = found
+                yield replace(result, progress=(turn + done) / rounds)
+        model, targets = simplest_tied(candidates).fitted_as, data.y[trial.test]
+        (predictions,) = model.predict_sweep([model], data, [trial])
+        losses.append(loss.of(predictions[0], targets))
+        guesses.append(loss.of(np.asarray(data.y[trial.train].mean()), targets))
+    groups = None if data.groups is None else np.concatenate([data.groups[trial.test] for trial in judges])
+    return Outlook.of(loss, np.concatenate(losses), np.concatenate(guesses), groups)
 
 
-def _predict(model: Model, data: Data, trial: Trial) -> Floats:
-    return np.asarray(next(model.predict_sweep([model], data, [trial]))[0])
-
-
-def _conclude(
-    result: Tuning, model: Model, data: Data, folds: Folds, losses: Floats, guesses: Floats, seed: int
-) -> Tuning:
-    expected, baseline, root = float(losses.mean()), float(guesses.mean()), math.sqrt(len(losses))
-    result = replace(
-        result, stage="done", progress=1.0, expected_mse=expected, expected_se=float(losses.std()) / root,
-        baseline_mse=baseline,
-    )  # fmt: skip
-    label = result.loss.label
-    guessing = "predicting the mean" if result.loss is Loss.SQUARED else "predicting the commoner class"
-    if model.settings().get(knobs.DEGREE) == 0 or baseline - expected <= 2 * float((guesses - losses).std()) / root:
-        verdict = (
-            f"No model is shown to beat {guessing} ({label} {figure(expected)} against {figure(baseline)}). "
-            "The error is noise as far as these features and rows can show, and the data cannot tell what twice "
-            "the rows would gain."
-        )
-        return replace(result, verdict=verdict)
-
-    cv = min(len(folds), DEFAULT_FOLDS) if len(folds) > 1 else None
-    try:
-        sizes = [data.rows // 4, data.rows // 2, data.rows]
-        gain = doubling_gain(final(curve_study(model, data, "rows", sizes, cv, result.loss, seed)), 2)
-        limit = _limit(model, data, cv, result.loss, seed)
-    except InputError:
-        # The chosen model cannot be fitted to a fraction of so few rows.
-        limit, gain = "There are too few rows to split the error.", Gain(None)
-    verdict = (
-        f"Expect an {label} of {figure(expected)} on new rows, {1 - expected / baseline:.0%} below {guessing}. "
-        f"{limit} {gain.sentence.capitalize()}"
-    )
-    return replace(result, verdict=verdict, doubling_gain=gain.share)
-
-
-def _limit(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> str:
-    split = final(split_study(model, data, None, None, 20 if data.problem else None, cv, loss, seed))
-    if not split.total > 1e-20 * data.y.var():
-        return "The fit is exact."
-    if split.bias2 is None:
-        share = min(split.variance / split.total, 1)
-        if share > 0.5:
-            return f"Variance limits it: {share:.0%} of the error of fits to half the rows."
-        return (
-            f"Bias and noise limit it, and this table cannot tell them apart; variance is {share:.0%} of the error "
-            "of fits to half the rows."
-        )
-    shares = {"Bias": split.bias2, "Variance": split.variance, "Noise": split.noise}
-    listed = ", ".join(f"{name.lower()} {share / split.total:.0%}" for name, share in shares.items())
-    return f"{max(shares, key=shares.__getitem__)} limits it ({listed})."
-
-
-def _notes(whole: Data, searched: Data) -> Iterator[Note]:
+def _shortcuts(whole: Data, searched: Data, has_fewer_folds: bool) -> Iterator[Note]:
     if searched is not whole:
         yield Note("searched-sample", f"The search used {searched.rows:,} of the {whole.rows:,} rows.")
+    if has_fewer_folds:
+        reason = f"it refits every candidate to each fold, so it takes at most {MOST_FOLDS}"
+        yield Note("fewer-folds", f"The search used {FINE_FOLDS} folds: {reason}.")
+    if not affords_neighbors(searched):
+        yield Note("no-neighbors", "Neighbours were not tried: they are too slow with this many rows and features.")

@@ -1,0 +1,56 @@
+"""Whether a table with a date changes over time, which shuffled folds would hide."""
+
+import math
+
+import numpy as np
+
+from engine.data.dataset import Data
+from engine.data.folds import make_folds
+from engine.losses import Loss
+from engine.messages import InputError, Note, figure
+from engine.models.base import Model
+from engine.studies.results import final
+from engine.studies.sweep import Case
+from engine.studies.validation import validate
+
+WORTH_TELLING = 0.15
+"""The share by which the error must rise."""
+
+
+def check_drift(
+    model: Model, data: Data, shuffled: float | None, loss: Loss, seed: int
+) -> tuple[float | None, tuple[Note, ...]]:
+    """The error forward in time, where that applies, and a note if it is well above the `shuffled` one."""
+    if (timed := _in_time_order(data)) is None or shuffled is None:
+        return None, ()
+
+    def validated(rows: Data) -> tuple[float, float]:
+        errors = final(validate(Case((model,), rows), make_folds(rows), loss, seed, folds_only=True))
+        return float(errors.cv[0]), float(errors.cv_se[0])
+
+    try:
+        forward, _ = validated(timed)
+        if not forward > (1 + WORTH_TELLING) * shuffled + 1e-20 * loss.of_guessing(data.y):
+            return None if math.isnan(forward) else forward, ()
+        # Forward folds also train on fewer rows. Dates dealt out at random show what that alone costs.
+        dealt = np.random.default_rng([seed, 16]).permutation(np.asarray(timed.times))
+        control, doubt = validated(timed.changed(times=dealt))
+    except InputError:
+        return None, ()  # Too few distinct dates, or too few early rows for this model; nobody asked for this figure.
+    if not forward - control > max(WORTH_TELLING * control, 2 * doubt):
+        return forward, ()
+    message = (
+        f"The {loss.label} is {figure(shuffled)} on shuffled folds but {figure(forward)} forward in time. "
+        "To predict later rows, expect the second, and use --time."
+    )
+    return forward, (Note("time-drift", message),)
+
+
+def _in_time_order(data: Data) -> Data | None:
+    """The data with its first date as the time, if it has one and nothing else decides the folds."""
+    dates = [place for place, feature in enumerate(data.features) if feature.kind == "date"]
+    if not dates or data.times is not None or data.groups is not None:
+        return None
+    days = data.X[:, dates[0]]
+    known = np.flatnonzero(~np.isnan(days))
+    return data.changed(times=days, test=None).take(known) if len(known) else None
