@@ -1,15 +1,22 @@
 """A dialog's work in the background."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import isawaitable
-from typing import Any
+from typing import Any, TypeVar
 
 from textual.app import App
 
 from engine import work
+from engine.data.dataset import Data
 from tui.answers import explained
+from tui.dashboard import Dashboard
+from tui.scene import optional
+
+Awaited = TypeVar("Awaited")
+POLL_INTERVAL = 0.02
 
 
 @dataclass
@@ -45,3 +52,15 @@ class Errand:
         if int(100 * share) > self._percent:
             self._percent = int(100 * share)
             self.send(self.on_progress, share)
+
+
+def awaited(find: Callable[[], Awaited | None]) -> Awaited:
+    """Within an errand, for something that the dashboard is still working on."""
+    while (found := find()) is None:
+        work.checkpoint()
+        time.sleep(POLL_INTERVAL)
+    return found
+
+
+def awaited_rows(dashboard: Dashboard) -> Data:
+    return awaited(lambda: optional(lambda: dashboard.presenter.scene(dashboard.settings).data))

@@ -5,23 +5,19 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
-from engine import work
 from engine.data.tables.writing import write_csv
 from engine.files import write_atomically
 from engine.messages import InputError
 from engine.storage import save
 from tui.dashboard import Dashboard
+from tui.dialogs.errands import awaited, awaited_rows
 from tui.naming import model_name
 from tui.picture import panes_on_show
 from tui.plotting.figures import Figure
 from tui.plotting.svg import svg_of
-from tui.scene import optional
 from tui.views import view_named
 
-Awaited = TypeVar("Awaited")
-POLL_INTERVAL = 0.02
 PICTURE_PATIENCE = 2.0
 
 
@@ -52,13 +48,6 @@ def _is_drawn(dashboard: Dashboard) -> bool:
     return dashboard.frame is not None and dashboard.frame.settings is dashboard.settings
 
 
-def _awaited(find: Callable[[], Awaited | None]) -> Awaited:
-    while (found := find()) is None:
-        work.checkpoint()
-        time.sleep(POLL_INTERVAL)
-    return found
-
-
 def _write_text(dashboard: Dashboard, path: str, text: str) -> None:
     write_atomically(path, lambda file: file.writelines([text.encode()]), dashboard.settings.source.files)
 
@@ -66,13 +55,13 @@ def _write_text(dashboard: Dashboard, path: str, text: str) -> None:
 def _write_screen(dashboard: Dashboard, path: str) -> None:
     # Quick answers are worth waiting for. A long study is saved as it stands, marked as provisional.
     soon = time.monotonic() + PICTURE_PATIENCE
-    picture = _awaited(lambda: dashboard.picture if dashboard.is_settled or time.monotonic() > soon else None)
+    picture = awaited(lambda: dashboard.picture if dashboard.is_settled or time.monotonic() > soon else None)
     _write_text(dashboard, path, svg_of(picture.grid))
 
 
 def _write_model(dashboard: Dashboard, path: str) -> None:
     settings = dashboard.settings
-    data = _awaited(lambda: optional(lambda: dashboard.presenter.scene(settings).data))
+    data = awaited_rows(dashboard)
     save(settings.model.train(data), data, path, settings.source.files, model_name(settings.model))
 
 
@@ -87,5 +76,5 @@ def _write_numbers(dashboard: Dashboard, index: int, path: str) -> None:
         return None if frame.panes[index].status else frame.panes[index].figure
 
     out = io.StringIO()
-    write_csv(out, *_awaited(final_figure).table())
+    write_csv(out, *awaited(final_figure).table())
     _write_text(dashboard, path, out.getvalue())

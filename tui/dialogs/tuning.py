@@ -5,15 +5,13 @@ from collections.abc import Iterable, Sequence
 from textual.widget import Widget
 from textual.widgets import Static
 
-from engine.data.dataset import Data
-from engine.messages import InputError
 from engine.studies.tuning import Tuning, tune_study
 from tui.answers import Question
 from tui.dashboard import Dashboard
 from tui.dialogs.base import Dialog
+from tui.dialogs.errands import awaited_rows
 from tui.naming import CANDIDATE_HEADER, candidate_row
 from tui.plotting import inks
-from tui.scene import Pending
 
 
 def _aligned(row: Sequence[str]) -> str:
@@ -27,11 +25,8 @@ class Tune(Dialog):
     DEFAULT_CLASSES = "steady"
     HINT = "↑↓ choose, Enter sets the knobs, Esc closes"
 
-    def __init__(self, dashboard: Dashboard, data: Data) -> None:
+    def __init__(self, dashboard: Dashboard) -> None:
         super().__init__(dashboard, "Tune")
-        settings = dashboard.settings
-        self._arguments = data, settings.cv, settings.loss, settings.seed
-        self._question = Question(tune_study, self._arguments)
         self._tuning: Tuning | None = None
         self._has_moved = False
 
@@ -39,18 +34,19 @@ class Tune(Dialog):
         return Static(self.words(_aligned(CANDIDATE_HEADER), inks.MUTED)), self.choices
 
     def on_mount(self) -> None:
-        if known := self.dashboard.runner.answer(self._question):
-            self._show(known.value)
-            return
-        errand = self.new_errand()
+        errand, runner, settings = self.new_errand(), self.dashboard.runner, self.dashboard.settings
 
         def search() -> Tuning:
-            for tuning in tune_study(*self._arguments):
+            arguments = awaited_rows(self.dashboard), settings.cv, settings.loss, settings.seed
+            question = Question(tune_study, arguments)
+            known = runner.answer(question)
+            for tuning in [known.value] if known else tune_study(*arguments):
                 errand.send(self._show, tuning)
+            runner.remember(question, tuning)
             return tuning
 
         self.report_progress(0, "searching")
-        errand.start(search, lambda last: self.dashboard.runner.remember(self._question, last), self.dashboard.jobs)
+        errand.start(search, self._show, self.dashboard.jobs)
 
     def action_move(self, step: int) -> None:
         self._has_moved = True
@@ -79,7 +75,4 @@ class Tune(Dialog):
 
 
 def dialog(dashboard: Dashboard) -> Dialog:
-    try:
-        return Tune(dashboard, dashboard.presenter.scene(dashboard.settings).data)
-    except Pending:
-        raise InputError("The rows are not ready yet. Press T again in a moment.") from None
+    return Tune(dashboard)
