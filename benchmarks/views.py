@@ -4,6 +4,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -15,10 +16,12 @@ from benchmarks.screen import Screen
 
 STALE = re.compile("updating|Working")
 PATIENCE = 20
+GATHERING = 0.55
+SAME_FRAME = 0.002
 FAMILY_TOURS = {
-    "linear": "d right left r right p right left",
-    "forest": "t right down left down right down right",
-    "neighbours": "down right",
+    "linear": "right left p right left r right",
+    "forest": "t right down left down down right",
+    "neighbours": "t down down down down right",
 }
 
 
@@ -33,19 +36,32 @@ def write_table(path: Path, rows: int, width: int) -> Path:
     return path
 
 
+def _sliders_and_heading(screen: Screen) -> list[str]:
+    """What only a key changes: progress and results leave these alone."""
+    heading, *lines = screen.text.splitlines()
+    return [heading, *(line[:30] for line in lines[:18] if "●" in line[:30])]
+
+
 def timed_key(screen: Screen, key: str) -> tuple[float, float]:
-    """Seconds to the first output, and until no plot is left over from before the key."""
+    """Seconds until the key shows, and until no plot is left over from before it."""
     screen.until_quiet(0.01)
-    pressed, chunk = screen.press(key), screen.read(PATIENCE)
-    assert chunk, f"{key} drew nothing"
-    acknowledged = latest = chunk.at
+    before, pressed, acknowledged = _sliders_and_heading(screen), screen.press(key), None
     while time.perf_counter() < pressed + PATIENCE:
-        latest = max([latest, *(chunk.at for chunk in screen.until_quiet(0.003))])
-        if not STALE.search(screen.text):
-            break
-        if chunk := screen.read(0.5):
-            latest = chunk.at
-    return acknowledged - pressed, latest - pressed
+        # Emulating the terminal is slow, so output is first gathered with its times, and then replayed.
+        seen, until, chunks = len(screen.output), time.perf_counter() + GATHERING, []
+        while (wait := until - time.perf_counter()) > 0:
+            chunks += filter(None, [screen.read(wait)])
+        del screen.output[seen:]
+        for chunk, following in zip_longest(chunks, chunks[1:]):
+            screen.output += chunk.data
+            if following and following.at - chunk.at < SAME_FRAME:
+                continue
+            if acknowledged is None and _sliders_and_heading(screen) != before:
+                acknowledged = chunk.at - pressed
+            if acknowledged is not None and not STALE.search(screen.text):
+                screen.output += b"".join(later.data for later in chunks if later.at > chunk.at)
+                return acknowledged, chunk.at - pressed
+    return acknowledged or PATIENCE, PATIENCE
 
 
 def tour(name: str, arguments: list[str]) -> Iterator[Row]:
@@ -58,11 +74,8 @@ def tour(name: str, arguments: list[str]) -> Iterator[Row]:
                 times.append((*timed_key(screen, key), f"{family}: {key}"))
             for view in "23456781":
                 times.append((*timed_key(screen, view), f"{family}: view {view}"))
-                if view in "247":
+                if view in "2457":
                     times += [(*timed_key(screen, key), f"{family}: {key} in view {view}") for key in ("left", "right")]
-            if family == "forest":
-                screen.press("t down down down")
-                screen.until_quiet(0.05)
     for what, place, target in (("key acknowledged", 0, 0.05), ("plots follow", 1, 0.5)):
         seconds, worst = [entry[place] for entry in times], max(times, key=lambda entry: entry[place])
         spread = f"95%: {duration(quantiles(seconds, n=20)[-1])}; worst: {duration(worst[place])} ({worst[2]})"

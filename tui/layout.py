@@ -28,7 +28,7 @@ def arrange(body: Box, shown: list[int], has_knobs: bool) -> Layout:
     """The knobs take the top left corner, the first pane the rest of that row, and the next two the row below."""
     if not has_knobs:
         return Layout(None, {shown[0]: body})
-    knobs_width = 25 if body.width < 70 else 27 if body.width < WIDE else 30 if body.width < 160 else 38
+    knobs_width = 26 if body.width < 70 else 28 if body.width < WIDE else 30 if body.width < 160 else 38
     top = body.height if len(shown) == 1 else (body.height + 1) // 2
     left = knobs_width + GAP
     panes = _side_by_side(

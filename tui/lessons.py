@@ -140,20 +140,24 @@ def page_of(settings: Settings) -> Page:
     return all_lessons()[settings.lesson or ""].pages[settings.page]
 
 
-def opened(name: str, page: int = 0, seed: int = 0) -> Settings:
+def opened(name: str, page: int = 0, seed: int | None = None) -> Settings:
+    """On the lesson's own sample, unless a seed is given."""
     if name not in all_lessons():
         raise unknown("lesson", name, all_lessons())
     if page >= len(pages := all_lessons()[name].pages):
         raise InputError(f"The lesson {name} ends at page {len(pages)}.")
-    screen = pages[page].screen
-    return Settings(seed=seed, lesson=name, page=page, focus=screen.get("over", "degree")).changed(**screen)
+    screen = {**pages[page].screen, **({} if seed is None else {"seed": seed})}
+    return Settings(lesson=name, page=page, focus=screen.get("over", "degree")).changed(**screen)
 
 
 def turned_page(settings: Settings, step: int) -> Settings:
     """Past a lesson's last page comes the next lesson."""
     every = [(name, page) for name, lesson in all_lessons().items() for page in range(len(lesson.pages))]
     at = every.index((settings.lesson or "", settings.page)) + step
-    return opened(*every[at], settings.seed) if 0 <= at < len(every) else settings
+    if not 0 <= at < len(every):
+        return settings
+    name, page = every[at]
+    return opened(name, page, settings.seed if name == settings.lesson else None)
 
 
 def card_for(scene: Scene) -> Card:
@@ -170,7 +174,7 @@ def card_for(scene: Scene) -> Card:
         page.text,
         page.press,
         page.claim,
-        f"{page.left.label} {figure(left)}, {page.right.label} {figure(right)}:",
+        f"{figure(left)} ({page.left.label}) against {figure(right)} ({page.right.label}):",
         page.holds(left or 0, right or 0) if is_final else None,
-        "" if now is None else f"(as the knobs stand: {figure(now)})",
+        "" if now is None else f"As the knobs stand: {figure(now)}.",
     )

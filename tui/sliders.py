@@ -97,7 +97,7 @@ def _features(plain: Control, scene: Scene) -> Control:
 
 def _noise(plain: Control, scene: Scene) -> Control:
     why = "Only a problem with Gaussian noise has this knob."
-    return plain if plain.stops else replace(plain, text="fixed", at_end=why)
+    return plain if plain.stops else replace(plain, text="n/a", at_end=why)
 
 
 def _bag(plain: Control, scene: Scene) -> Control:

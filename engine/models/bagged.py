@@ -24,6 +24,8 @@ from engine.models.outside import as_model
 
 BLOCK_ROWS = 200_000
 """Members are handed to the inner family in blocks of about this many training rows."""
+FIRST_BLOCK = 64
+"""Members. Blocks start small, so that the first results come soon."""
 
 
 @dataclass(frozen=True)
@@ -158,9 +160,11 @@ class _Bags:
         """The inner models' predictions, for every member of every trial in turn."""
         reseeded = ((trial, self._largest.reseeded(trial.salt)) for trial in trials)
         wanted = ((trial, model, member) for trial, model in reseeded for member in range(model.bag))
-        size = 4 * work.jobs() * max(1, BLOCK_ROWS // (4 * len(trials[0].train)))
+        largest = 4 * work.jobs() * max(1, BLOCK_ROWS // (4 * len(trials[0].train)))
+        size = min(FIRST_BLOCK, largest)
         while block := list(islice(wanted, size)):
             work.checkpoint()
+            size = min(size + size // 2, largest)
             sets, inner_trials, end = [data], [], data.rows
             for trial, model, member in block:
                 if model.independent:

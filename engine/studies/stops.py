@@ -43,8 +43,11 @@ def sweep_values(knob: Knob, model: Model, data: Data, training_rows: int) -> tu
         affordable = max(linear.highest_degree(data.features, SWEPT_TERMS), 2)
         return values[: min(affordable + 1, len(knob.ladder))]
     if knob is knobs.ROWS:
+        fewest = min(10, data.rows / 3)
         most = data.rows if data.problem is None else max(1000, data.problem.rows)
-        return tuple(size for size in values if magnitude(size) <= most and _can_fit(model, data, magnitude(size)))
+        return tuple(
+            size for size in values if fewest <= magnitude(size) <= most and _can_fit(model, data, magnitude(size))
+        )
     return values
 
 

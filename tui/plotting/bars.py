@@ -1,6 +1,7 @@
 """Named bars, a row each."""
 
 import math
+import re
 
 import numpy as np
 
@@ -27,13 +28,21 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
         value = float(bars.values[index])
         ink = bars.inks[index] if bars.inks else inks.NEGATIVE if value < 0 else inks.POSITIVE
         style = inks.PLAIN if value else inks.FAINT
-        grid.write(0, row, bars.names[index], style, names)
+        grid.write(0, row, _abbreviated(grid, bars.names[index], names), style, names)
         grid.write_right(left - 1, row, figure(value, 3 if 0.01 <= abs(value) < 1e5 else 2), style)
         if bars.signed:
             grid.write(left + reach, row, "│", inks.FAINT)
         if reach > 0 and (bars.signed or value > 0):
             area = grid.part(left + reach + 1 if bars.signed and value > 0 else left, row, reach, 1)
             draw_bar(area, _share(bars, float(sizes[index])), ink, leftward=value < 0)
+
+
+def _abbreviated(grid: Grid, term: str, room: int) -> str:
+    """Each factor of a product gives up some letters, so that all of them and their powers still show."""
+    pieces = re.split(r"([*=]|\^\d+)", term[:200])
+    while grid.measure("".join(pieces)) > room and len(pieces) > 1 and len(longest := max(pieces, key=len)) > 3:
+        pieces[pieces.index(longest)] = longest[:-1]
+    return "".join(pieces)
 
 
 def _share(bars: Bars, size: float) -> float:

@@ -12,6 +12,8 @@ from tui.plotting.grid import Grid
 RATIOS = (1.02, 1.05, 1.1, 1.25, 1.5, 2, 4, 10)
 """Each shade ends at this multiple of the lowest error, so that the region near the best has the most detail."""
 SCALE_WIDTH = 9
+MANY = 18
+"""Beyond this many values a side reads as continuous, and its cells need not be equal."""
 
 
 def draw_heat(grid: Grid, heat: Heat) -> None:
@@ -53,6 +55,8 @@ def _shades(values: Floats, lowest: float) -> Ints:
 
 def _fitted(count: int, room: int, widest: int, needed: list[int]) -> Ints:
     """For each cell along one side, the index that it shows. With too little room, marked ones are still shown."""
+    if count > MANY and count <= room < 2 * count:
+        return np.arange(room) * count // room
     if count <= room:
         return np.repeat(np.arange(count), min(room // count, widest))
     places = np.round(np.linspace(0, count - 1, room)).astype(np.int64)

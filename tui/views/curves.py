@@ -25,14 +25,14 @@ def along_knob(scale: KnobScale, series: Sequence[Series], here: Value, y: Axis)
     x = scale.places
     order = np.argsort(x)
     at = list(scale.values).index(here) if here in scale.values else None
-    lines: list[Mark] = []
+    lines: list[Line] = []
     markers: list[Mark] = [] if at is None else [Cursor(float(x[at]))]
     for name, values, ink in reversed(series):
         lines.append(Line(x[order], values[order], ink, name, floored=y.scale == "log"))
         if (at is not None or len(x) == 1) and not ink.dotted:
             markers.append(Points(x[[at or 0]], np.maximum(values[[at or 0]], y.low), ink, marked=True, held=True))
     legend = [Key(ink, name, "" if at is None else figure(float(values[at]))) for name, values, ink in series]
-    return lines + markers, legend
+    return sorted(lines, key=lambda line: not line.ink.dotted) + markers, legend
 
 
 def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: float | None = None) -> Chart:

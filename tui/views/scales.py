@@ -54,12 +54,12 @@ def error_axis(name: str, series: Sequence[Floats], lowest: float, guessing: flo
         return Axis(name, 0, 1)
     lowest = max(lowest if math.isfinite(lowest) else values.min(), 1e-6 * guessing, 1e-300)
     top = min(values.max(), max(1.5 * guessing, 3 * lowest))
-    if top > 7 * lowest:
+    if top > 5 * lowest:
         bottom = lowest / 30 if from_zero else max(values.min(), lowest / 10)
         high = math.ceil(2 * math.log10(min(values.max(), 2 * top))) / 2
         low = min(math.floor(2 * math.log10(min(bottom, lowest))) / 2, math.floor(high) - 1)
         return Axis(name, 10**low, 10**high, "log")
-    if from_zero or values.min() < top / 2:
+    if from_zero or values.min() < top / 3:
         return Axis(name, 0, rounded_up(top))
     return spanning(name, [values.min(), top], margin=0.1)
 

@@ -61,7 +61,7 @@ def heat_figure(scene: Scene) -> Heat | Chart:
     legend = [Key(inks.HERE_ON_MAP, "here", figure(float(seen.cv[here])))]
     if best := seen.best:
         where = f"{up.label} {up.shown(rows[best[0]])}, {across.label} {across.shown(columns[best[1]])}"
-        legend.append(Key(inks.BEST, f"best: {where}", figure(float(seen.cv[best]))))
+        legend.append(Key(inks.BEST, f"best ({where})", figure(float(seen.cv[best]))))
     return Heat(
         title="Map",
         subtitle=f"CV {settings.loss.label}, {up.label} by {across.label}",

@@ -42,10 +42,10 @@ def draw_knobs(screen: Grid, box: Box, groups: Sequence[Group], focus: str, firs
             sliders.append(
                 Slider(row.key, Box(box.x, box.y + y, box.width, 1), Box(box.x + start, box.y + y, width, 1))
             )
-    if first:
-        grid.write(0, 0, "↑", inks.MUTED)
-    if first + grid.height < len(rows):
-        grid.write(0, grid.height - 1, "↓", inks.MUTED)
+    for y, arrow, has_more in ((0, "↑", first > 0), (grid.height - 1, "↓", first + grid.height < len(rows))):
+        if has_more:
+            edge = rows[first + y]
+            grid.write(len(edge.name) + 1 if isinstance(edge, Group) else 0, y, arrow, inks.MUTED)
     return sliders, first
 
 
@@ -62,7 +62,7 @@ def _draw_slider(grid: Grid, y: int, control: Control, focused: bool, active: bo
     style = inks.ACCENT | inks.BOLD if focused else inks.PLAIN
     if focused:
         grid.write(0, y, f"▸{control.label}", style, LABEL_WIDTH)
-    start = LABEL_WIDTH + (grid.width >= 30)
+    start = LABEL_WIDTH + 1
     value_at = grid.write_right(
         grid.width, y, control.text[: grid.width - start - 4], style if control.stops else inks.MUTED
     )

@@ -24,7 +24,7 @@ MOODS = {"good": inks.GOOD, "poor": inks.POOR, "neutral": inks.ACCENT}
 def draw_heading(grid: Grid, frame: Frame) -> list[Link]:
     """The data on the left, and the views on the right with as much of their names as fits."""
     name = f" {frame.name[:30]} "
-    needed = grid.measure(name) + min(grid.measure(frame.summary), 36) + 2
+    needed = grid.measure(name) + min(grid.measure(frame.summary), 36) + 3
     for names in (TITLES, TITLES | SHORT_TITLES, {}):
         tabs = {
             view: f" {number} {title} " if view == frame.settings.view else f"{number} {names.get(view, '')}".rstrip()
@@ -81,12 +81,14 @@ def note_lines(grid: Grid, notes: Sequence[Note]) -> Lines:
 def card_lines(grid: Grid, card: "Card") -> Lines:
     heading = [(f" {card.title} ", inks.ACCENT | inks.REVERSE | inks.BOLD), (f" {card.page} ", inks.MUTED)]
     text = [(card.text + " ", inks.PLAIN), (card.press, inks.ACCENT | inks.BOLD)]
-    outcome = {None: ("measuring", inks.MUTED), True: ("holds", inks.GOOD), False: ("not this time", inks.POOR)}[
-        card.holds
-    ]
+    outcome = {
+        None: ("measuring…", inks.MUTED),
+        True: ("it holds.", inks.GOOD),
+        False: ("not on this sample.", inks.POOR),
+    }[card.holds]
     claim = [("Claim: ", inks.BOLD), (card.claim, inks.PLAIN)]
     evidence = [("Measured: ", inks.BOLD), (f"{card.evidence} ", inks.PLAIN), (outcome[0], outcome[1] | inks.BOLD)]
-    measured = grid.wrap([*evidence, (f"  {card.now}", inks.MUTED)], grid.width)
+    measured = grid.wrap([*evidence, (f" {card.now}", inks.MUTED)], grid.width)
     # Numbers come and go, so they get the same room whatever their length.
     room = 1 if grid.width >= 110 else 2
     return [*grid.wrap([*heading, *text], grid.width), *grid.wrap(claim, grid.width), *(measured + [[]] * room)[:room]]

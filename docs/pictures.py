@@ -1,0 +1,48 @@
+"""Take the documentation's pictures from the real app: python docs/pictures.py"""
+
+import asyncio
+from pathlib import Path
+
+from tui.app import Regtui
+from tui.lessons import opened
+from tui.plotting.grid import Look
+from tui.plotting.svg import svg_of
+from tui.source import Source, draw_rows
+from tui.state import Settings, opening_values
+
+FOLDER = Path(__file__).with_name("pictures")
+SIZE = (120, 36)
+
+
+def opening(source: Source, **changes: object) -> Settings:
+    source = source.opened()
+    return Settings(source, **opening_values(draw_rows(source, 0))).changed(**changes)
+
+
+SINE, DIABETES = Source(problem="sine"), Source(sample="diabetes")
+PICTURES = {
+    "overview": opening(SINE),
+    "table": opening(DIABETES, penalty=1.0, lam=1000.0, over="lambda", focus="lambda"),
+    "columns": opening(Source(sample="penguins"), view="data"),
+    "bias-variance": opening(SINE, view="bias-variance", degree=2, rows=15),
+    "penalty": opening(DIABETES, view="penalty", degree=1, penalty=1.0, lam=10000.0, focus="lambda"),
+    "ensemble": opening(Source(problem="friedman"), view="ensemble", family="forest", focus="trees"),
+    "validation": opening(SINE, view="validation"),
+    "descent": opening(SINE, view="descent", degree=3, rate=0.7, steps=15, focus="rate"),
+    "residuals": opening(DIABETES, view="residuals", degree=1),
+    "lesson": opened("overfitting", 1),
+}
+
+
+async def take(name: str, settings: Settings) -> None:
+    app = Regtui(settings, Look())
+    async with app.run_test(size=(SIZE[0], 18) if settings.view == "data" else SIZE) as pilot:
+        await pilot.pause(0.2)
+        while not app.dashboard.is_settled or app.dashboard.frame.waiting:
+            await pilot.pause(0.2)
+        (FOLDER / f"{name}.svg").write_text(svg_of(app.dashboard.picture.grid), encoding="utf-8")
+
+
+FOLDER.mkdir(exist_ok=True)
+for name, settings in PICTURES.items():
+    asyncio.run(take(name, settings))
