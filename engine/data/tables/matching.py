@@ -77,5 +77,8 @@ def _reread(table: Table, column: Column, feature: Feature) -> Column:
         raise InputError(f"In {column.name!r} of {table.name}, {reread.doubt}.")
     if reread is None or (reread.is_empty and len(cells.written().texts) > 1):
         example = quoted(cells.written().texts[0])
-        raise InputError(f"{column.name!r} held {feature.kind}s in training, but in {table.name} it holds {example}.")
+        raise InputError(
+            f"{column.name!r} held {feature.kind}s in training, but in {table.name} it holds {example}. "
+            "Write it as the training file did."
+        )
     return reread

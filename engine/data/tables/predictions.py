@@ -1,5 +1,6 @@
 """A file's rows, written out again with a prediction beside each."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
@@ -10,7 +11,7 @@ from engine.data.dataset import Feature
 from engine.data.tables.matching import match_columns, stacked
 from engine.data.tables.names import listed, unique_names
 from engine.data.tables.table import Table
-from engine.data.tables.writing import write_csv
+from engine.data.tables.writing import write_columns, write_csv
 from engine.messages import Note, distinct
 
 
@@ -29,13 +30,16 @@ def write_table(
     names = {place: name for place, name in enumerate(unique_names(written)) if name in kept}
     header = [written[place] for place in names] if layout.header else list(names.values())
     added = unique_names([*(name.casefold() for name in header), "prediction"])[-1]
-    write_csv(out, [*header, added], _rows(table, list(names), predictions))
+    write_csv(out, [*header, added], [])
+    for block in _blocks(table, list(names), predictions):
+        write_columns(out, block)
     return distinct((*table.notes, *notes))
 
 
-def _rows(table: Table, places: list[int], predictions: Floats) -> Iterator[list[object]]:
+def _blocks(table: Table, places: list[int], predictions: Floats) -> Iterator[list[list[str]]]:
+    """The file is read again, so that its cells come out as they were written."""
     done = 0
     for frame in table.parser.frames(range(table.parser.layout.width), verbatim=True):
-        rows, start, done = frame[places].to_numpy().tolist(), done, done + len(frame)
-        for cells, prediction in zip(rows, predictions[start:done].tolist(), strict=True):
-            yield [*cells, prediction]
+        start, done = done, done + len(frame)
+        cells = [frame[place].fillna("").tolist() for place in places]
+        yield [*cells, ["" if math.isnan(value) else str(value) for value in predictions[start:done].tolist()]]

@@ -1,6 +1,7 @@
 """CSV that is safe to open in a spreadsheet and to print on a terminal."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -9,12 +10,27 @@ from typing import TextIO
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SIGNED_NUMBER = re.compile(r"[-+] ?[$€£¥]?[.,]?\d[\d.,'’ \xa0\u202f]*(?:[eE][-+]?\d+)? ?[%$€£¥]?|-")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_HARMLESS_LINES = re.compile(r"(?:(?:[0-9A-Za-z][ -~]*+|-[0-9][0-9.]*+(?:e-[0-9]++)?)?\n)*+")
 
 
 def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Floats keep every digit. None and NaN are empty cells."""
     writer = csv.writer(out, lineterminator="\n")
     writer.writerows([_plain(cell) for cell in row] for row in chain([header], rows))
+
+
+def write_columns(out: TextIO, columns: Sequence[Sequence[str]]) -> None:
+    """More rows, as `write_csv` would write them, but several times faster."""
+    block = io.StringIO()
+    csv.writer(block, lineterminator="\n").writerows(zip(*map(_plain_column, columns), strict=True))
+    out.write(block.getvalue())
+
+
+def _plain_column(cells: Sequence[str]) -> Sequence[str]:
+    lines = "\n".join(cells) + "\n"
+    if lines.count("\n") == len(cells) and _HARMLESS_LINES.fullmatch(lines):
+        return cells
+    return [_plain(cell) for cell in cells]
 
 
 def _plain(cell: object) -> str:
