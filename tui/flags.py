@@ -11,7 +11,7 @@ from engine.data.problems import PROBLEMS
 from engine.data.samples import SAMPLES
 from engine.knobs import Knob
 from engine.losses import Loss
-from engine.messages import unknown
+from engine.messages import InputError, unknown
 from engine.models.linear.layout import BASES
 from engine.models.linear.model import SOLVERS
 from tui.state import FAMILIES, QUERY, Settings
@@ -26,8 +26,12 @@ def _flag(
 ) -> click.Option:
     """Its value is None unless it is given."""
 
-    def callback(context: click.Context, _: click.Parameter, value: Any) -> Any:
-        return value if read is None or value is None or context.resilient_parsing else read(value)
+    def callback(context: click.Context, flag: click.Parameter, value: Any) -> Any:
+        if value is None or context.resilient_parsing:
+            return value
+        if value in ("", ("",)):
+            raise InputError(f"{flag.opts[0]} must be given a value, not an empty word.")
+        return value if read is None else read(value)
 
     return click.Option(names.split(), help=about, metavar=metavar, default=None, callback=callback, **rest)
 

@@ -1,10 +1,15 @@
 """Names and cells are shown as they are, and never obeyed."""
 
+import io
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.data.tables.writing import write_columns, write_csv
 
 MARKUP, QUOTES, FORMULA = "[bold]size[/]", 'it\'s "a, b"', "=SUM(A1)"
 COMMANDS = ["fit", "fit --trees 3", "curve --over lambda", "split", "split --over degree --values 0:1", "columns"]
@@ -50,3 +55,12 @@ def test_predictions_and_scripts_keep_them_harmless(regtui, awkward):
     assert runpy.run_path("script.py")["predictions"] == pytest.approx(printed.predictions)
     assert f"'{FORMULA}" in printed.rows[0] and printed.rows[1]["kind"] == "'=1+1"
     assert printed.out.replace("\n", "").isprintable()
+
+
+@given(st.lists(st.lists(st.text('=+-@1.e,"a \t\n\r\x1bé', max_size=4), min_size=2, max_size=2), max_size=3))
+@settings(max_examples=300)
+def test_writing_by_columns_is_as_careful_as_by_rows(rows):
+    by_rows, by_columns = io.StringIO(), io.StringIO()
+    write_csv(by_rows, ["-1", "a"], rows)
+    write_columns(by_columns, list(zip(["-1", "a"], *rows, strict=True)))
+    assert by_columns.getvalue() == by_rows.getvalue()

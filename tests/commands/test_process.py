@@ -18,7 +18,9 @@ from tui.cli import cli
 REPORT_IMPORTS = "sys.addaudithook(lambda event, args: event == 'import' and print(args[0], file=sys.stderr))"
 MEMORY_CAP = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (600 << 20, 600 << 20))"
 ANNOUNCE_WORK = """
+import signal
 from engine import work
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits an ignored SIGINT.
 def announce(*arguments, original=work.parallel_map):
     print(flush=True)
     work.parallel_map = original
@@ -83,7 +85,7 @@ def test_redirected_files_are_not_written_over(regtui, flats):
 def test_limits_are_refused_before_allocating(regtui):
     Path("wide.csv").write_text("\n".join(",".join([cell] * 5001) for cell in "a12"))
     Path("long.csv").write_text("x,y\n" + "1,2\n" * 20_000_100)
-    Path("bomb.gz").write_bytes(gzip.compress(b"1,2\n" * (4 << 20)) * 400)
+    Path("bomb.gz").write_bytes(gzip.compress((b"1," + b"2" * 1021 + b"\n") * (16 << 10)) * 400)
     limits = {
         "fit --degree 1000000": "50",
         "fit --problem sparse --degree 20": "5,000",

@@ -27,6 +27,7 @@ REFUSALS = {
     "fit --sample penguins --noise 1": "--noise applies only to --problem",
     "fit --problem two-class --noise 1": "--noise does not apply",
     "fit --sample penguins --no-header": "not to a sample",
+    "fit flats.csv --target ''": "--target must be given a value",
     "fit --target y": "--target applies only to a table",
     "fit flats.csv --sheet 2": "not a workbook",
     "fit --trees 5 --degree 2": "--trees and --degree belong to different models",

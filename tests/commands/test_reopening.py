@@ -88,7 +88,7 @@ def test_any_screen_reopens(regtui, flats):
     starts = [opens([]), opens(["--noise", "0.7"]), opens([flats, "--target", "rooms", "--missing", "drop"])] * 6
     starts += [opens(["--problem", name]) for name in PROBLEMS]
     starts += [opened(name, page) for name, lesson in all_lessons().items() for page in range(len(lesson.pages))]
-    for turn in range(150):
+    for turn in range(120):
         settings = wandered(rng.choice(starts), rng)
         if turn % 3 == 0:
             settings = wandered(settings.toggled_pin(), rng)

@@ -104,9 +104,10 @@ def test_a_fit_prints_weights_errors_and_a_plot_and_keeps_notes_apart(regtui):
 
 
 def test_the_choice_of_tune_can_be_given_to_fit(regtui):
-    flags = regtui("tune --rows 40").out.partition("Choose: ")[2].splitlines()[0]
-    choice = regtui.json("tune --rows 40")["choice"]
-    assert regtui.json(f"fit --rows 40 {flags}")["cv_mse"] == pytest.approx(choice["cv_mse"])
+    lines = regtui("tune --rows 40").out.splitlines()
+    flags = next(line for line in lines if line.startswith("Choose:")).removeprefix("Choose:")
+    shown_error = next(line for line in lines if line.endswith("choice")).split()[-3]
+    assert regtui.json(f"fit --rows 40 {flags}")["cv_mse"] == pytest.approx(float(shown_error), rel=1e-3)
 
 
 def test_zero_one_loss_reports_error_rates(regtui):
@@ -117,6 +118,11 @@ def test_zero_one_loss_reports_error_rates(regtui):
 @pytest.mark.parametrize("line", ["fit --penalty l1", "curve --over penalty", "split --penalty 0.5"])
 def test_a_penalty_without_lambda_is_pointed_out(regtui, line):
     assert "no-penalty" in [note["code"] for note in regtui.json(line)["notes"]]
+
+
+def test_a_diverging_rate_is_marked(regtui):
+    rows = regtui("curve --over rate --values 0.1,10 --steps 1000").out.splitlines()[5:7]
+    assert [row.split()[-1] for row in rows] == ["best", "diverges"]
 
 
 def test_a_wild_fit_still_prints(regtui):

@@ -9,6 +9,8 @@ from tui.commands.output import Printer, print_json
 from tui.given import Given, source_from
 from tui.source import draw_rows
 
+ROOM_FOR_HISTOGRAMS = 80
+
 
 def run(given: Given) -> None:
     with progress_bar("Reading", given):
@@ -31,5 +33,8 @@ def run(given: Given) -> None:
     printer = Printer(given)
     printer.say(f"{source.table.name}: {rows:,} of {source.table.rows:,} rows used", "bold")
     printer.say()
-    printer.table(HEADER, columns_sheet(reports, (), "").table()[1], left=(0, 1, 2, 4, 5))
+    is_narrow = printer.console.is_terminal and printer.console.width < ROOM_FOR_HISTOGRAMS
+    header = [name for name in HEADER if not (is_narrow and name == "histogram")]
+    cells = [[row[HEADER.index(name)] for name in header] for row in columns_sheet(reports, (), "").table()[1]]
+    printer.table(header, cells, left=[place for place, name in enumerate(header) if name != "missing"])
     printer.notes(notes)

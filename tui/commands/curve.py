@@ -37,8 +37,9 @@ def run(given: Given) -> None:
 def _print_table(printer: Printer, curve: ErrorCurve, knob: Knob) -> None:
     errors = curve.errors
     every = {"train": errors.train, "CV": errors.cv, "± SE": errors.cv_se, "test": errors.test, "OOB": errors.oob}
-    columns = {name: series for name, series in every.items() if not np.isnan(series).all()}
+    columns = {name: series for name, series in every.items() if name == "CV" or not np.isnan(series).all()}
     remarks = {curve.best_1se_index: "simplest within 1 SE", curve.best_index: "best"}
+    remarks |= dict.fromkeys(np.flatnonzero(np.isnan(errors.train)).tolist(), "diverges")
     rows = [
         (knob.shown(value), *(figure(float(series[at]), 5) for series in columns.values()), remarks.get(at, ""))
         for at, value in enumerate(curve.values)

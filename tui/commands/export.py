@@ -18,7 +18,7 @@ def check_export(given: Given) -> None:
     """Before the work, so that none of it is wasted."""
     if given.get("code") and given.get("json"):
         raise InputError("--code and --json both print to standard output. Choose one.")
-    if given.get("save") in ("-", ""):
+    if given.get("save") == "-":
         raise InputError("--save needs a file name, such as model.regtui.")
     if "save" in given:
         check_writable(given["save"], Source(path=given.get("path"), test=given.get("test")).files)
