@@ -1,6 +1,6 @@
 """Which settings a search tries. Each step looks at the scores so far, and skips what is costly and unpromising."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import NamedTuple
 
 from engine import knobs, limits
@@ -17,6 +17,9 @@ COSTLY_TERMS = 100
 MOST_TERMS = 300
 STRONG_LAMBDAS = 6
 """The lasso is quick while it keeps few terms, which is for about this many stops from the top."""
+COSTLY_CELLS = 50_000
+HOPELESS = 1.25
+"""On a table of that many cells, forests get no second try if a tree and a forest both trail a polynomial this far."""
 KD_TREE_WIDTH = 8
 NEIGHBOR_CELLS = 10**10
 """With more features than a k-d tree helps with, every row is compared with every other."""
@@ -33,11 +36,14 @@ Score = Callable[[str, Sequence[Model]], Best]
 
 def explore(score: Score, data: Data, rows: int, seed: int) -> Iterator[float]:
     """Simplest first, for training sets of that many rows. Yields the share done after each step."""
-    yield from (0.3 * done for done in _polynomials(score, data, rows))
+    linear = yield from _polynomials(score, data, rows)
     leaves = [leaf for leaf in (20, 5, 1) if leaf <= max(rows / 8, 1)]
-    score("tree", [Tree(depth, leaf, seed=seed) for depth in range(1, 13) for leaf in leaves])
+    tree = score("tree", [Tree(depth, leaf, seed=seed) for depth in range(1, 13) for leaf in leaves]).error
     yield 0.35
-    yield from (0.35 + 0.55 * done for done in _forests(score, len(data.features), leaves, seed))
+    for step, forest in enumerate(_forests(score, len(data.features), leaves, seed), 1):
+        yield 0.35 + 0.14 * step
+        if step == 1 and data.X.size > COSTLY_CELLS and min(tree, forest) > HOPELESS * linear:
+            break
     if affords_neighbors(data):
         score("knn", [Neighbors(k) for k in reversed(knobs.COUNTS[:10]) if k <= rows])
     yield 1.0
@@ -47,7 +53,8 @@ def affords_neighbors(data: Data) -> bool:
     return len(data.features) <= KD_TREE_WIDTH or data.rows * data.X.size <= NEIGHBOR_CELLS
 
 
-def _polynomials(score: Score, data: Data, rows: int) -> Iterator[float]:
+def _polynomials(score: Score, data: Data, rows: int) -> Generator[float, None, float]:
+    """Returns the lowest error."""
     lowest, best_degree = score("mean", [Linear(0)]).error, 0
     yield 0.0
     has_numbers = any(feature.kind != "category" for feature in data.features)
@@ -57,10 +64,11 @@ def _polynomials(score: Score, data: Data, rows: int) -> Iterator[float]:
         # An odd or even function gains nothing from every other degree, so one failure is no reason to stop.
         has_stalled = terms > CHEAP_TERMS and degree > max(best_degree, 1) + 2
         if has_stalled or terms > (limits.TERMS if degree == 1 else MOST_TERMS):
-            return
+            break
         if (error := _penalties(score, model, data, lowest)) < lowest:
             lowest, best_degree = error, degree
-        yield degree / HIGHEST_DEGREE
+        yield 0.3 * degree / HIGHEST_DEGREE
+    return lowest
 
 
 def _penalties(score: Score, model: Linear, data: Data, to_beat: float) -> float:
@@ -85,7 +93,7 @@ def _penalties(score: Score, model: Linear, data: Data, to_beat: float) -> float
 
 
 def _forests(score: Score, width: int, leaves: list[int], seed: int) -> Iterator[float]:
-    """Features per split at the middle leaf size; then smaller leaves or, if those are no better, larger ones."""
+    """The error of each forest: over features per split, then with smaller leaves or, failing that, larger ones."""
 
     def error(tried: int, leaf: int) -> float:
         return score("forest", [Forest(max_features=tried, min_leaf=leaf, seed=seed)]).error
@@ -93,10 +101,9 @@ def _forests(score: Score, width: int, leaves: list[int], seed: int) -> Iterator
     middle, errors = 5 if 5 in leaves else 1, {}
     for tried in sorted({max(1, width // 3), 2 * width // 3 if width > 3 else width}):
         errors[tried] = error(tried, middle)
-        yield len(errors) / 4
+        yield errors[tried]
     tried = min(errors, key=errors.__getitem__)
-    for step, leaf in enumerate((leaf for leaf in reversed(leaves) if leaf != middle), 3):
-        is_better = error(tried, leaf) < errors[tried]
-        yield step / 4
-        if is_better:
+    for leaf in (leaf for leaf in reversed(leaves) if leaf != middle):
+        yield (found := error(tried, leaf))
+        if found < errors[tried]:
             return

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Scheme, make_folds
+from engine.data.folds import make_folds
 from engine.losses import Loss
 from engine.messages import InputError
 from engine.models.base import Model
@@ -20,6 +20,10 @@ NEGLIGIBLE = 0.02
 STEADY_ROWS = 5_000
 MOST_SHUFFLES = 8
 """A table with fewer rows than are steady is shuffled several times, since one small subset may be lucky."""
+HOLDOUT_ROWS = 15_000
+"""Past this many, one held-out fifth is enough."""
+MOST_ROWS = 100_000
+"""A larger table's curve is measured on a sample, and extended."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,13 @@ def doubling_gain(curve: ErrorCurve, at: int) -> Gain:
     return _extended(sizes[places], cv[places], standard_error(parts[:, half] - parts[:, at]))
 
 
-def measure_gain(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Gain:
+def measure_gain(model: Model, data: Data, loss: Loss, seed: int) -> Gain:
     """From fits to a quarter, half and all of each fold's training rows."""
-    data, shares = data.changed(test=None), (0.25, 0.5, 1.0)
+    rows, data, shares = data.rows, data.some(MOST_ROWS, seed).changed(test=None), (0.25, 0.5, 1.0)
+    scheme = 0.2 if rows > HOLDOUT_ROWS else None
     curves, drops = [], []
     for turn in range(int(np.clip(STEADY_ROWS // data.rows, 1, MOST_SHUFFLES))):
-        shuffled = make_folds(data, cv, seed + turn)
+        shuffled = make_folds(data, scheme, seed + turn)
         cases = (Case((model,), data, share) for share in shares)
         try:
             found = [final(validate(case, shuffled, loss, seed + turn, folds_only=True)) for case in cases]
@@ -77,11 +82,11 @@ def measure_gain(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) ->
     cv = np.median(curves, axis=0)
     if cv[-1] <= 1e-20 * loss.of_guessing(data.y):
         return Gain(0.0)
-    return _extended(np.array(shares), cv, standard_error(np.concatenate(drops)))
+    return _extended(np.array(shares), cv, standard_error(np.concatenate(drops)), math.log2(rows / data.rows))
 
 
-def _extended(sizes: Floats, errors: Floats, doubt: float) -> Gain:
-    """From the errors at three rising sizes, and the standard error of the last drop."""
+def _extended(sizes: Floats, errors: Floats, doubt: float, skipped: float = 0) -> Gain:
+    """From the errors at three rising sizes, and the standard error of the last drop, `skipped` doublings back."""
     earlier, last = (float(errors[at] - errors[at + 1]) / math.log2(sizes[at + 1] / sizes[at]) for at in (0, 1))
     present = float(errors[-1])
     if last <= 2 * doubt:
@@ -89,4 +94,4 @@ def _extended(sizes: Floats, errors: Floats, doubt: float) -> Gain:
     # Each doubling gains a steady fraction of the one before: a half for a fixed model, more for a growing one.
     fading = float(np.clip(last / earlier, 0.3, 0.85)) if earlier > 0 else 0.5
     # As a share of the error before it. A share of what is left would overstate a curve that has just plunged.
-    return Gain(fading * last / (present + last))
+    return Gain(fading ** (1 + skipped) * last / (present + last))

@@ -74,7 +74,7 @@ def limit_sentence(model: Model, data: Data, loss: Loss, seed: int) -> str:
         return "The fit is exact."
     fits = "" if split.rows_per_fit is None else f" in fits to {counted(split.rows_per_fit, 'row')}"
     if split.unstable:
-        return f"Variance limits it: it swings wildly{fits or ' between training sets'}."
+        return f"A few training sets give wild predictions{fits}, so variance is a risk that cannot be sized."
     if split.bias2 is None:
         share = f"{np.clip(split.variance / split.total, 0, 1):.0%} of the error{fits}"
         if split.variance > split.total / 2:

@@ -75,12 +75,14 @@ def final(study: Iterable[Answer], jobs: int | None = None) -> Answer:
 class Pace:
     """Says when an interim result is worth summing up. It never affects the last one."""
 
+    FIRST = 0.05
     INTERVAL = 0.12
     SHARE = 0.05
     """Of the time so far. Summing up takes longer as a study grows, and must not crowd out the work."""
 
     def __init__(self) -> None:
-        self._start = self._last = time.monotonic()
+        self._start = time.monotonic()
+        self._last = self._start + self.FIRST - self.INTERVAL
 
     def due(self, progress: float) -> bool:
         work.checkpoint(progress)

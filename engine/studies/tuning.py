@@ -23,9 +23,11 @@ SMALL_TABLE = 100
 SEARCHED_ROWS = 5_000, 40_000
 SEARCHED_CELLS = 600_000
 """A larger table is searched on a sample of this size, within those bounds on its rows."""
-JUDGING_ROWS = 4_000
+JUDGING_ROWS = 2_000
 """Enough held-out rows to know an error to a few percent."""
-MOST_JUDGING_ROWS = 100_000
+MOST_ROWS = 250_000
+"""The choice is checked on at most this many: a forest of millions of rows would take minutes to gain a little."""
+HOLDOUT = 0.2
 LATEST_SPANS = 3
 MOST_FOLDS = 100
 FINE_FOLDS = 10
@@ -55,7 +57,7 @@ class Tuning(Scored):
 
 
 def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning]:
-    whole, cv = loss.prepared(data), check_scheme(cv)
+    whole, cv = loss.prepared(data).some(MOST_ROWS, seed), check_scheme(cv)
     if whole.rows < FEWEST_ROWS:
         raise InputError(f"Tuning needs at least {FEWEST_ROWS} rows, and there are {whole.rows}. Use fit instead.")
     searched, judges = _set_aside(whole, seed)
@@ -78,7 +80,7 @@ def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning
     verdict, share = outlook.disclaimer, None
     if outlook.has_skill and model.settings().get(knobs.DEGREE) != 0:
         yield replace(result, stage="reading the learning curve", progress=1 - 0.5 / rounds)
-        gain = measure_gain(model, whole, None if searched is whole else _holdout(whole), loss, seed)
+        gain = measure_gain(model, loss.prepared(data), loss, seed)
         yield replace(result, stage="splitting the error", progress=1 - 0.25 / rounds)
         limit = limit_sentence(model, searched, loss, seed)
         verdict, share = f"{outlook.promise} {limit} {gain.sentence.capitalize()}", gain.share
@@ -86,11 +88,7 @@ def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning
     test_mse = None if on_test is None else float(on_test[0])
     _, drift = check_drift(model, searched, choice.cv_mse, loss, seed)
     result = replace(result, stage="done", progress=1.0, verdict=verdict, doubling_gain=share, test_mse=test_mse)
-    yield result.noting(*whole.notes, *_shortcuts(whole, searched, folds is not asked), *drift)
-
-
-def _holdout(data: Data) -> float:
-    return min(0.2, MOST_JUDGING_ROWS / data.rows)
+    yield result.noting(*whole.notes, *_shortcuts(data.rows, searched, folds is not asked), *drift)
 
 
 def _set_aside(data: Data, seed: int) -> tuple[Data, list[Trial]]:
@@ -99,7 +97,7 @@ def _set_aside(data: Data, seed: int) -> tuple[Data, list[Trial]]:
         raise InputError("Tuning needs at least 3 groups or distinct times, to choose on some and check on others.")
     most = int(np.clip(SEARCHED_CELLS // len(data.features), *SEARCHED_ROWS))
     if data.rows > 1.25 * most:
-        (trial,) = make_folds(data, _holdout(data), seed)
+        (trial,) = make_folds(data, HOLDOUT, seed)
         return data.take(trial.train).some(most, seed), [trial]
     # On a small table, going without a fifth of the rows would make the choice look much worse than it is.
     is_small = data.rows <= SMALL_TABLE and data.times is None
@@ -128,9 +126,13 @@ def _judge(
     return Outlook.of(loss, np.concatenate(losses), np.concatenate(guesses), groups)
 
 
-def _shortcuts(whole: Data, searched: Data, has_fewer_folds: bool) -> Iterator[Note]:
-    if searched is not whole:
-        yield Note("searched-sample", f"The search used {searched.rows:,} of the {whole.rows:,} rows.")
+def _shortcuts(rows: int, searched: Data, has_fewer_folds: bool) -> Iterator[Note]:
+    if searched.rows < rows:
+        yield Note("searched-sample", f"The search used {searched.rows:,} of the {rows:,} rows.")
+    if rows > MOST_ROWS:
+        yield Note(
+            "checked-sample", f"The errors are those of {MOST_ROWS:,} rows. A fit to all may do a little better."
+        )
     if has_fewer_folds:
         reason = f"it refits every candidate to each fold, so it takes at most {MOST_FOLDS}"
         yield Note("fewer-folds", f"The search used {FINE_FOLDS} folds: {reason}.")

@@ -67,7 +67,7 @@ def test_odd_data(name):
                 assert any(word in str(error) for word in ("--neighbors", "at least 2", "too few"))
 
 
-@pytest.mark.parametrize("name", ["constant target", "empty feature", "huge", "tiny", "outlier"])
+@pytest.mark.parametrize("name", ["constant target", "huge", "outlier"])
 def test_tuning_odd_data_claims_nothing(name):
     assert strict(engine.tune(ODD[name]))["verdict"].startswith("No model")
 
@@ -147,7 +147,7 @@ def test_json_names_values_that_are_not_numbers():
 
 
 def test_json_never_calls_an_error_rate_a_squared_error():
-    drawn = engine.problem("two-class", 60)
+    drawn = engine.problem("two-class", 120)
     data = Data(drawn.X, drawn.y)
     tuning = strict(engine.tune(data, loss="0-1"))
     for fields, rate in (

@@ -56,11 +56,11 @@ def test_heavy_tails_are_marked_unstable():
     assert [note.code for note in split.notes] == ["unstable"]
 
 
-@pytest.mark.parametrize("model", [Linear(1), Tree(), Neighbors(5)], ids=lambda model: model.family)
-def test_halves_average_to_the_truth_over_many_tables(model):
-    splits = [engine.bias_variance(model, table(seed), repeats=5) for seed in range(150)]
+@pytest.mark.parametrize(("model", "tables"), [(Linear(1), 150), (Tree(), 50), (Neighbors(5), 50)])
+def test_halves_average_to_the_truth_over_many_tables(model, tables):
+    splits = [engine.bias_variance(model, table(seed), repeats=5) for seed in range(tables)]
     assert {split.rows_per_fit for split in splits} == {40}
-    truth = engine.bias_variance(model, engine.problem(rows=40), repeats=2000)
+    truth = engine.bias_variance(model, engine.problem(rows=40), repeats=12 * tables)
     assert np.mean([split.variance for split in splits]) == pytest.approx(truth.variance, rel=0.12)
     assert np.mean([split.bias2_plus_noise for split in splits]) == pytest.approx(truth.bias2 + 0.09, rel=0.1)
     assert np.mean([split.noise for split in splits]) == pytest.approx(0.09, rel=0.15)

@@ -104,8 +104,9 @@ def test_categories_alone_need_no_higher_degree():
 
 def test_a_large_table_is_searched_on_a_sample_and_judged_on_the_rest(monkeypatch):
     monkeypatch.setattr(tuning, "SEARCHED_ROWS", (500, 500))
+    monkeypatch.setattr(tuning, "MOST_ROWS", 15_000)
     result = engine.tune(made_up("curve", 20_000))
-    assert "searched-sample" in codes(result)
+    assert codes(result) == {"searched-sample", "checked-sample"}
     assert result.expected_mse == pytest.approx(0.09, rel=0.06)
     assert result.doubling_gain < 0.02
 
@@ -117,7 +118,7 @@ def test_the_gain_from_twice_the_rows_is_near_the_truth(model, rows):
         np.mean([error_on(fresh, model, engine.problem("friedman", size, seed=seed)) for seed in range(10)])
         for size in (rows, 2 * rows)
     )
-    gain = measure_gain(model, engine.problem("friedman", rows, seed=99), None, Loss.SQUARED, 0)
+    gain = measure_gain(model, engine.problem("friedman", rows, seed=99), Loss.SQUARED, 0)
     assert gain.share == pytest.approx(1 - then / now, rel=0.5, abs=0.01)
 
 
