@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.data.dataset import Feature
 from engine.data.loading import Table
 from engine.messages import InputError
 
@@ -58,14 +59,13 @@ class Store:
         self._answers[question] = answer, arrays
         self.bytes += sum(size for array, size in arrays.items() if not self._holders[array])
         self._holders.update(arrays.keys())
-        if self._is_full():
-            for old in [old for old in self._answers if old not in in_use]:
+        # The table in use is there anyway, and however large it is, it should not crowd out every answer.
+        most_bytes = MOST_BYTES + sum(_arrays_in(question.arguments).values())
+        for old in list(self._answers):
+            if len(self._answers) <= MOST_ANSWERS and self.bytes <= most_bytes:
+                break
+            if old not in in_use:
                 self._forget(old)
-                if not self._is_full():
-                    break
-
-    def _is_full(self) -> bool:
-        return len(self._answers) > MOST_ANSWERS or self.bytes > MOST_BYTES
 
     def _forget(self, question: Question) -> None:
         for array, size in self._answers.pop(question)[1].items():
@@ -80,7 +80,7 @@ def _arrays_in(root: Any) -> dict[int, int]:
     sizes, seen, waiting = {}, set(), [root]
     while waiting:
         value = waiting.pop()
-        if isinstance(value, str | float | int | None | Table) or id(value) in seen:
+        if isinstance(value, str | float | int | None | Table | Feature) or id(value) in seen:
             continue
         seen.add(id(value))
         if isinstance(value, np.ndarray):

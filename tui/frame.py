@@ -1,5 +1,6 @@
 """One frame's content: figures, sliders and sentences, made from whatever answers have arrived."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -12,11 +13,11 @@ from tui.naming import data_name
 from tui.panel import FAMILY_GROUPS, groups
 from tui.plotting import inks
 from tui.plotting.figures import Figure, Sheet
-from tui.runner import Runner, Urgency
+from tui.runner import Runner
 from tui.scene import Ledger, Pending, Scene, optional
 from tui.sliders import Sliders
+from tui.small_print import drift_of, error_at_cursor, error_of
 from tui.state import Settings
-from tui.sweeps import Course, course, curve_along, value_of
 from tui.views import view_named
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Frame:
     groups: Sequence[Group]
     panes: dict[int, Pane]
     verdict: Verdict | None
-    verdict_is_current: bool
+    verdict_is_final: bool
     notes: Sequence[Note]
     card: "Card | None"
     waiting: bool
@@ -60,7 +61,9 @@ class Presenter:
         self.sliders = Sliders()
         self._figures: dict[tuple[str, int], Figure] = {}
         self._verdicts: dict[str, Verdict | None] = {}
-        self._about: tuple[str, Sequence[Note]] = "", ()
+        self._summary = ""
+        self._notes: Sequence[Note] = ()
+        self._drift: Sequence[Note] = ()
         self._visited: set[str] = set()
         self.also_needed: Callable[[Scene], object] | None = None
         """Asks for something that a key is waiting for, and that the view may not show."""
@@ -71,73 +74,81 @@ class Presenter:
 
     def frame(self, settings: Settings, shown: Sequence[int]) -> Frame:
         ledger = Ledger(self._runner.answer)
-        scene, view = Scene(settings, ledger), view_named(settings.view)
+        scene = Scene(settings, ledger)
         if data := optional(lambda: scene.data):
-            self._about = data_name(data), data.notes
+            self._summary, self._notes = data_name(data), data.notes
         panes = {index: self._pane(scene, ledger, index) for index in shown}
-
-        ledger.progress = ledger.rough_rows = None
-        try:
-            self._verdicts[settings.view] = view.verdict(scene)
-        except Pending:
-            pass
-        except Exception as error:
-            self._verdicts[settings.view] = Verdict("poor", "No verdict", explained(error))
-        verdict, is_current = self._verdicts.get(settings.view), ledger.progress is None
-
-        card = None
-        if settings.lesson:
-            from tui.lessons import card_for
-
-            ledger.progress = None
-            card = card_for(scene)
+        verdict = self._verdict(scene, ledger)
+        verdict_is_final = ledger.is_final
+        card = _card(scene, ledger)
         sliders = {name: [self.sliders.control(scene, key) for key in keys] for name, keys in groups(settings).items()}
         if also_needed := self.also_needed:
             optional(lambda: also_needed(scene))
+        # What follows is small print, which no key waits for.
         waiting = bool(ledger.wanted)
         self._visited.add(settings.family)
         panel = [self._group(scene, ledger, name, controls) for name, controls in sliders.items()]
+        if (drift := optional(lambda: drift_of(scene))) is not None:
+            self._drift = drift
         self._runner.request(ledger.wanted, ledger.in_use)
+
         source = settings.source
-        name = source.table.name if source.table else source.problem or ""
-        return Frame(settings, name, self._about[0], panel, panes, verdict, is_current, self._about[1], card, waiting)
+        name, notes = source.table.name if source.table else source.problem or "", (*self._drift, *self._notes)
+        return Frame(settings, name, self._summary, panel, panes, verdict, verdict_is_final, notes, card, waiting)
 
     def _pane(self, scene: Scene, ledger: Ledger, index: int) -> Pane:
         title, make = view_named(scene.settings.view).panes[index]
         place = scene.settings.view, index
-        ledger.progress = ledger.rough_rows = None
+        ledger.start_figure()
         try:
             self._figures[place] = make(scene)
         except Pending:
             waiting = Sheet(title=title, paragraphs=[[("Working…", inks.MUTED)]])
-            return Pane(self._figures.get(place, waiting), _status("updating", ledger.progress))
+            return Pane(self._figures.get(place, waiting), _status("updating", ledger))
         except Exception as error:
             self._figures[place] = Sheet(title=title, paragraphs=[[(explained(error), inks.CAUTION)]])
             return Pane(self._figures[place])
-        return Pane(self._figures[place], "" if ledger.progress is None else _status("provisional", ledger.progress))
+        sample = f" ({ledger.rough_rows:,} rows)" if ledger.rough_rows else ""
+        return Pane(self._figures[place], "" if ledger.is_final else _status(f"provisional{sample}", ledger))
+
+    def _verdict(self, scene: Scene, ledger: Ledger) -> Verdict | None:
+        view = scene.settings.view
+        ledger.start_figure()
+        try:
+            verdict = view_named(view).verdict(scene)
+            if verdict and ledger.rough_rows:
+                verdict = replace(verdict, headline=f"On a sample, {verdict.headline.lower()}")
+        except Pending:
+            verdict = self._verdicts.get(view)
+        except Exception as error:
+            verdict = Verdict("poor", "No verdict", explained(error))
+        self._verdicts[view] = verdict
+        return verdict
 
     def _group(self, scene: Scene, ledger: Ledger, name: str, controls: Sequence[Control]) -> Group:
         settings, family = scene.settings, FAMILY_GROUPS.get(name)
         if family == "forest" and settings.family == "tree":
             name, family = "Tree", "tree"
-        error, ledger.progress, ledger.rough_rows = None, None, None
-        if family == settings.family and not settings.blend and settings.view == "overview":
-            error = optional(lambda: _error_at_cursor(scene))
-        elif family in self._visited or (family and settings.blend):
-            view = settings.view if family == settings.family and not settings.blend else "overview"
-            alone = scene.varied(replace(settings, family=family, blend=False, view=view))
-            error = optional(lambda: curve_along(alone, Course(alone.model, alone.data), Urgency.SPARE).errors.cv[0])
-        text = (
-            "" if error is None or error != error else f"CV {'~' * (ledger.progress is not None)}{figure(float(error))}"
-        )
-        return Group(name, controls, bool(family) and (family == settings.family or settings.blend), text)
+        is_active = family is not None and (family == settings.family or settings.blend)
+        error = None
+        ledger.start_figure()
+        if is_active and not settings.blend:
+            error = optional(lambda: error_at_cursor(scene) if settings.view == "overview" else error_of(scene))
+        elif is_active or family in self._visited:
+            error = optional(lambda: error_of(scene.varied(family=family, blend=False, view="overview")))
+        if error is None or math.isnan(error):
+            return Group(name, controls, is_active, "")
+        return Group(name, controls, is_active, f"CV {'' if ledger.is_final else '~'}{figure(error)}")
 
 
-def _error_at_cursor(scene: Scene) -> float | None:
-    knob = scene.settings.swept
-    curve, here = curve_along(scene, course(scene, knob)), value_of(scene, knob)
-    return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
+def _card(scene: Scene, ledger: Ledger) -> "Card | None":
+    if not scene.settings.lesson:
+        return None
+    from tui.lessons import card_for
+
+    ledger.start_figure()
+    return card_for(scene)
 
 
-def _status(word: str, progress: float | None) -> str:
-    return f"{word} {progress:.0%}" if progress else word
+def _status(words: str, ledger: Ledger) -> str:
+    return f"{words} {ledger.progress:.0%}" if ledger.progress else words

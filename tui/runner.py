@@ -85,7 +85,9 @@ class Runner:
             for question in [question for question in self._jobs if question not in wanted]:
                 self._jobs.pop(question).dropped = True
             for question, urgency in wanted.items():
-                if question not in self._jobs and self._store.get(question) is None:
+                if job := self._jobs.get(question):
+                    job.urgency = urgency if job.is_quick else max(urgency, Urgency.STUDY)
+                elif self._store.get(question) is None:
                     self._jobs[question] = _Job(question, urgency, urgency <= Urgency.ROUGH)
             if self._jobs:
                 self._changed.notify_all()

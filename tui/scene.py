@@ -34,9 +34,16 @@ class Ledger:
     wanted: dict[Question, Urgency] = field(default_factory=dict)
     in_use: set[Question] = field(default_factory=set)
     progress: float | None = None
-    """Of the least advanced answer that was asked for since this was last set to None."""
+    """Of the least advanced answer that was asked for since `start_figure`."""
     rough_rows: int | None = None
     """Likewise, the rows behind an answer that rests on only some of them."""
+
+    def start_figure(self) -> None:
+        self.progress = self.rough_rows = None
+
+    @property
+    def is_final(self) -> bool:
+        return self.progress is None and self.rough_rows is None
 
     def answer(self, question: Question, urgency: Urgency) -> Answer:
         self.in_use.add(question)
@@ -76,7 +83,7 @@ class Scene:
     @property
     def is_waiting(self) -> bool:
         """Whether the figure being made rests on anything that is not final."""
-        return self._ledger is not None and self._ledger.progress is not None
+        return self._ledger is not None and not self._ledger.is_final
 
     @property
     def rough_rows(self) -> int | None:
@@ -127,7 +134,9 @@ class Scene:
             if not answer.done:
                 break
         else:
-            ledger.answer(whole, max(urgency, Urgency.LARGE if is_fit else Urgency.LARGEST))
+            # Small print is not worth minutes of a shared machine's time.
+            if urgency is not Urgency.SPARE or FAIR_ROWS not in stages:
+                ledger.answer(whole, max(urgency, Urgency.LARGE if is_fit else Urgency.LARGEST))
         return _value(rough)
 
 

@@ -35,9 +35,7 @@ def test_nothing_crashes_and_no_stale_plot_remains(use, opening, stage, source):
                 app.post_message(events.Resize(size, size))
             elif luck < 0.15:
                 kind = rng.choice([events.MouseDown, events.MouseMove, events.MouseUp, events.MouseScrollUp])
-                app.post_message(
-                    kind(None, rng.randrange(35), rng.randrange(1, 13), 0, 0, 1, False, False, False)
-                )
+                app.post_message(kind(None, rng.randrange(35), rng.randrange(1, 13), 0, 0, 1, False, False, False))
             else:
                 app.post_message(events.Key(rng.choice(KEYS), None))
             await asyncio.sleep(rng.choice([0, 0.001, 0.01]))

@@ -61,7 +61,7 @@ def draw_keys(grid: Grid, hints: Sequence[Hint]) -> list[Link]:
 def verdict_line(frame: Frame) -> list[Span]:
     if (verdict := frame.verdict) is None:
         return []
-    if not frame.verdict_is_current:
+    if not frame.verdict_is_final:
         return [(str(verdict), inks.MUTED)]
     return [(f"{verdict.headline}:", MOODS[verdict.mood] | inks.BOLD), (f" {verdict.detail}", inks.PLAIN)]
 

@@ -1,0 +1,38 @@
+"""Figures that are shown beside every view, and found when nothing else is waiting."""
+
+from collections.abc import Sequence
+
+from engine.data.dataset import Data
+from engine.data.folds import Scheme
+from engine.losses import Loss
+from engine.messages import Note
+from engine.models.base import Model
+from engine.studies.curve import curve_study
+from engine.studies.drift import check_drift
+from engine.studies.results import final
+from tui.runner import Urgency
+from tui.scene import Scene
+from tui.sweeps import Course, course, curve_along, value_of
+
+
+def error_of(scene: Scene) -> float:
+    return float(curve_along(scene, Course(scene.model, scene.data), Urgency.SPARE).errors.cv[0])
+
+
+def error_at_cursor(scene: Scene) -> float | None:
+    knob = scene.settings.swept
+    curve, here = curve_along(scene, course(scene, knob)), value_of(scene, knob)
+    return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
+
+
+def drift_of(scene: Scene) -> Sequence[Note]:
+    settings = scene.settings
+    if not any(feature.kind == "date" for feature in scene.data.features):
+        return ()
+    rest = settings.cv, settings.loss, settings.seed
+    return scene.study(_drift_notes, scene.model, scene.data, *rest, urgency=Urgency.SPARE)
+
+
+def _drift_notes(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Sequence[Note]:
+    shuffled = final(curve_study(model, data, None, None, cv, loss, seed)).errors.cv[0]
+    return check_drift(model, data, float(shuffled), loss, seed)[1]
