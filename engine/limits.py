@@ -5,6 +5,8 @@ from engine.messages import InputError
 DEGREE = 50
 TERMS = 5_000
 TREES = 10_000
+NODES = 1_000_000_000
+"""The most that a kept forest might need, which is 24 GB. Bootstrap samples fill about two thirds of it."""
 MEMBERS = 2_000
 STEPS = 1_000_000
 REPEATS = 100_000

@@ -17,6 +17,8 @@ from engine.studies.sweep import Case
 from engine.studies.validation import standard_error, validate
 
 NEGLIGIBLE = 0.02
+STEEP = 0.25
+"""A gain this large is known only roughly."""
 STEADY_ROWS = 5_000
 MOST_SHUFFLES = 8
 """A table with fewer rows than are steady is shuffled several times, since one small subset may be lucky."""
@@ -37,6 +39,8 @@ class Gain:
             return "the data cannot tell what twice the rows would gain."
         if self.share < NEGLIGIBLE:
             return f"twice the rows would gain under {NEGLIGIBLE:.0%}: the learning curve is flat."
+        if self.share > STEEP:
+            return f"twice the rows would help a lot, perhaps cutting the error by {self.share:.0%}."
         return f"twice the rows would cut the error by about {self.share:.0%}."
 
 

@@ -26,6 +26,7 @@ class Outlook:
     expected: float
     expected_se: float
     baseline: float
+    baseline_se: float
     has_skill: bool
 
     @classmethod
@@ -42,7 +43,7 @@ class Outlook:
         with np.errstate(over="ignore"):
             expected, baseline = float(losses.mean()), float(guesses.mean())
         has_skill = baseline - expected > SKILL_ERRORS * doubt(guesses - losses)
-        return cls(loss, expected, doubt(losses), baseline, has_skill)
+        return cls(loss, expected, doubt(losses), baseline, doubt(guesses), has_skill)
 
     @property
     def _guessing(self) -> str:

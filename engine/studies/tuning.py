@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine import knobs
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, Trial, check_scheme, count_units, make_folds
 from engine.losses import Loss
 from engine.messages import InputError, Note
+from engine.models.linear import Linear
 from engine.studies.drift import check_drift
 from engine.studies.grids import affords_neighbors
 from engine.studies.learning import measure_gain
@@ -68,17 +68,15 @@ def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning
     for candidates, done in search(searched, folds, loss, seed):
         result = Tuning(loss=loss, stage="searching", candidates=candidates, progress=done / rounds)
         yield result
-    choice = simplest_tied(candidates)
-    model, result = choice.fitted_as, replace(result, choice=choice, stage="checking the choice on unseen rows")
+    result = replace(result, choice=simplest_tied(candidates), stage="checking the choice on unseen rows")
     yield result
     holdout = cv if isinstance(cv, float) else None
     outlook = yield from _judge(result, whole, judges, searched is whole, holdout, seed, rounds)
-    result = replace(
-        result, expected_mse=outlook.expected, expected_se=outlook.expected_se, baseline_mse=outlook.baseline
-    )
+    result = _judged(result, outlook)
+    choice = simplest_tied(result.candidates)
 
-    verdict, share = outlook.disclaimer, None
-    if outlook.has_skill and model.settings().get(knobs.DEGREE) != 0:
+    model, verdict, share = choice.fitted_as, outlook.disclaimer, None
+    if outlook.has_skill and choice is not result.candidates[0]:
         yield replace(result, stage="reading the learning curve", progress=1 - 0.5 / rounds)
         gain = measure_gain(model, loss.prepared(data), loss, seed)
         yield replace(result, stage="splitting the error", progress=1 - 0.25 / rounds)
@@ -112,6 +110,7 @@ def _judge(
 ) -> Generator[Tuning, None, Outlook]:
     """If the search saw a fold's rows, it is run again without them, so that they judge a choice they never swayed."""
     losses, guesses, loss, candidates = [], [], result.loss, result.candidates
+    extrapolates = isinstance(simplest_tied(candidates).fitted_as, Linear)
     for turn, trial in enumerate(judges, 1):
         if saw_them:
             training = data.take(trial.train)
@@ -120,10 +119,24 @@ def _judge(
                 yield replace(result, progress=(turn + done) / rounds)
         model, targets = simplest_tied(candidates).fitted_as, data.y[trial.test]
         (predictions,) = model.predict_sweep([model], data, [trial])
+        if not extrapolates:
+            # This fold's own pick may be a polynomial, whose wild values the real choice could never give.
+            predictions = predictions.clip(data.y[trial.train].min(), data.y[trial.train].max())
         losses.append(loss.of(predictions[0], targets))
         guesses.append(loss.of(np.asarray(data.y[trial.train].mean()), targets))
     groups = None if data.groups is None else np.concatenate([data.groups[trial.test] for trial in judges])
     return Outlook.of(loss, np.concatenate(losses), np.concatenate(guesses), groups)
+
+
+def _judged(result: Tuning, outlook: Outlook) -> Tuning:
+    """The mean is tied after all if the search's lead over it was modest, and vanished on unseen rows."""
+    mean, *others = result.candidates
+    if outlook.expected >= outlook.baseline and simplest_tied(result.candidates).cv_mse > mean.cv_mse / 2:
+        mean = replace(mean, tied=True)
+    result = replace(result, candidates=[mean, *others], baseline_mse=outlook.baseline)
+    if mean.tied:
+        return replace(result, choice=mean, expected_mse=outlook.baseline, expected_se=outlook.baseline_se)
+    return replace(result, expected_mse=outlook.expected, expected_se=outlook.expected_se)
 
 
 def _shortcuts(rows: int, searched: Data, has_fewer_folds: bool) -> Iterator[Note]:
