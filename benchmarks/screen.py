@@ -5,6 +5,7 @@ import re
 import select
 import signal
 import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -59,9 +60,11 @@ class Screen:
         self._stream = pyte.ByteStream(self._emulator)
         self._painted = 0
         self.started_at = time.perf_counter()
-        self._child = pexpect.spawn(
-            program, arguments, env=environment, cwd=cwd, dimensions=size[::-1], preexec_fn=_heed_signals
-        )
+        # Python warns of forking while threads run, but this child goes straight on to another program.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self._child = pexpect.spawn(
+                program, arguments, env=environment, cwd=cwd, dimensions=size[::-1], preexec_fn=_heed_signals
+            )
         self.pid: int = self._child.pid
         self.fd: int = self._child.child_fd
 

@@ -54,10 +54,10 @@ def _run() -> int:
         return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except click.ClickException as error:
         return _refuse(f"{error.format_message()} See regtui --help.")
-    except InputError as error:
-        return _refuse(str(error))
-    except MemoryError:
-        return _refuse("There is not enough memory for this. Use fewer rows, terms or trees.")
+    except (InputError, MemoryError) as error:
+        from tui.answers import explained
+
+        return _refuse(explained(error))
 
 
 def _refuse(message: str) -> int:

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.screen import ALTERNATE_SCREEN
 from tests.terminal.watching import DIALOGS, REGTUI, activity, has_gone, needs_proc
 
-HEAVY = ("--problem", "friedman", "--rows", "50000", "--trees", "300")
+HEAVY = ("--problem", "friedman", "--rows", "50000", "--trees", "100")
 COMMAND = shlex.join(REGTUI)
 
 

@@ -1,6 +1,8 @@
 """What is sent to terminals that can show less, or that change their size."""
 
+import os
 import re
+import signal
 import subprocess
 import sys
 
@@ -96,6 +98,13 @@ def test_any_size_is_survived_with_any_dialog_open(start):
         screen.open_dialog(key)
         squeeze_and_restore(screen)
         screen.close_dialog()
+
+
+def test_a_resize_that_ends_where_it_began_is_repainted(start):
+    screen = start()
+    screen.forget()
+    os.kill(screen.pid, signal.SIGWINCH)
+    screen.wait_for_dashboard()
 
 
 def test_it_opens_in_one_cell_and_asks_for_more_room(spawn):

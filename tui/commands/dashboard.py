@@ -46,7 +46,7 @@ def run(given: Given) -> int:
     from tui.app import Regtui
     from tui.terminal import Terminal
 
-    app = Regtui(settings, look, given.get("jobs"), Terminal, data)
+    app = Regtui(settings, look, given.get("jobs"), Terminal, data if settings.source == source else None)
     del data
     app.run()
     return app.return_code or 0

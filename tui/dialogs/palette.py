@@ -12,7 +12,9 @@ from tui.dialogs.parts import Field
 from tui.plotting import inks
 from tui.plotting.text import to_ascii
 
-COMMANDS = [key for key in keys.BINDINGS if key.tooltip and not key.action.startswith(("choose", "step", "app.comm"))]
+NEEDLESS = ("choose", "step", "page", "escape", "app.command_palette")
+"""Moving about is no job for a palette."""
+COMMANDS = [key for key in keys.BINDINGS if key.tooltip and not key.action.startswith(NEEDLESS)]
 
 
 def matching(typed: str) -> list[Binding]:
@@ -40,7 +42,7 @@ class Palette(Dialog):
         self._search("")
 
     def _search(self, typed: str) -> None:
-        found = matching(typed)
+        found = self._found = matching(typed)
         lines = [self.spans([(f"{keys.key_name(key):7}", inks.ACCENT), (key.tooltip, inks.PLAIN)]) for key in found]
         self.choices.offer(lines, 0)
         self.report("" if found else "No command matches.")
@@ -48,7 +50,7 @@ class Palette(Dialog):
     async def action_confirm(self) -> None:
         if (chosen := self.choices.highlighted) is not None:
             self.action_close()
-            await self.app.run_action(matching(self.field.value)[chosen].action, self.dashboard)
+            await self.app.run_action(self._found[chosen].action, self.dashboard)
 
 
 def dialog(dashboard: Dashboard) -> Dialog:

@@ -61,6 +61,9 @@ class Choices(OptionList, can_focus=False):
             return line
         return Strip(Segment.apply_style(line, post_style=Style(color="default", reverse=True)), line.cell_length)
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.scroll_to_highlight)
+
     def offer(self, lines: Iterable[Text], chosen: int | None = None) -> None:
         self.set_options(lines)
         self.highlighted = chosen if self.option_count else None

@@ -23,7 +23,7 @@ def _aligned(row: Sequence[str]) -> str:
 class Tune(Dialog):
     DEFAULT_CSS = "Tune.steady #box { height: 90vh; max-height: 24 } Tune Choices { margin-bottom: 1 }"
     DEFAULT_CLASSES = "steady"
-    HINT = "↑↓ choose, Enter sets the knobs, Esc closes"
+    HINT = "Enter sets the knobs, Esc closes"
 
     def __init__(self, dashboard: Dashboard) -> None:
         super().__init__(dashboard, "Tune")
