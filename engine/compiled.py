@@ -1,6 +1,7 @@
 """Kernels compiled by numba. Importing this module is slow, so it is imported only where a kernel is about to run."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,13 +14,17 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        try:  # noqa: SIM105
+        # Where neither the installation nor the home folder is writable, it is compiled on every run.
+        with suppress(RuntimeError):
             compiled.enable_caching()
-        except RuntimeError:
-            pass  # Neither the installation nor the home folder is writable: compile on every run.
         return cast(Function, compiled)
 
     return decorate
+
+
+# For kernels that allocate nothing. They do without reference counts, which can cost more than their work.
+entry_point = kernel(_nrt=False)
+helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @kernel()

@@ -28,10 +28,11 @@ class Loss(StrEnum):
         if self is Loss.SQUARED or data.classes:
             return data
         values = np.unique(data.y if data.test is None else np.concatenate([data.y, data.test.y]))
-        if len(values) != 2 or data.problem is not None:
+        if len(values) == 1:
+            raise InputError(f"--loss 0-1 needs a target with two values, and {data.target} has only one.")
+        if len(values) > 2 or data.problem is not None:
             raise InputError(
-                f"--loss 0-1 needs a target with two values, and {data.target} has {len(values):,}. "
-                "Try --problem two-class."
+                f"--loss 0-1 needs a target with two values, and {data.target} has more. Try --problem two-class."
             )
         test = data.test and data.test.changed(y=1.0 * (data.test.y == values[1]))
         return data.changed(y=1.0 * (data.y == values[1]), classes=tuple(f"{v:g}" for v in values), test=test)

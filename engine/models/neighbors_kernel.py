@@ -6,14 +6,11 @@ A feature adds its squared difference to a squared distance, but never more than
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel
+from engine.compiled import entry_point, helper
 
 LEAF_SIZE = 64
 START, STOP, LEFT, COPIES = range(4)
 """A node's span of points, its first child (0 in a leaf), and how many rows each point of a leaf stands for."""
-
-entry_point = kernel(_nrt=False)
-helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @entry_point

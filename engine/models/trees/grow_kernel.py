@@ -11,7 +11,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import uint64 as unsigned  # An unsigned index spares numba's test for a negative one.
 
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel
+from engine.compiled import entry_point, helper
 from engine.models.trees.grove import Nodes
 from engine.models.trees.workspace import BINS, BLOCK, Bytes, Rules, Scratch, Training
 
@@ -23,10 +23,6 @@ Sums = tuple[float, float, float]
 """A node's weight, its mean residual, and the floor under its gains."""
 signed: Any = np.int64
 """A bare constant as an argument would have numba compile the callee again, for that value."""
-
-# These allocate nothing, so they can do without reference counts, which would cost more than a small node's work.
-entry_point = kernel(_nrt=False)
-helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @helper

@@ -17,9 +17,6 @@ from engine.models.trees.grove import UNLIMITED
 from engine.models.trees.growth import Recipe
 from engine.models.trees.sweep import Sweep
 
-MOST_NODES = 1_000_000_000
-"""The most that a kept forest might need, which is 24 GB. Bootstrap samples fill about two thirds of it."""
-
 
 class _Grown(Model):
     """What trees and forests share."""
@@ -93,5 +90,5 @@ class Forest(_Grown):
     def train(self, data: Data) -> ForestFit:
         recipe = self._recipe(data)
         remedy = "Use fewer --trees, a larger --min-leaf or a --depth."
-        limits.require(self.trees * recipe.most_nodes(data.rows), MOST_NODES, "tree nodes", remedy)
+        limits.require(self.trees * recipe.most_nodes(data.rows), limits.NODES, "tree nodes", remedy)
         return ForestFit.grow(data, recipe)

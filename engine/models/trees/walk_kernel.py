@@ -4,13 +4,11 @@ import numpy as np
 from numpy import uint64 as unsigned  # An unsigned index spares numba's test for a negative one.
 
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel
+from engine.compiled import entry_point, helper
 from engine.models.trees.grove import Counts, Nodes
 
 LANES = 32
 """Rows that walk side by side, so that each one's wait for its next node overlaps with the others'."""
-
-helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @helper
@@ -61,7 +59,7 @@ def _walk_along_line(nodes: Nodes, X: Floats, depths: Ints, sums: Floats, waitin
             stop, pending = middle, pending + 5
 
 
-@kernel(_nrt=False)
+@entry_point
 def add_trees(
     nodes: Nodes,
     starts: Ints,
