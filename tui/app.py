@@ -14,6 +14,7 @@ from engine.data.dataset import Data
 from tui.dashboard import Dashboard
 from tui.plotting.grid import Look
 from tui.state import Settings
+from tui.views import TITLES, view_named
 
 if TYPE_CHECKING:
     from tui.dialogs.base import Dialog
@@ -73,7 +74,9 @@ class Regtui(App[None], inherit_bindings=False):
 
 
 def _warm_up() -> None:
-    """Load numba while the user reads the first screen, so that the first forest or lasso does not wait for it."""
+    """Load the other views and numba while the user reads the first screen, so that no key waits for them."""
+    for view in TITLES:
+        view_named(view)
     from engine.compiled import wake
 
     wake()

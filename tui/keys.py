@@ -47,6 +47,7 @@ BINDINGS = [
     _key("8", "view('data')", "Data", "Data: columns, target and features"),
     _key("ctrl+p", "app.command_palette", "palette", "Search these commands by name", "Ctrl+P"),
     _key("ctrl+z", "app.suspend_process", "suspend", "Suspend to the shell", "Ctrl+Z"),
+    _key("ctrl+l", "app.repaint", "repaint", "Repaint the screen", "Ctrl+L"),
     _key("question_mark", "dialog('help')", "help", "Show these keys", "?", True),
     _key("q", "app.quit", "quit", "Quit (also Ctrl+C)", footer=True),
 ]

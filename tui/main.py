@@ -50,8 +50,8 @@ def _run() -> int:
         return int(cli.main(prog_name="regtui", standalone_mode=False) or 0)
     except click.Abort:
         raise KeyboardInterrupt from None
-    except SystemExit as stop:  # Click ends this way after completing a word, or finding its pipe closed.
-        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+    except SystemExit as stop:  # Click ends this way after completing a word.
+        return int(stop.code or 0)
     except click.ClickException as error:
         return _refuse(f"{error.format_message()} See regtui --help.")
     except (InputError, MemoryError) as error:

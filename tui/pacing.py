@@ -2,7 +2,7 @@
 
 import time
 
-GRACE = 0.022
+GRACE = 0.015
 """How long a key waits for its answers, so that it is drawn once rather than twice."""
 REFINEMENT_GAP = 0.08
 LINK_BYTES_PER_SECOND = 100_000

@@ -103,7 +103,7 @@ def _noise(plain: Control, scene: Scene) -> Control:
 def _bag(plain: Control, scene: Scene) -> Control:
     size = scene.model.settings().get(knobs.BAG)
     can_be_off = knobs.BAG not in replace(scene.settings, bag=None).model.settings()
-    stops = sorted({*knobs.BAG.ladder, size} - {None}, key=magnitude)
+    stops = sorted({*plain.stops, size} - {None}, key=magnitude)
     return replace(
         plain,
         stops=[None, *stops] if can_be_off else stops,

@@ -1,5 +1,6 @@
 """Asking for curves and splits in such a way that stepping along a knob reuses the one already found."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -70,10 +71,12 @@ def course(scene: Scene, knob: Knob, model: Model | None = None) -> Course:
         values = stops_of(scene, knob, model)
     else:
         values = sweep_values(knob, model, data, training_rows(scene))
-    if knob is knobs.DEGREE and here not in values:
-        # With one feature degrees are cheap, and one longer curve serves them all.
-        reach = stops_of(scene, knob, model)[-1] if len(data.features) == 1 else 0
-        values = tuple(range(int(max(magnitude(here), magnitude(reach))) + 1))
+    if here is not None and magnitude(here) > magnitude(values[-1]):
+        # The curve grows to reach the knob. With one feature degrees are cheap, and one curve serves them all.
+        reach = math.inf if knob is knobs.DEGREE and len(data.features) == 1 else magnitude(here)
+        values += tuple(
+            stop for stop in stops_of(scene, knob, model) if magnitude(values[-1]) < magnitude(stop) <= reach
+        )
     values = values if here is None and knob is not knobs.DEPTH else including(values, here)
     return Course(model if knob in knobs.DATA_KNOBS else model.turned(knob, values[0]), data, knob.name, values)
 

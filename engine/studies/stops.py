@@ -14,6 +14,8 @@ HIGHEST_SLIDER_DEGREE = 30
 SWEPT_TERMS = 500
 """A default sweep stops at this many terms: beyond it one more degree costs more than all before."""
 MOST_DECADES = 12
+FURTHER = {knobs.TREES: (300, 500, 1000), knobs.BAG: (100, 200), knobs.ROWS: (30_000, 100_000)}
+"""Stops that a slider reaches, but that are too costly for a default sweep."""
 
 
 def stops(knob: Knob, model: Model, data: Data, training_rows: int) -> tuple[Value, ...]:
@@ -33,7 +35,7 @@ def stops(knob: Knob, model: Model, data: Data, training_rows: int) -> tuple[Val
         return tuple(value for value in knob.ladder if value is None or magnitude(value) <= max(training_rows / 2, 2))
     if knob is knobs.ROWS and data.problem is None:
         return tuple(size for size in _up_to(knob, data.rows) if magnitude(size) >= min(10, data.rows / 3))
-    return knob.ladder
+    return (*knob.ladder, *FURTHER.get(knob, ()))
 
 
 def sweep_values(knob: Knob, model: Model, data: Data, training_rows: int) -> tuple[Value, ...]:
@@ -48,7 +50,7 @@ def sweep_values(knob: Knob, model: Model, data: Data, training_rows: int) -> tu
         return tuple(
             size for size in values if fewest <= magnitude(size) <= most and _can_fit(model, data, magnitude(size))
         )
-    return values
+    return tuple(value for value in values if value not in FURTHER.get(knob, ()))
 
 
 def lambda_stops(model: Linear, data: Data) -> tuple[Value, ...]:

@@ -92,7 +92,7 @@ def test_the_mouse_clicks_drags_and_scrolls(use, opening):
     async def story(user):
         track = next(slider.track for slider in user.dashboard.picture.sliders if slider.key == "trees")
         await user.pilot.mouse_down(offset=(track.x + track.width - 1, track.y))
-        assert (user.settings.family, user.settings.trees) == ("forest", 200)
+        assert (user.settings.family, user.settings.trees) == ("forest", 1000)
         user.app.post_message(events.MouseMove(None, track.x - 3, track.y, -1, 0, 1, False, False, False))
         await user.pilot.mouse_up(offset=(0, track.y))
         assert user.settings.trees == 1

@@ -16,9 +16,9 @@ from tui.dashboard import Dashboard
 from tui.dialogs.errands import Errand
 from tui.dialogs.parts import Choices, Field
 from tui.plotting import inks
-from tui.plotting.grid import Span, rich_style
+from tui.plotting.colours import rich_style
+from tui.plotting.grid import Span
 from tui.plotting.text import printable, to_ascii
-from tui.widgets.board import showable_styles
 
 Result = TypeVar("Result")
 BAR_WIDTH = 20
@@ -83,7 +83,7 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
     def spans(self, spans: Iterable[Span]) -> Text:
         look = self.dashboard.look
         clean = [(to_ascii(printable(text)) if look.ascii else printable(text), style) for text, style in spans]
-        return Text.assemble(*((text, rich_style(int(showable_styles(look.colours)[style]))) for text, style in clean))
+        return Text.assemble(*((text, rich_style(style, look.colours)) for text, style in clean))
 
     def report(self, text: str, style: int = inks.CAUTION) -> None:
         self._status.update(self.words(text, style))

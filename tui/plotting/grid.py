@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.color import Color
 from rich.segment import Segment
-from rich.style import Style
 
 from tui.plotting import inks
+from tui.plotting.colours import rich_style
 from tui.plotting.inks import Ink
 from tui.plotting.text import cells
 
@@ -125,7 +123,7 @@ class Grid:
         styles = self.styles[y]
         edges = [0, *(np.flatnonzero(styles[1:] != styles[:-1]) + 1).tolist(), self.width]
         return [
-            Segment(self.text(y, start, end), rich_style(int(styles[start]), self.look.colours > 0))
+            Segment(self.text(y, start, end), rich_style(int(styles[start]), self.look.colours))
             for start, end in pairwise(edges)
             if end > start
         ]
@@ -137,9 +135,3 @@ class Grid:
 def _merged(line: list[Span]) -> list[Span]:
     runs = [("".join(text for text, _ in run), style) for style, run in groupby(line, lambda span: span[1])]
     return [*runs[:-1], *((text.rstrip(), style) for text, style in runs[-1:])]
-
-
-@cache
-def rich_style(style: int, coloured: bool = True) -> Style:
-    colour = Color.from_ansi(style & inks.COLOUR) if coloured and style & inks.COLOUR else None
-    return Style(color=colour, bold=bool(style & inks.BOLD) or None, reverse=bool(style & inks.REVERSE) or None)

@@ -1,33 +1,32 @@
 """The widget that shows the main screen's cells, and sends the terminal only those that changed."""
 
-import colorsys
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from rich.color import Color
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.plotting import inks
-from tui.plotting.grid import BLANK, Grid
+from tui.plotting.colours import showable_styles
+from tui.plotting.grid import BLANK, Grid, Look
 
 BRIDGED_GAP = 4
 """Rewriting this many unchanged cells costs less than moving the cursor over them."""
-BASIC_HUES = {35: 1, 90: 3, 150: 2, 185: 6, 250: 4, 340: 5, 360: 1}
-"""The ANSI colour for hues up to each angle."""
-BASIC_GREY = 8
 
 
 class Board(Widget):
     DEFAULT_CSS = "Board { width: 1fr; height: 1fr }"
 
     _shown: Grid | None = None
+    """In the colours that the terminal has."""
+    _faded = inks.FAINT
 
     def show(self, grid: Grid) -> int:
         """Returns the bytes that it took."""
-        old, new = self._shown, Grid(grid.codes, showable_styles(grid.look.colours)[grid.styles], grid.look)
+        showable = showable_styles(grid.look.colours)
+        old, new, self._faded = self._shown, Grid(grid.codes, showable[grid.styles], Look()), showable[inks.FAINT]
         self._shown, driver = new, self.app._driver
         if old is None or old.codes.shape != new.codes.shape or driver is None:
             self.refresh()
@@ -52,22 +51,8 @@ class Board(Widget):
             return Strip.blank(self.size.width)
         row = grid.part(0, y, grid.width, 1)
         if not self.screen.is_active:  # It fades behind a dialog.
-            row.styles = np.full_like(row.styles, showable_styles(grid.look.colours)[inks.FAINT])
+            row.styles = np.full_like(row.styles, self._faded)
         return Strip(row.segments(0))
-
-
-@cache
-def showable_styles(colours: int) -> NDArray[np.uint16]:
-    """For each style, the one to use on a terminal with this many colours."""
-    inked = [index if colours == 256 or not index else _basic_colour(index) if colours else 0 for index in range(256)]
-    styles = [style & ~inks.COLOUR | inked[style & inks.COLOUR] for style in range(2 * inks.REVERSE)]
-    return np.array(styles, np.uint16)
-
-
-def _basic_colour(index: int) -> int:
-    """By hue. Rich takes the nearest, which for soft colours is a white that cannot be read on a light background."""
-    hue, saturation, _ = colorsys.rgb_to_hsv(*Color.from_ansi(index).get_truecolor())
-    return BASIC_GREY if saturation < 0.25 else next(basic for end, basic in BASIC_HUES.items() if hue * 360 <= end)
 
 
 def changes(old: Grid, new: Grid) -> str:
