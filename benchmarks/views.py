@@ -68,7 +68,7 @@ def tour(name: str, arguments: list[str]) -> Iterator[Row]:
     times: list[tuple[float, float, str]] = []
     with Screen([*REGTUI, *arguments], SIZE) as screen:
         first_plot(screen)
-        screen.until_quiet(2, patience=600)
+        time.sleep(2)
         for family, keys in FAMILY_TOURS.items():
             for key in keys.split():
                 times.append((*timed_key(screen, key), f"{family}: {key}"))

@@ -75,10 +75,12 @@ class Regtui(App[None], inherit_bindings=False):
 
 def _warm_up() -> None:
     """Load the other views and numba while the user reads the first screen, so that no key waits for them."""
+    # What is loaded stays for good. Scanning it for garbage, or much else at a time, would hold up a key.
+    gc.freeze()
+    gc.set_threshold(10_000, 5)
     for view in TITLES:
         view_named(view)
     from engine.compiled import wake
 
     wake()
-    # What is loaded by now stays for good. Scanning it in every full collection would hold up a key.
     gc.freeze()

@@ -13,7 +13,7 @@ def main() -> None:
     # The engine spreads work over threads itself. Left alone, BLAS would start one for every CPU of a shared host.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes no garbage, only work for the collector.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     _prepare_streams()
     try:
         status = _run()
