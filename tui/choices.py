@@ -53,7 +53,7 @@ def _validation(scene: Scene) -> Control:
 
 def _problem(settings: Settings) -> Control:
     table = settings.source.table or (settings.shelved.source.table if settings.shelved else None)
-    names: dict[str | None, str] = {None: table.name} if table else {}
+    names: dict[str | None, str] = {None: "table"} if table else {}
     names |= {name: name for name in PROBLEMS}
     about = "A made-up problem, whose truth is known. Press o for files and samples."
     return replace(_among("problem", settings.source.problem, "problem", names, about), put=_with_problem)

@@ -14,6 +14,7 @@ from tui import keys
 from tui.frame import Frame
 from tui.panel import keys_in_order
 from tui.scene import optional
+from tui.state import FIRST_KNOB, Settings, opening_values
 from tui.turning import Turning
 from tui.views import view_named
 from tui.widgets.strips import Hint
@@ -32,11 +33,14 @@ class Dashboard(Turning, inherit_bindings=False):
             "page(1)": settings.lesson is not None,
             "escape": settings.lesson is not None or settings.zoom is not None,
             "play": settings.view == "descent",
-        }
-        hidden = len(view_named(settings.view).panes) - len(frame.panes)
+        } | dict.fromkeys(("best(False)", "zoom", "pin", "next_feature", "resample"), settings.view != "data")
+        has_failed = all(pane.failure for pane in frame.panes.values())
+        hidden = 0 if has_failed else len(view_named(settings.view).panes) - len(frame.panes)
         worded = {"zoom": f"+{counted(hidden, 'plot')}"} if hidden else {}
+        if settings.view == "data":
+            worded = {"choose(1)": "column", "step(1)": "use"}
         return [
-            (keys.key_name(key), worded.get(key.action, key.description), key.action)
+            (keys.footer_name(key), worded.get(key.action, key.description), key.action)
             for key in keys.BINDINGS
             if key.show and applies.get(key.action, True)
         ]
@@ -50,11 +54,25 @@ class Dashboard(Turning, inherit_bindings=False):
 
     def action_view(self, view: str) -> None:
         settings = replace(self.settings, view=view, zoom=None)
+        if self.settings.view == "ensemble" != view and (home := settings.worked_on) and settings.focus == "trees":
+            settings = settings.focused(FIRST_KNOB[home].name, home)
+        if view == "ensemble" and self._is_untouched_linear():
+            # Bagged high degrees are wild, which would make a poor first sight of what averaging does.
+            self.show(
+                settings.focused("trees", "forest", passing=True),
+                "Showing the forest. Press d to bag the linear model.",
+            )
+            return
         if view == "descent" and settings.family == "linear":
             settings = replace(settings, focus="steps")
         elif settings.focus not in keys_in_order(settings):
             settings = replace(settings, focus=settings.swept.name, over=settings.swept.name)
         self.show(settings)
+
+    def _is_untouched_linear(self) -> bool:
+        settings, data = self.settings, optional(lambda: self.presenter.scene(self.settings).data)
+        opening = Settings(seed=settings.seed, **opening_values(data)) if data else None
+        return opening is not None and settings.model == opening.model
 
     def action_zoom(self) -> None:
         settings = self.settings

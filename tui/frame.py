@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 class Pane:
     figure: Figure
     status: str = ""
+    failure: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Frame:
     verdict: Verdict | None
     verdict_is_final: bool
     notes: Sequence[Note]
+    notes_are_new: bool
+    """Until the first key after they appear, notes may take room from the plots."""
     card: "Card | None"
     waiting: bool
     """Whether something on show is not final."""
@@ -64,6 +67,7 @@ class Presenter:
         self._summary = ""
         self._notes: Sequence[Note] = ()
         self._drift: Sequence[Note] = ()
+        self._noted: tuple[Sequence[Note], Settings | None] = (), None
         self._visited: set[str] = set()
         self.also_needed: Callable[[Scene], object] | None = None
         """Asks for something that a key is waiting for, and that the view may not show."""
@@ -78,7 +82,11 @@ class Presenter:
         if data := optional(lambda: scene.data):
             self._summary, self._notes = data_name(data), data.notes
         panes = {index: self._pane(scene, ledger, index) for index in shown}
+        if len(panes) > 1 and len({pane.failure for pane in panes.values()}) == 1 and panes[shown[0]].failure:
+            panes = {shown[0]: panes[shown[0]]}  # One reason need not be given four times.
         verdict = self._verdict(scene, ledger)
+        if verdict and all(pane.failure == verdict.detail for pane in panes.values()):
+            verdict = None
         verdict_is_final = ledger.is_final
         card = _card(scene, ledger)
         sliders = {name: [self.sliders.control(scene, key) for key in keys] for name, keys in groups(settings).items()}
@@ -94,7 +102,12 @@ class Presenter:
 
         source = settings.source
         name, notes = source.table.name if source.table else source.problem or "", (*self._drift, *self._notes)
-        return Frame(settings, name, self._summary, panel, panes, verdict, verdict_is_final, notes, card, waiting)
+        if self._noted[0] != self._notes:
+            self._noted = self._notes, settings
+        is_new = self._noted[1] is settings
+        return Frame(
+            settings, name, self._summary, panel, panes, verdict, verdict_is_final, notes, is_new, card, waiting
+        )
 
     def _pane(self, scene: Scene, ledger: Ledger, index: int) -> Pane:
         title, make = view_named(scene.settings.view).panes[index]
@@ -107,7 +120,7 @@ class Presenter:
             return Pane(self._figures.get(place, waiting), _status("updating", ledger))
         except Exception as error:
             self._figures[place] = Sheet(title=title, paragraphs=[[(explained(error), inks.CAUTION)]])
-            return Pane(self._figures[place])
+            return Pane(self._figures[place], failure=explained(error))
         sample = f" ({ledger.rough_rows:,} rows)" if ledger.rough_rows else ""
         return Pane(self._figures[place], "" if ledger.is_final else _status(f"provisional{sample}", ledger))
 

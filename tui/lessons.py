@@ -101,16 +101,21 @@ def _descended_size(scene: Scene) -> float:
 
 
 FIGURES: dict[str, Callable[[Scene], float]] = {
-    **{name: _error(name) for name in ("train", "cv", "test")},
-    **{name: _part(name) for name in ("bias2", "variance", "noise", "total", "rho")},
+    "training error": _error("train"),
+    "test error": _error("test"),
+    "bias²": _part("bias2"),
+    "variance": _part("variance"),
+    "noise": _part("noise"),
+    "expected error": _part("total"),
+    "ρ": _part("rho"),
     "largest weight": lambda scene: np.abs(np.asarray(snapshot_of(scene).weights)).max(initial=0),
     "size of weights": lambda scene: float(np.linalg.norm(np.asarray(snapshot_of(scene).weights))),
     "zero weights": lambda scene: np.sum(snapshot_of(scene).weights == 0),
     "log-likelihood": lambda scene: residuals_of(scene).log_likelihood,
-    "sigma": lambda scene: residuals_of(scene).sigma,
-    "test at the chosen lambda": _test_error_of_chosen_lambda,
-    "descent left": _descent_left,
-    "size of descended weights": _descended_size,
+    "σ": lambda scene: residuals_of(scene).sigma,
+    "test error of the chosen λ": _test_error_of_chosen_lambda,
+    "share left": _descent_left,
+    "size by descent": _descended_size,
 }
 
 
@@ -176,5 +181,5 @@ def card_for(scene: Scene) -> Card:
         page.claim,
         f"{figure(left)} ({page.left.label}) against {figure(right)} ({page.right.label}):",
         page.holds(left or 0, right or 0) if is_final else None,
-        "" if now is None else f"As the knobs stand: {figure(now)}.",
+        "" if now is None else f"Now: {page.left.figure} {figure(now)}.",
     )

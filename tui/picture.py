@@ -55,7 +55,10 @@ def draw_frame(
     if frame.card:
         below = card_lines(grid, frame.card)
     else:
-        below = [*note_lines(grid, () if settings.view == "data" else frame.notes), verdict_line(frame)]
+        below = [
+            *note_lines(grid, () if settings.view == "data" else frame.notes, frame.notes_are_new),
+            verdict_line(frame),
+        ]
     below = below[: height // 2]
     layout = arrange(Box(0, 1, width, height - 2 - len(below)), list(frame.panes), settings.view != "data")
     if layout.knobs:

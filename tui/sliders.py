@@ -86,6 +86,10 @@ def _penalty(plain: Control, scene: Scene) -> Control:
     return replace(plain, text=text, put=lambda settings, share: settings.changed(penalty=share, lam=lam))
 
 
+def _trees(plain: Control, scene: Scene) -> Control:
+    return replace(plain, text="one") if scene.settings.family == "tree" else plain
+
+
 def _depth(plain: Control, scene: Scene) -> Control:
     return replace(plain, text="no limit") if plain.value is None else plain
 
@@ -116,6 +120,7 @@ def _bag(plain: Control, scene: Scene) -> Control:
 _ADJUSTMENTS = {
     knobs.DEGREE: _degree,
     knobs.PENALTY: _penalty,
+    knobs.TREES: _trees,
     knobs.DEPTH: _depth,
     knobs.MAX_FEATURES: _features,
     knobs.NOISE: _noise,

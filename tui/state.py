@@ -144,12 +144,12 @@ _SOURCE_FIELDS = {field.name for field in fields(Source)}
 def opening_values(data: Data) -> dict[str, Any]:
     """A start from which each main knob has a visible effect at once."""
     values: dict[str, Any] = {"trees": 10, "neighbors": min(5, max(1, data.rows // 2))}
-    if data.problem and data.problem.noise is None:
+    if data.classes:
         values["loss"] = Loss.ZERO_ONE
     if data.rows < 5:
         return values | {"degree": 1, "lam": 0.0}
     if len(data.features) == 1:
-        return values | {"degree": 8, "lam": _round_lambda(data.rows / 300)}
+        return values | {"degree": 8, "lam": _round_lambda(data.rows / (300 if data.problem else 30_000))}
     degree = min(2, max(1, Linear().highest_degree(data.features, LIVELY_TERMS)))
     return values | {
         "degree": min(degree, Linear().highest_degree(data.features)),

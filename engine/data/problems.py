@@ -118,6 +118,10 @@ def _sparse(X: Floats) -> Floats:
     return np.asarray(X[:, [0, 4, 9, 14]] @ np.array([3, -2, 1.5, 1]))
 
 
+def _overlap(X: Floats) -> Floats:
+    return np.asarray(X.mean(axis=1))
+
+
 def _friedman(X: Floats) -> Floats:
     a, b, c, d, e = X.T[:5]
     return np.asarray(10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e)
@@ -135,6 +139,7 @@ PROBLEMS = {
         Problem("runge", "a sharp peak that makes polynomials ring", _runge, 50, 0.05, span=(-1, 1)),
         Problem("step", "flat steps, which suit trees", _step, 100, 0.15),
         Problem("sparse", "20 correlated features, of which 4 matter", _sparse, 50, 1.5, 20, (-3, 3), 0.6),
+        Problem("overlap", "12 correlated features that all matter alike", _overlap, 60, 0.5, 12, (-3, 3), 0.8),
         Problem("friedman", "10 features, 5 used, with an interaction", _friedman, 200, 1.0, 10),
         Problem("two-class", "0 or 1, with a wavy boundary", _two_class, 200, None, 2, (-1, 1)),
     )

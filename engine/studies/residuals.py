@@ -1,4 +1,4 @@
-"""What a fit leaves unexplained in its own training rows, and how Gaussian that is."""
+"""What a fit leaves unexplained, and how Gaussian that is."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
+from engine.data.folds import make_folds
 from engine.models.base import Model
+from engine.models.linear import Linear
 from engine.studies.report import log_likelihood
 from engine.studies.results import Result
 
@@ -22,6 +24,8 @@ REACH = 4
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Residuals(Result):
+    held_out: bool
+    two_valued: bool
     predicted: Floats
     residuals: Floats
     """Of a sample of the rows, with the worst ones."""
@@ -40,8 +44,17 @@ class Residuals(Result):
     worst_predicted: Floats
 
 
-def residuals(model: Model, data: Data) -> Residuals:
-    predicted = model.train(data).evaluate(data.X)
+def _out_of_fold(model: Model, data: Data, seed: int) -> Floats:
+    folds, predicted = make_folds(data.changed(times=None), None, seed), np.empty(data.rows)
+    for fold, found in enumerate(model.predict_sweep([model], data, folds)):
+        predicted[folds.of_row == fold] = found[0]
+    return predicted
+
+
+def residuals(model: Model, data: Data, seed: int) -> Residuals:
+    """A linear model's are on its training rows, as its likelihood is. The others would have memorised those."""
+    held_out = not isinstance(model, Linear)
+    predicted = _out_of_fold(model, data, seed) if held_out else model.train(data).evaluate(data.X)
     errors, rows = data.y - predicted, data.rows
     mse = float(np.mean(errors**2))
     scaled = errors / (math.sqrt(mse) or 1)
@@ -54,6 +67,8 @@ def residuals(model: Model, data: Data) -> Residuals:
     spread = [int(normal.cdf(z) * rows) for z in np.linspace(-reach, reach, QUANTILES)]
     ranks = np.arange(rows) if rows <= QUANTILES else np.unique(np.minimum(spread, rows - 1))
     return Residuals(
+        held_out=held_out,
+        two_valued=bool(((data.y == data.y.min()) | (data.y == data.y.max())).all()) and rows > 4,
         predicted=predicted[shown],
         residuals=errors[shown],
         sigma=math.sqrt(mse),

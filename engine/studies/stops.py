@@ -43,7 +43,8 @@ def sweep_values(knob: Knob, model: Model, data: Data, training_rows: int) -> tu
     values = stops(knob, model, data, training_rows)
     if knob is knobs.DEGREE and (linear := linear_part(model)):
         affordable = max(linear.highest_degree(data.features, SWEPT_TERMS), 2)
-        return values[: min(affordable + 1, len(knob.ladder))]
+        # With a handful of rows, every higher degree passes through the same points.
+        return values[: min(affordable + 1, len(knob.ladder) if data.rows > 4 else 5)]
     if knob is knobs.ROWS:
         fewest = min(10, data.rows / 3)
         most = data.rows if data.problem is None else max(1000, data.problem.rows)

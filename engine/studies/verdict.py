@@ -59,20 +59,21 @@ def judge(curve: ErrorCurve, value: Value, split: Split | None = None) -> Verdic
     above = f"error is {excess(cv[at], lowest)} the best."
     if cv[at] <= lowest + max(margin, 0.005 * lowest) + 1e-22 * curve.guessing:
         verdict = _near_best(curve, knob, at, best, simplest)
-        return (verdict.mood == "good" and _beyond_the_knob(split, knob, value, curve.guessing)) or verdict
+        return (verdict.mood == "good" and _beyond_the_knob(split, knob, value, float(cv[at]))) or verdict
     rising = magnitude(curve.values[best]) > magnitude(value)
     turn = f"{'Raise' if rising else 'Lower'} {knob.label} to {knob.shown(curve.values[best])}."
     if knob.flexible:
         return Verdict("poor", "Underfitting" if rising == (knob.flexible > 0) else "Overfitting", f"{above} {turn}")
     if knob is knobs.PENALTY:
-        return Verdict("poor", "Wrong penalty for this λ", f"{above} Turn it to {knob.shown(curve.values[best])}.")
+        return Verdict("poor", "Wrong penalty for this λ", f"{above} Turn it towards L{1 if rising else 2}.")
     return Verdict("poor", "Too much variance" if rising else "Off the best", f"{above} {turn}")
 
 
-def _beyond_the_knob(split: Split | None, knob: Knob, value: Value, guessing: float) -> Verdict | None:
+def _beyond_the_knob(split: Split | None, knob: Knob, value: Value, error: float) -> Verdict | None:
     if split is None or value not in (values := split.values or []):
         return None
-    if not split.total[at := values.index(value)] > 1e-12 * guessing:
+    # A split that is unstable, or of fits that do far worse than this one, says little about it.
+    if split.unstable[at := values.index(value)] or not 1e-20 < split.total[at] < 2 * error:
         return None
     underfit, overfit = REMEDIES[knob]
     if split.bias2 is not None and (share := split.bias2[at] / split.total[at]) > MOST:
@@ -86,11 +87,11 @@ def _near_best(curve: ErrorCurve, knob: Knob, at: int, best: int, simplest: int)
     cv, train = curve.errors.cv, curve.errors.train
     if cv[best] >= curve.guessing > 0:
         cause = "it fits the training rows only" if train[at] < curve.guessing / 2 else "it finds no pattern"
-        return Verdict("poor", "No better than guessing", f"{cause}, and {knob.label} alone cannot fix that.")
+        return Verdict("poor", "No better than guessing", f"{cause}. Try other knobs.")
     if at == best or cv[at] <= cv[best] * 1.005:
         standing = f"no other {_noun(knob)} validates better."
     else:
-        standing = f"within one standard error of the best {knob.label} ({knob.shown(curve.values[best])})."
+        standing = f"within one standard error of the best, {knob.label} {knob.shown(curve.values[best])}."
     direction = magnitude(curve.values[simplest]) - magnitude(curve.values[at])
     if knob.flexible and simplest != at and direction * knob.flexible < 0:
         standing += " B goes simpler."

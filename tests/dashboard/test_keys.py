@@ -15,7 +15,7 @@ def test_knobs_step_jump_and_undo(use, opening):
         assert user.settings.degree == 4
         await user.press("r", "l")
         assert user.settings.lam == 0.3
-        assert "MSE by λ" in await user.settle()
+        assert ") by λ" in await user.settle()
         await user.press("u", "u", "u", "u")
         assert user.settings == start
         assert "nothing to undo" in await user.press("u")
@@ -148,10 +148,19 @@ def test_descent_plays_to_the_direct_solution(use, opening, monkeypatch):
     use(opening(degree=3), story)
 
 
+def test_a_tour_of_the_views_shows_the_forest_but_keeps_the_model(use, opening):
+    async def story(user):
+        assert "forest of 10" in await user.press("4")
+        assert "degree 8" in await user.press("5", "1")
+        assert "degree 7, ridge λ 0.1, bagged" in await user.press("left", "4")
+
+    use(opening(repeats=3), story)
+
+
 def test_the_footer_and_help_come_from_the_bindings(use, opening):
     async def story(user):
         footer = (await user.settle()).splitlines()[-1]
         shown = [key for key in keys.BINDINGS if key.show and not key.action.startswith(("page", "escape", "play"))]
-        assert footer == "  ".join(f"{keys.key_name(key)} {key.description}" for key in shown)
+        assert footer == "  ".join(f"{keys.footer_name(key)} {key.description}" for key in shown)
 
     use(opening(), story, size=(200, 55))

@@ -19,7 +19,7 @@ FAMILIES = {
     "bagged": {"bag": 3, "degree": 1},
 }
 BRAILLE = re.compile("[\u2801-\u28ff]")
-REASONS = ("Only the linear model", "With one feature", "A forest lowers", "Contours need two")
+REASONS = ("Only the linear model", "With one feature", "A forest lowers", "Contours need two", "The fit is exact")
 """Why a pane may have nothing to draw."""
 
 
@@ -40,9 +40,9 @@ def test_every_view_draws_or_says_why_not(stage, opening, flats, kind, family):
     for view in TITLES:
         settings = opening(source[kind], view=view, repeats=4, **{"degree": 2, "trees": 5, **FAMILIES[family]})
         frame = stage.frame(settings)
-        assert len(frame.panes) == len(view_named(view).panes)
+        assert len(frame.panes) == len(view_named(view).panes) or frame.panes[0].failure.startswith(REASONS[0])
         assert not complaints(frame), view
-        assert frame.verdict.headline != "No verdict" or frame.verdict.detail.startswith(REASONS)
+        assert frame.verdict.headline != "No verdict" if frame.verdict else frame.panes[0].failure
         for size in ((80, 24), (120, 40)):
             text = stage.text(settings, size)
             assert "Unexpected" not in text and "updating" not in text and "provisional" not in text

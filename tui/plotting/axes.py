@@ -93,7 +93,7 @@ def tick_label(value: float, step: float, reach: float) -> str:
     if not value:
         return "0"
     digits = max(1, math.floor(math.log10(abs(value)) + 1e-9) - math.floor(math.log10(step) + 1e-9) + 1)
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+    for size, suffix in ((1e9, "e9"), (1e6, "e6"), (1e3, "k")):
         if max(size, 1e4) <= reach < 1e12 and step >= size / 10:
             return f"{value / size:.{max(digits, 3)}g}{suffix}"
     if step >= 1e-4 and reach < 1e12:

@@ -12,36 +12,45 @@ from tui.plotting.grid import Grid
 from tui.plotting.inks import Ink
 
 VALUE_WIDTH = 8
+TWO_SIDED_ROOM = 19
 
 
 def draw_bars(grid: Grid, bars: Bars) -> None:
-    sizes, shown = np.nan_to_num(np.abs(bars.values)), np.arange(len(bars.names))
+    sizes = np.nan_to_num(np.abs(bars.values) if bars.signed else bars.values)
+    shown = np.argsort(-sizes, kind="stable").tolist()
     if len(shown) > grid.height:
-        shown = np.sort(np.argsort(-sizes, kind="stable")[: max(grid.height - 1, 0)])
+        shown = shown[: max(grid.height - 1, 0)]
         grid.write(0, grid.height - 1, f"and {len(sizes) - len(shown):,} smaller", inks.MUTED)
-    names = min(max([4, *(grid.measure(bars.names[index]) for index in shown.tolist())]), max(grid.width - 18, 4))
-    left = names + VALUE_WIDTH + 2
-    room = grid.width - left
-    reach = (room - 1) // 2 if bars.signed else room
+    values = max([VALUE_WIDTH, *(grid.measure(_number(bars, index)) for index in shown if bars.spreads is not None)])
+    names = min(max([4, *(grid.measure(bars.names[index]) for index in shown)]), max(grid.width - values - 10, 4))
+    left = names + values + 2
+    two_sided = bars.signed and grid.width - left >= TWO_SIDED_ROOM
+    reach = (grid.width - left - 1) // 2 if two_sided else grid.width - left
     spacing = 2 if bars.inks is not None and 2 * len(shown) <= grid.height + 1 else 1
-    for row, index in zip(range(0, grid.height, spacing), shown.tolist(), strict=False):
+    for row, index in zip(range(0, grid.height, spacing), shown if bars.ranked else sorted(shown), strict=False):
         value = float(bars.values[index])
         ink = bars.inks[index] if bars.inks else inks.NEGATIVE if value < 0 else inks.POSITIVE
         style = inks.PLAIN if value else inks.FAINT
         grid.write(0, row, _abbreviated(grid, bars.names[index], names), style, names)
-        grid.write_right(left - 1, row, figure(value, 3 if 0.01 <= abs(value) < 1e5 else 2), style)
-        if bars.signed:
+        grid.write_right(left - 1, row, _number(bars, index), style)
+        if two_sided:
             grid.write(left + reach, row, "│", inks.FAINT)
-        if reach > 0 and (bars.signed or value > 0):
-            area = grid.part(left + reach + 1 if bars.signed and value > 0 else left, row, reach, 1)
-            draw_bar(area, _share(bars, float(sizes[index])), ink, leftward=value < 0)
+        area = grid.part(left + reach + 1 if two_sided and value > 0 else left, row, reach, 1)
+        draw_bar(area, _share(bars, float(sizes[index])), ink, leftward=two_sided and value < 0)
+
+
+def _number(bars: Bars, index: int) -> str:
+    value = float(bars.values[index])
+    text = figure(value, 3 if 0.01 <= abs(value) < 1e5 else 2)
+    spread = math.nan if bars.spreads is None else float(bars.spreads[index])
+    return f"{text} ± {figure(spread, 2)}" if math.isfinite(spread) else text
 
 
 def _abbreviated(grid: Grid, term: str, room: int) -> str:
     """Each factor of a product gives up some letters, so that all of them and their powers still show."""
     pieces = re.split(r"([*=]|\^\d+)", term[:200])
     while grid.measure("".join(pieces)) > room and len(pieces) > 1 and len(longest := max(pieces, key=len)) > 3:
-        pieces[pieces.index(longest)] = longest[:-1]
+        pieces[pieces.index(longest)] = longest.rstrip(".")[: -1 if longest.endswith(".") else -2] + "."
     return "".join(pieces)
 
 
@@ -76,8 +85,8 @@ def draw_folds(grid: Grid, folds: FoldMap) -> None:
     width = min(len(of_row), (grid.width - left - VALUE_WIDTH) * 3 // 5)
     if width < 1:
         return
-    # Going forward in time the whole table has a shape; shuffled, its first rows show the pattern.
-    cells = of_row[np.arange(width) * len(of_row) // width] if folds.forward else of_row[:width]
+    width -= width % (count + folds.forward) if width > count + 1 else 0
+    cells = of_row[(2 * np.arange(width) + 1) * len(of_row) // (2 * width)]
     largest = float(np.max(folds.errors, initial=0, where=np.isfinite(folds.errors)))
     spacing = 2 if 2 * shown <= grid.height else 1
     for fold in range(shown):

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from tui.plotting import inks
 from tui.plotting.axes import Axis
-from tui.plotting.figures import Band, Columns, Cursor, Line, Mark, Points, Region
+from tui.plotting.figures import Band, Classes, Columns, Cursor, Line, Mark, Points, Region
 from tui.plotting.grid import BLANK, Codes, Grid
 from tui.plotting.inks import Ink
 from tui.plotting.raster import BRAILLE, line_dots
@@ -31,6 +31,8 @@ class Canvas:
                 self._line(mark)
             case Points():
                 self._points(mark)
+            case Classes():
+                self._classes(mark)
             case Band():
                 self._band(mark)
             case Columns():
@@ -42,8 +44,8 @@ class Canvas:
 
     def _lay(self, dots: Codes, ink: Ink) -> None:
         """A cell has one colour, so the dots of the top mark replace what was there."""
-        touched = dots != 0
-        # On a solid bar the dots are cut out of it, which leaves the bar whole.
+        # Bars stay whole: dots are cut out of their solid cells, and pass behind their tops.
+        touched = (dots != 0) & ((self.grid.codes < _EIGHTHS[1]) | (self.grid.codes >= _EIGHTHS[-1]))
         on_bar = self.grid.codes[touched] == _EIGHTHS[-1]
         self.grid.styles[touched] = np.where(on_bar, self.grid.styles[touched] | inks.REVERSE, ink.style)
         self.grid.codes[touched] = ord(ink.ascii_marker) if self.grid.look.ascii else dots[touched] + BRAILLE
@@ -68,10 +70,11 @@ class Canvas:
             dots = np.where(shared & peeps, np.uint32(0), dots)
             self._lines |= dots != 0
         self._lay(dots, line.ink)
-        if self.grid.look.needs_markers and not (self.grid.look.ascii or line.ink.dotted or line.ink.marker in "─┈"):
+        has_shape = line.ink.lettered or not (line.ink.dotted or line.ink.marker in "─┈")
+        if self.grid.look.needs_markers and not self.grid.look.ascii and has_shape:
             columns = np.arange(ord(line.ink.ascii_marker) % MARKER_SPACING, self.grid.width, MARKER_SPACING)
             columns = columns[dots[:, columns].any(axis=0)]
-            self.grid.codes[(dots[:, columns] != 0).argmax(axis=0), columns] = ord(line.ink.marker)
+            self.grid.codes[(dots[:, columns] != 0).argmax(axis=0), columns] = ord(self.grid.marker(line.ink))
 
     def _places(self, x: Floats, y: Floats) -> tuple[Ints, Ints]:
         """The dot column and dot row of each point that is in view."""
@@ -83,17 +86,32 @@ class Canvas:
     def _points(self, points: Points) -> None:
         x, y = self.x.unit(points.x), self.y.unit(points.y)
         columns, rows = self._places(x, y)
-        roomy = len(x) <= self.grid.width * self.grid.height / 6 and self.grid.height > 6
+        roomy = len(x) <= self.grid.width * self.grid.height / 8 and self.grid.height > 6
         if points.marked or (points.marked is None and roomy):
             self._stamp(columns, rows, self.grid.marker(points.ink), points.ink)
         else:
             dots = np.zeros(self.grid.codes.shape, np.uint32)
             np.bitwise_or.at(dots, (rows // 4, columns // 2), DOT_BITS[rows % 4, columns % 2])
-            self._lay(dots, points.ink)
+            # Dots join a line that is under them, so that both still show.
+            on_line = self._lines & (dots != 0) & (self.grid.codes >> 8 == BRAILLE >> 8)
+            self.grid.codes[on_line] |= dots[on_line]
+            self._lay(np.where(on_line, np.uint32(0), dots), points.ink)
         if points.held:
             for beyond, edge, arrow in ((y > 1, 1.0, "↑^"), (y < 0, 0.0, "↓v")):
                 places = self._places(x[beyond], np.full(int(beyond.sum()), edge))
                 self._stamp(*places, arrow[self.grid.look.ascii], points.ink)
+
+    def _classes(self, classes: Classes) -> None:
+        votes = np.zeros((len(classes.each), *self.grid.codes.shape))
+        for tally, points in zip(votes, classes.each, strict=True):
+            columns, rows = self._places(self.x.unit(points.x), self.y.unit(points.y))
+            np.add.at(tally, (rows // 4, columns // 2), 1)
+        rows, columns = np.nonzero(votes.sum(axis=0))
+        # Ties go to each class in turn, like the squares of a chessboard.
+        votes[(rows + columns) % len(votes), rows, columns] += 0.5
+        for place, points in enumerate(classes.each):
+            won = votes.argmax(axis=0)[rows, columns] == place
+            self._stamp(2 * columns[won], 4 * rows[won], self.grid.marker(points.ink), points.ink)
 
     def _stamp(self, columns: Ints, rows: Ints, glyph: str, ink: Ink) -> None:
         self.grid.codes[rows // 4, columns // 2] = ord(glyph)

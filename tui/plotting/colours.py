@@ -12,7 +12,6 @@ from tui.plotting import inks
 
 BASIC_HUES = {35: 1, 90: 3, 150: 2, 185: 6, 250: 4, 340: 5, 360: 1}
 """The ANSI colour for hues up to each angle."""
-BASIC_GREY = 8
 
 
 @cache
@@ -26,7 +25,8 @@ def showable_styles(colours: int) -> NDArray[np.uint16]:
 def _basic_colour(index: int) -> int:
     """By hue. Rich takes the nearest, which for soft colours is a white that cannot be read on a light background."""
     hue, saturation, _ = colorsys.rgb_to_hsv(*Color.from_ansi(index).get_truecolor())
-    return BASIC_GREY if saturation < 0.25 else next(basic for end, basic in BASIC_HUES.items() if hue * 360 <= end)
+    # Greys become the text's own colour: some palettes make bright black the background's.
+    return 0 if saturation < 0.25 else next(basic for end, basic in BASIC_HUES.items() if hue * 360 <= end)
 
 
 @cache

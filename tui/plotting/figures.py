@@ -39,6 +39,13 @@ class Points:
 
 
 @dataclass(frozen=True, eq=False)
+class Classes:
+    """Points of several kinds. A cell shows the kind that it has most of."""
+
+    each: Sequence[Points]
+
+
+@dataclass(frozen=True, eq=False)
 class Band:
     x: Floats
     low: Floats
@@ -73,7 +80,7 @@ class Cursor:
     label: str = ""
 
 
-Mark = Line | Points | Band | Columns | Region | Cursor
+Mark = Line | Points | Classes | Band | Columns | Region | Cursor
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,7 @@ class Chart(Figure):
         return ("series", self.x.name, self.y.name), list(self._rows())
 
     def _rows(self) -> Iterator[Sequence[Any]]:
-        for mark in self.marks:
+        for mark in (part for whole in self.marks for part in getattr(whole, "each", [whole])):
             match mark:
                 case Line(name=name) | Points(name=name) if name:
                     curves = np.atleast_2d(mark.y)
@@ -138,6 +145,11 @@ class Bars(Figure):
     inks: Sequence[Ink] | None = None
     """By default, by sign."""
     signed: bool = False
+    """Whether negative bars point left, where there is room for both directions."""
+    ranked: bool = False
+    """Whether the longest come first."""
+    spreads: Floats | None = None
+    """Written after each value, with ±."""
     log_from: float | None = None
     """If given, lengths grow with the logarithm, starting from this size."""
 
@@ -166,6 +178,7 @@ class FoldMap(Figure):
     """A row for each fold, showing what it holds out, with its error."""
 
     of_row: Sequence[int]
+    """For evenly spaced rows, in the order of their folds."""
     forward: bool
     errors: Floats
 

@@ -64,7 +64,7 @@ class Grid:
         return sum(self.measure(text) for text, _ in spans)
 
     def marker(self, ink: Ink) -> str:
-        return ink.ascii_marker if self.look.ascii else ink.marker
+        return ink.ascii_marker if self.look.ascii or (ink.lettered and self.look.needs_markers) else ink.marker
 
     def write(self, x: int, y: int, text: str, style: int = inks.PLAIN, most: int | None = None) -> int:
         """Write as much as fits, ending in an ellipsis if that is not all. Returns where the text ends."""

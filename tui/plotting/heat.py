@@ -42,11 +42,13 @@ def draw_heat(grid: Grid, heat: Heat) -> None:
         if cell and cell[0] in rows and cell[1] in columns:
             x, y = middle(columns, cell[1]), middle(rows, cell[0])
             area.write(x, y, marker, int(area.styles[y, x]) | inks.REVERSE | inks.BOLD)
-    _draw_scale(grid.part(gutter + len(columns) + 1, 0, SCALE_WIDTH, max(len(rows), min(height, 5))), lowest)
+    _draw_scale(
+        grid.part(gutter + len(columns) + 1, 0, SCALE_WIDTH, max(len(rows), min(height, 5))), lowest, int(shades.max())
+    )
 
 
 def _glyphs(grid: Grid) -> str:
-    return "@@##++::." if grid.look.ascii else "██▓▓▒▒░░·" if grid.look.needs_markers else "█" * len(inks.HEAT)
+    return "@@##==::." if grid.look.ascii else "██▓▓▒▒░░·" if grid.look.needs_markers else "█" * len(inks.HEAT)
 
 
 def _shades(values: Floats, lowest: float) -> Ints:
@@ -60,13 +62,16 @@ def _fitted(count: int, room: int, widest: int, needed: list[int]) -> Ints:
     if count <= room:
         return np.repeat(np.arange(count), min(room // count, widest))
     places = np.round(np.linspace(0, count - 1, room)).astype(np.int64)
-    for index in reversed(needed):
-        places[np.abs(places - index).argmin()] = index
+    free = np.ones(room, dtype=bool)
+    for index in dict.fromkeys(needed):
+        nearest = np.where(free, np.abs(places - index), count).argmin()
+        places[nearest], free[nearest] = index, False
+    places.sort()
     return places
 
 
-def _draw_scale(grid: Grid, lowest: float) -> None:
-    floors = [lowest, *(lowest * ratio for ratio in RATIOS)]
+def _draw_scale(grid: Grid, lowest: float, darkest: int) -> None:
+    floors = [lowest, *(lowest * ratio for ratio in RATIOS[:darkest])]
     shown = np.unique(np.round(np.linspace(0, len(floors) - 1, min(grid.height, len(floors)))).astype(int))
     for row, shade in enumerate(shown[::-1].tolist()):
         grid.write_spans(0, row, [(_glyphs(grid)[shade], inks.HEAT[shade]), (f" {figure(floors[shade])}", inks.MUTED)])

@@ -25,10 +25,12 @@ class Ink:
     ascii_marker: str
     dotted: bool = False
     thin: bool = False
+    lettered: bool = False
+    """Whether, without colour, its letter is written along it, since its marker is only a piece of line."""
 
 
 DATA = Ink(PLAIN, "•", "o")
-TRUTH = Ink(36, "┄", ".", dotted=True)
+TRUTH = Ink(36, "┄", "t", dotted=True, lettered=True)
 MODEL = Ink(33, "─", "*")
 POINT = Ink(33, "•", "*")
 PINNED = Ink(169, "◇", "p")
@@ -40,7 +42,7 @@ CV = Ink(208, "●", "o")
 BAND = Ink(137, "⠪", ":")
 TEST = Ink(36, "■", "#")
 OOB = Ink(169, "◆", "x")
-BEST = Ink(208 | BOLD, "★", "B")
+BEST = Ink(208 | BOLD, "★", "*")
 
 BIAS = Ink(178, "▲", "b")
 VARIANCE = Ink(135, "◆", "v")
@@ -52,11 +54,11 @@ NEGATIVE = Ink(208, "○", "o")
 HERE = Ink(PLAIN | BOLD, "●", "@")
 HERE_ON_MAP = Ink(PLAIN | BOLD, "+", "+")
 OPTIMUM = Ink(36 | BOLD, "×", "x")
-DIRECT = Ink(36, "┄", "-", dotted=True)
+DIRECT = Ink(36, "┄", "d", dotted=True, lettered=True)
 DESCENT = Ink(33, "■", "*")
-MEAN = Ink(208, "─", "=")
+MEAN = Ink(208, "─", "m", lettered=True)
 MEAN_POINT = Ink(208 | BOLD, "●", "@")
-DARTS = Ink(103, "·", ".")
+DARTS = Ink(103, "·", "x")
 BULLSEYE = Ink(36 | BOLD, "+", "+")
 FORMULA = Ink(208, "┄", "-", dotted=True)
 IDEAL = Ink(36, "┈", ".", dotted=True)

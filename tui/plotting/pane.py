@@ -45,7 +45,7 @@ def _shortened(grid: Grid, subtitle: str, room: int) -> str:
     """A subtitle starts with what matters most, so whole phrases are dropped from its end."""
     while subtitle and grid.measure(subtitle) > room:
         subtitle = subtitle[: max(0, *map(subtitle.rfind, (", ", "; ", " by ", " of ", " over ")))]
-    return subtitle
+    return subtitle.rstrip(",;")
 
 
 def _legend_rows(grid: Grid, figure: Figure) -> list[list[Span]]:
@@ -61,16 +61,24 @@ def _legend_rows(grid: Grid, figure: Figure) -> list[list[Span]]:
         if not rows or _planned_width(grid, [*rows[-1], key]) > grid.width:
             rows.append([])
         rows[-1].append(key)
-    return [[], *(_joined(grid, row, grid.width) for row in rows[: max(grid.height // 5, 1)])]
+    return [[], *(_joined(grid, row, grid.width) for row in rows[: max(grid.height // 4, 1)])]
 
 
 def _planned_width(grid: Grid, keys: list[Key]) -> int:
-    return sum(grid.measure(key.label) + bool(key.ink) + VALUE_ROOM * bool(key.value) + 1 for key in keys) - 1
+    return (
+        sum(
+            grid.measure(key.label) + (1 + grid.look.ascii) * bool(key.ink) + VALUE_ROOM * bool(key.value) + 1
+            for key in keys
+        )
+        - 1
+    )
 
 
 def _joined(grid: Grid, keys: list[Key], room: int) -> list[Span]:
     """With as much air as fits."""
-    for after_marker, between in ((" ", "  "), ("", "  "), ("", " ")):
+    # An ASCII marker is a letter, which would join the label's own.
+    snug = " " if grid.look.ascii else ""
+    for after_marker, between in ((" ", "  "), (snug, "  "), (snug, " ")):
         spans: list[Span] = []
         for key in keys:
             style = key.ink.style if key.ink else inks.MUTED
@@ -78,5 +86,6 @@ def _joined(grid: Grid, keys: list[Key], room: int) -> list[Span]:
             spans += [(between * bool(spans) + marker, style), (key.label, style & inks.COLOUR)]
             spans += [(f" {key.value}", inks.PLAIN)] * bool(key.value)
         if grid.measure_spans(spans) <= room:
-            break
-    return spans
+            return spans
+    # Half a number would read as another number.
+    return _joined(grid, keys[:-1], room) if len(keys) > 1 else spans

@@ -71,16 +71,17 @@ def dartboard_figure(scene: Scene) -> Chart:
     reach = (behind.y.high - behind.y.low) / (2 if scene.data.rows < 5 else 5)
     darts, mean = seen.fits[:, at].T, seen.mean[at]
     marks: list[Mark] = [
-        Line(*ellipses(np.eye(2), centre, (reach * np.array([0.45, 0.9])) ** 2 / 2), inks.GUIDE),
         Points(darts[0], darts[1], inks.DARTS, "fits", marked=False),
         Points(mean[:1], mean[1:], inks.MEAN_POINT, "mean fit", marked=True),
     ]
-    legend = [Key(inks.DARTS, "fits"), Key(inks.MEAN_POINT, "their mean")]
+    legend = [Key(inks.DARTS, "fits"), Key(inks.MEAN_POINT, "mean")]
     if seen.pointwise:
         marks.append(Points(centre[:1], centre[1:], inks.BULLSEYE, "truth", marked=True))
-        legend.append(Key(inks.BULLSEYE, "truth"))
+        ring = rounded_up(reach / 3)
+        marks.insert(0, Line(*ellipses(np.eye(2), centre, (ring * np.array([1, 2])) ** 2 / 2), inks.GUIDE))
+        legend += [Key(inks.BULLSEYE, "truth"), Key(inks.GUIDE, f"{figure(ring)} apart")]
     x, y = (Axis(f"at {name}", mid - reach, mid + reach) for name, mid in zip("AB", centre.tolist(), strict=True))
-    subtitle = "predictions, at A (across) and B (up)"
+    subtitle = "fit at B (up) by fit at A"
     return Chart(title="Dartboard", subtitle=subtitle, legend=legend, x=x, y=y, marks=marks, square=True)
 
 

@@ -1,5 +1,6 @@
 """Errors and their parts along a knob. The commands print these same charts."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,9 +31,18 @@ def along_knob(scale: KnobScale, series: Sequence[Series], here: Value, y: Axis)
     for name, values, ink in reversed(series):
         lines.append(Line(x[order], values[order], ink, name, floored=y.scale == "log"))
         if (at is not None or len(x) == 1) and not ink.dotted:
-            markers.append(Points(x[[at or 0]], np.maximum(values[[at or 0]], y.low), ink, marked=True, held=True))
-    legend = [Key(ink, name, "" if at is None else figure(float(values[at]))) for name, values, ink in series]
+            markers.append(Points(x[[at or 0]], values[[at or 0]], ink, marked=True, held=True))
+    legend = [Key(ink, name, "" if at is None else _shown(float(values[at]), y)) for name, values, ink in series]
     return sorted(lines, key=lambda line: not line.ink.dotted) + markers, legend
+
+
+def _shown(value: float, y: Axis) -> str:
+    """An exact fit's error is only rounding, and an estimate that was hidden is not known."""
+    return "?" if math.isnan(value) else figure(value if abs(value) > 1e-20 * y.high else 0)
+
+
+def _by(y: Axis, x: Axis) -> str:
+    return f"{y.name}{' (log)' * (y.scale == 'log')} by {x.name}"
 
 
 def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: float | None = None) -> Chart:
@@ -42,7 +52,9 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
     series = [entry for entry in every if not np.isnan(entry[1]).all()]
     best = curve.best_index
     lowest = np.nan if best is None else float(errors.cv[best])
-    y = error_axis(curve.loss.label, [values for _, values, _ in every], lowest, curve.guessing)
+    # A tiny sample may say little of how large errors really are.
+    worst = float(np.fmax(curve.guessing, np.fmin.reduce(errors.test)))
+    y = error_axis(curve.loss.label, [values for _, values, _ in every], lowest, worst)
     marks, legend = along_knob(scale, series, here, y)
 
     x, order = scale.places, np.argsort(scale.places)
@@ -56,7 +68,7 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
     if best is not None and knobs.KNOBS[scale.name] not in knobs.DATA_KNOBS:
         marks.append(Points(x[[best]], np.maximum(errors.cv[[best]], y.low), inks.BEST, marked=True))
         legend.append(Key(inks.BEST, "best", knobs.KNOBS[scale.name].shown(curve.best)))
-    subtitle = f"{y.name} by {scale.axis.name}, ±1 SE band"
+    subtitle = f"{_by(y, scale.axis)}, ±1 SE band"
     return Chart(title=title, subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
 
 
@@ -79,18 +91,21 @@ def split_chart(split: Split, here: Value, guessing: float) -> Chart:
     y = error_axis(split.loss.label, [values for _, values, _ in series], lowest, guessing, from_zero=True)
     # Under a huge variance, the estimate of bias is itself mostly noise.
     name, bias, ink = series[0]
-    series[0] = name, np.where(split.unstable & (split.variance > y.high), np.nan, bias), ink
-    if split.bias2 is None and split.noise_at_most is not None:
+    is_rough = (split.variance > y.high) & (split.unstable | (split.rows_per_fit is not None))
+    series[0] = name, np.where(is_rough, np.nan, bias), ink
+    at = list(scale.values).index(here) if here in scale.values else None
+    # The bound on noise is worth a line only where it shows that there must be bias too.
+    if split.bias2 is None and split.noise_at_most is not None and at is not None and split.noise_at_most < bias[at]:
         series.insert(2, ("noise ≤", np.full(len(bias), split.noise_at_most), inks.NOISE))
     marks, legend = along_knob(scale, series, here, y)
 
-    subtitle = f"{y.name} by {scale.axis.name}"
-    if split.rows_per_fit is not None:
-        size = "half the rows" if np.ndim(split.rows_per_fit) else f"{split.rows_per_fit:,} rows"
-        subtitle = f"{y.name} of fits to {size}"
-    if here in scale.values and split.unstable[list(scale.values).index(here)]:
-        subtitle = "unstable: a few fits dominate"
-    return Chart(title="Split", subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
+    # What qualifies the numbers goes in the title, which is never dropped.
+    title = "Split"
+    if at is not None and split.unstable[at]:
+        title = "Split, unstable"
+    elif split.rows_per_fit is not None:
+        title = "Split, half size" if np.ndim(split.rows_per_fit) else f"Split at {split.rows_per_fit:,} rows"
+    return Chart(title=title, subtitle=_by(y, scale.axis), legend=legend, x=scale.axis, y=y, marks=marks)
 
 
 def split_bars(split: Split, guessing: float) -> Bars:
@@ -103,7 +118,7 @@ def split_bars(split: Split, guessing: float) -> Bars:
         subtitle = f"{split.loss.label} of fits to {split.rows_per_fit:,} rows"
     names, values, colours = zip(*parts, strict=True)
     caption = "Unstable: a few training sets carry most of the variance." * bool(split.unstable)
-    if split.bias2 is None and split.noise_at_most is not None:
+    if split.bias2 is None and split.noise_at_most is not None and split.noise_at_most < split.bias2_plus_noise:
         caption = caption or f"Noise is at most {figure(split.noise_at_most)}."
     reach = max(guessing, min(np.nanmax(values), 4 * guessing))
     return Bars(

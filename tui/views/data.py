@@ -13,6 +13,7 @@ from tui.plotting import inks
 from tui.plotting.figures import Sheet
 from tui.plotting.grid import Span
 from tui.scene import Scene, optional
+from tui.small_print import drift_of
 from tui.views import View
 
 ROLE_STYLES = {"target": inks.CV.style | inks.BOLD, "feature": inks.MODEL.style, "left out": inks.MUTED}
@@ -77,7 +78,7 @@ def columns_sheet(
 
 def columns_figure(scene: Scene) -> Sheet:
     source, data, reports = scene.settings.source, optional(lambda: scene.data), reports_of(scene)
-    notes = list(data.notes if data else ())
+    notes = [*(optional(lambda: drift_of(scene)) or ()), *(data.notes if data else ())]
     if source.sample:
         notes.append(Note("credit", f"Data: {SAMPLES[source.sample].credit}."))
     if data and data.problem:

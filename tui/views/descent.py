@@ -67,7 +67,7 @@ def loss_figure(scene: Scene) -> Chart:
     heights = np.nan_to_num(descent.objective, nan=np.inf)
     marks, legend = along_knob(scale, [("descent", heights, inks.DESCENT), ("direct", lowest, inks.DIRECT)], at, y)
     legend += [Key(None, "rate", figure(descent.rate)), Key(None, "stable below", figure(descent.limit))]
-    return Chart(title="Loss", subtitle="objective per row, by step", legend=legend, x=scale.axis, y=y, marks=marks)
+    return Chart(title="Loss", subtitle="objective per row by step", legend=legend, x=scale.axis, y=y, marks=marks)
 
 
 def path_figure(scene: Scene) -> Chart:
@@ -86,9 +86,12 @@ def path_figure(scene: Scene) -> Chart:
         levels = float(goal @ walk.curvature @ goal) / 2 * np.array([0.03, 0.15, 0.45, 1])
         guide = Line(*ellipses(walk.curvature, goal, levels), inks.GUIDE)
         margin = 0.2 * float(np.hypot(*goal))
-        # The first axis has room for the far side of the valley, where a large rate lands.
-        x = spanning(walk.names[0], [-margin, margin, goal[0] - margin, goal[0] + margin, 2.1 * goal[0]])
-        y = spanning(walk.names[1], [-margin, margin, goal[1] - margin, goal[1] + margin])
+        # A path that diverges leaves the frame, which then has room for just the far side of the valley.
+        reached = np.array([[0, 0], goal * [2.1, 1]]) if walk.descent.diverged else walk.path
+        x, y = (
+            spanning(name, ends, [-margin, margin, end - margin, end + margin])
+            for name, ends, end in zip(walk.names, reached.T, goal, strict=True)
+        )
     marks: list[Mark] = [
         guide,
         Line(path[0], path[1], inks.DESCENT, "path"),
@@ -146,10 +149,12 @@ def verdict(scene: Scene) -> Verdict:
     left = max(float(gaps[at] / gaps[0]), 0) if gaps[0] > 0 else 0
     if left < 1e-6:
         return Verdict("good", "Converged", "descent has reached the direct solution.")
-    progress = f"{figure(100 * left, 2)}% of the way down is left at step {descent.steps[at]:,}."
+    progress = f"{figure(100 * left, 2)}% of the way down is left at step {descent.steps[at]:,}"
     if descent.rate < descent.limit / 20:
-        return Verdict("poor", "Crawling", f"{progress} Raise the rate.")
-    return Verdict("neutral", "Converging", f"{progress} Press g to play.")
+        return Verdict("poor", "Crawling", f"{progress}. Raise the rate.")
+    miss = walk.path[at] - walk.goal
+    unseen = miss @ walk.curvature @ miss / 2 / (scene.rough_rows or scene.data.rows) < gaps[at] / 10
+    return Verdict("neutral", "Converging", progress + (", in flatter directions." if unseen else "."))
 
 
 VIEW = View([("Loss", loss_figure), ("Path", path_figure), ("Fit", fit_figure), ("Weights", weights_figure)], verdict)

@@ -100,7 +100,7 @@ def rho_figure(scene: Scene) -> Chart:
     marks, legend = along_knob(scale, [("forest", split.rho, inks.RHO)], value_of(scene, knobs.MAX_FEATURES), y)
     marks.insert(0, Line(scale.places, np.full(len(scale.places), split.rho[-1]), inks.GUIDE, "bagging"))
     legend.append(Key(inks.GUIDE, f"bagging (all {width})", figure(float(split.rho[-1]))))
-    return Chart(title="Correlation", subtitle="ρ by features a split", legend=legend, x=scale.axis, y=y, marks=marks)
+    return Chart(title="Correlation", subtitle="ρ by features per split", legend=legend, x=scale.axis, y=y, marks=marks)
 
 
 def verdict(scene: Scene) -> Verdict:

@@ -7,17 +7,18 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.losses import Loss
-from engine.messages import figure
 from engine.studies.held_out import HeldOut, held_out
 from engine.studies.snapshot import Snapshot, decision_map, snapshot
 from tui.naming import model_name
 from tui.plotting import inks
 from tui.plotting.axes import Axis
-from tui.plotting.figures import Chart, Key, Line, Mark, Points, Region
+from tui.plotting.figures import Chart, Classes, Key, Line, Mark, Points, Region
 from tui.runner import Urgency
 from tui.scene import Scene, optional
 from tui.state import Settings
 from tui.views.scales import SHOWN_ROWS, feature_axis, target_axis
+
+CLASS_INKS = inks.NEGATIVE, inks.POSITIVE
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,8 @@ def snapshot_of(scene: Scene, settings: Settings | None = None) -> Snapshot:
 
 
 def layered(behind: Backdrop, *curves: Mark) -> list[Mark]:
-    """A few points go on top of the curves. A crowd would bury them, so it goes underneath."""
-    return [*curves, behind.points] if len(behind.points.x) <= 120 else [behind.points, *curves]
+    """Points go on top of the curves. But a crowd would bury them, so it goes underneath."""
+    return [*curves, behind.points] if len(behind.points.x) <= 300 else [behind.points, *curves]
 
 
 def fit_chart(scene: Scene) -> Chart:
@@ -90,28 +91,25 @@ def _against_actual(scene: Scene) -> Chart:
         marks.append(Points(old.actual, old.predicted, inks.PINNED, "pinned"))
         legend.append(Key(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
     marks.append(Points(seen.actual, seen.predicted, inks.POINT, "model", held=True))
-    with np.errstate(all="ignore"):
-        typical = np.sqrt(np.mean((seen.predicted - seen.actual) ** 2))
-    legend.append(Key(None, "RMSE", figure(float(typical))))
     actual, predicted = Axis(f"actual {y.name}", y.low, y.high), Axis("predicted", y.low, y.high)
     return Chart(title="Fit", subtitle="out-of-fold prediction", legend=legend, x=actual, y=predicted, marks=marks)
 
 
 def _decisions(scene: Scene) -> Chart:
     data, first = scene.data, scene.feature
-    second = (first + 1) % len(data.features)
+    others = [*range(first + 1, len(data.features)), *range(first)]
+    second = next((place for place in others if not data.features[place].levels), others[0])
     seen = scene.study(decision_map, scene.model, data, first, second, urgency=Urgency.FIT)
     shown = scene.ask(Data.some, data, 400)
     x, y = feature_axis(data, first), feature_axis(data, second)
     marks: list[Mark] = [Region(seen.chosen, inks.CHOSEN)]
-    legend = [Key(ink, name) for ink, name in zip((inks.NEGATIVE, inks.POSITIVE), data.classes, strict=True)]
+    legend = [Key(ink, name) for ink, name in zip(CLASS_INKS, data.classes, strict=True)]
     legend.append(Key(inks.CHOSEN, f"predicts {data.classes[1]}"))
     if seen.best is not None:
         crosses = seen.best.any(axis=0) & ~seen.best.all(axis=0)
         height = np.where(crosses, y.low + (y.high - y.low) * (~seen.best).mean(axis=0), np.nan)
         marks.append(Line(np.linspace(x.low, x.high, len(height)), height, inks.BOUNDARY, "best boundary"))
         legend.append(Key(inks.BOUNDARY, "best boundary"))
-    for label, ink in enumerate((inks.NEGATIVE, inks.POSITIVE)):
-        rows = shown.X[shown.y == label]
-        marks.append(Points(rows[:, first], rows[:, second], ink, data.classes[label], marked=True))
+    by_class = zip((shown.X[shown.y == label] for label in (0, 1)), CLASS_INKS, data.classes, strict=True)
+    marks.append(Classes([Points(rows[:, first], rows[:, second], ink, name) for rows, ink, name in by_class]))
     return Chart(title="Decisions", subtitle=f"{y.name} by {x.name}", legend=legend, x=x, y=y, marks=marks)

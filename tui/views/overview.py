@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine import knobs
 from engine.data.dataset import Data
 from engine.losses import Loss
 from engine.studies.held_out import permutation_importances
+from engine.studies.learning import Gain
 from engine.studies.snapshot import Snapshot
 from engine.studies.stops import linear_part
 from engine.studies.verdict import Verdict, judge
-from tui.plotting import inks
 from tui.plotting.figures import Bars, Chart, Figure
 from tui.runner import Urgency
-from tui.scene import Scene, optional
+from tui.scene import SMALL_ROWS, Pending, Scene, optional
 from tui.sweeps import Course, course, curve_along, split_along, value_of
 from tui.views import View
 from tui.views.curves import error_chart, split_chart
@@ -84,6 +85,7 @@ def weights_figure(scene: Scene) -> Figure:
         caption=caption,
         names=names,
         values=seen.importances,
+        ranked=True,
         reach=1.0 if len(names) < 4 else 0.6,
     )
 
@@ -97,15 +99,29 @@ def permutation_bars(scene: Scene) -> Bars:
         subtitle=f"{settings.loss.label} rise if shuffled",
         names=[feature.name for feature in data.features],
         values=found.rises,
-        inks=[inks.MODEL] * len(data.features),
+        ranked=True,
         reach=guessing(scene) * (2 if len(data.features) < 4 else 0.8),
     )
 
 
+def rows_verdict(scene: Scene) -> Verdict | None:
+    """A problem's expected error can be simulated at twice the rows, which one sample's curve only hints at."""
+    rows, way = scene.data.rows, course(scene, knobs.ROWS)
+    if scene.data.problem is None or rows > SMALL_ROWS / 2:
+        return judge(curve_along(scene, way), rows)
+    split = split_along(scene, replace(way, values=(rows, 2 * rows)))
+    now, then = split.total
+    if np.isnan(then):
+        raise Pending
+    return Verdict("neutral", "More rows", Gain(max(0.0, float(1 - then / now)) if 0 < now < np.inf else None).sentence)
+
+
 def curve_verdict(scene: Scene) -> Verdict | None:
     knob = scene.settings.swept
-    if scene.data.rows < 2:
-        return Verdict("neutral", "One row", "there is nothing to validate on.")
+    if knob is knobs.ROWS:
+        return rows_verdict(scene)
+    if scene.data.rows < 5:
+        return Verdict("neutral", "Too few rows to validate", "go by the test error and the split.")
     way = course(scene, knob)
     return judge(curve_along(scene, way), value_of(scene, knob), optional(lambda: split_along(scene, way)))
 

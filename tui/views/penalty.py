@@ -13,7 +13,7 @@ from engine.studies.plane import penalty_of, plane
 from engine.studies.stops import including, linear_part
 from engine.studies.verdict import Verdict
 from tui.plotting import inks
-from tui.plotting.axes import rounded_up, spanning
+from tui.plotting.axes import Axis, rounded_up, spanning
 from tui.plotting.contours import ellipses, penalty_outline
 from tui.plotting.figures import Chart, Cursor, Key, Line, Mark, Points, Sheet
 from tui.plotting.grid import Span
@@ -24,7 +24,7 @@ from tui.views import View
 from tui.views.scales import KnobScale
 
 GREY_PATHS = 24
-WRITTEN_TERMS = 10
+WRITTEN_TERMS = 80
 
 
 def linear_of(scene: Scene, needs: str = "weights to penalise") -> Linear:
@@ -57,8 +57,8 @@ def paths_figure(scene: Scene) -> Chart:
     marks += [Points(scale.places[[at]], weights[term, [at]], ink, marked=True, held=True) for term, ink in coloured]
     legend = [Key(ink, path.terms[term][:14], figure(weights[term, at], 2)) for term, ink in coloured]
     y = spanning("weight", np.clip(weights, -reach, reach), [0])
-    subtitle = f"{'raw' if model.textbook else 'standardised'} weight by λ"
-    return Chart(title="Weight paths", subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
+    title = f"{'Raw' if model.textbook else 'Standardised'} weights"
+    return Chart(title=title, subtitle="by λ", legend=legend, x=scale.axis, y=y, marks=marks)
 
 
 def budget_key(weights: np.ndarray, share: float) -> Key:
@@ -82,18 +82,28 @@ def contours_figure(scene: Scene) -> Chart:
     centre, weights = seen.unpenalised, seen.weights
     touching, at_zero = (float(gap @ seen.gram @ gap) / 2 for gap in (weights - centre, centre))
     budget = budget_key(weights, model.share)
+    size = 1.05 * float(np.abs(centre).sum() if model.share else np.hypot(*centre))
+    across = np.array([-9, 9, np.nan, 0, 0]) * size
     marks: list[Mark] = [
-        Line(*ellipses(seen.gram, centre, at_zero * np.array([0.08, 0.4])), inks.GUIDE),
+        Line(across, across[::-1], inks.GUIDE),
+        Line(*ellipses(seen.gram, centre, at_zero * np.array([0.25])), inks.GUIDE),
         Line(*ellipses(seen.gram, centre, np.array([touching])), inks.MODEL, "error contour"),
         Line(*penalty_outline(model.share, penalty_of(weights, model.share)), inks.BUDGET, "budget"),
         Points(centre[:1], centre[1:], inks.OPTIMUM, "least squares", marked=True),
         Points(weights[:1], weights[1:], inks.HERE, "fit", marked=True),
     ]
     legend = [Key(inks.HERE, "fit"), Key(inks.OPTIMUM, "λ=0"), Key(inks.MODEL, "error"), budget]
-    margin = 0.8 * float(np.hypot(*centre))
-    x, y = (spanning(term, [-margin, margin, 1.25 * end]) for term, end in zip(seen.terms, centre, strict=True))
-    subtitle = f"weight of {seen.terms[1]} by {seen.terms[0]}{', fitted alone' * (count > 2)}"
-    return Chart(title="Contours", subtitle=subtitle, legend=legend, x=x, y=y, marks=marks, square=True)
+    x, y = (Axis(term, -size, size) for term in seen.terms)
+    subtitle = f"weight of {seen.terms[1]} by {seen.terms[0]}"
+    return Chart(
+        title="Contours" + ", 2 terms alone" * (count > 2),
+        subtitle=subtitle,
+        legend=legend,
+        x=x,
+        y=y,
+        marks=marks,
+        square=True,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,18 +143,20 @@ def sklearn_call(model: Linear, rows: int) -> str:
 
 
 def equation_figure(scene: Scene) -> Sheet:
-    seen = summary_of(scene)
+    seen, linear = summary_of(scene), linear_of(scene)
 
     def fact(name: str, value: str) -> list[Span]:
         return [(f"{name} ", inks.MUTED), (value, inks.PLAIN)]
 
     facts = [
         fact("Effective degrees of freedom", f"{figure(seen.freedom)} of {seen.terms:,}"),
-        fact("Whole budget", f"{seen.budget.label} {seen.budget.value}"),
-        fact("In scikit-learn", sklearn_call(linear_of(scene), scene.data.rows)),
+        fact("Budget for all terms", f"{seen.budget.label} {seen.budget.value}"),
+        fact("On these terms," if linear.textbook else "Once standardised,", sklearn_call(linear, scene.data.rows)),
     ]
     return Sheet(
-        title="Equation", subtitle="in the data's units", paragraphs=[*facts, [(seen.equation, inks.MODEL.style)]]
+        title="Equation",
+        subtitle="and scikit-learn's call",
+        paragraphs=[*facts, [(seen.equation, inks.MODEL.style), (" in the data's units", inks.MUTED)]],
     )
 
 

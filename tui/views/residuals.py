@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.messages import figure
+from engine.messages import InputError, figure
 from engine.studies.residuals import REACH, Residuals, residuals
 from engine.studies.verdict import Verdict
 from tui.plotting import inks
@@ -16,7 +16,18 @@ from tui.views.fit_plot import backdrop
 
 def residuals_of(scene: Scene) -> Residuals:
     optional(lambda: backdrop(scene))
-    return scene.study(residuals, scene.model, scene.data, urgency=Urgency.FIT)
+    return scene.study(residuals, scene.model, scene.data, scene.settings.seed, urgency=Urgency.FIT)
+
+
+def _is_exact(scene: Scene, seen: Residuals) -> bool:
+    target = backdrop(scene).y
+    return seen.sigma <= 1e-9 * (target.high - target.low)
+
+
+def _with_spread(scene: Scene) -> Residuals:
+    if _is_exact(scene, seen := residuals_of(scene)):
+        raise InputError("The fit is exact, so its residuals have no shape.")
+    return seen
 
 
 def scatter_figure(scene: Scene) -> Chart:
@@ -27,13 +38,13 @@ def scatter_figure(scene: Scene) -> Chart:
         Line(ends, np.zeros(2), inks.GUIDE),
         Points(seen.predicted, seen.residuals, inks.POINT, "residual", held=True),
     ]
-    legend = [Key(inks.POINT, "training rows"), Key(inks.GAUSSIAN_GUIDE, "±2σ")]
+    legend = [Key(inks.POINT, "held-out rows" if seen.held_out else "training rows"), Key(inks.GAUSSIAN_GUIDE, "±2σ")]
     x, y = Axis("predicted", target.low, target.high), Axis("actual − predicted", -reach, reach)
     return Chart(title="Residuals", subtitle=f"{y.name}, by prediction", legend=legend, x=x, y=y, marks=marks)
 
 
 def histogram_figure(scene: Scene) -> Chart:
-    seen = residuals_of(scene)
+    seen = _with_spread(scene)
     z = np.linspace(-REACH, REACH, 65)
     bars = 14 if scene.data.rows < 150 else 28
     tallest = np.convolve(seen.density, np.full(len(seen.density) // bars, bars / len(seen.density))).max()
@@ -47,7 +58,7 @@ def histogram_figure(scene: Scene) -> Chart:
 
 
 def quantile_figure(scene: Scene) -> Chart:
-    seen, ends = residuals_of(scene), np.array([-REACH, REACH], dtype=float)
+    seen, ends = _with_spread(scene), np.array([-REACH, REACH], dtype=float)
     marks: list[Mark] = [
         Line(ends, ends, inks.GAUSSIAN_GUIDE),
         Points(seen.gaussian_quantiles, seen.quantiles, inks.POINT, "quantile", held=True),
@@ -72,9 +83,10 @@ def worst_figure(scene: Scene) -> Sheet:
 
 def verdict(scene: Scene) -> Verdict:
     seen, rows = residuals_of(scene), scene.rough_rows or scene.data.rows
-    target = backdrop(scene).y
-    if seen.sigma <= 1e-9 * (target.high - target.low):
-        return Verdict("poor", "No residuals", "the fit passes through every training row, so σ says nothing.")
+    if _is_exact(scene, seen):
+        return Verdict("neutral", "No residuals", "the fit passes through every row, so σ says nothing.")
+    if seen.two_valued:
+        return Verdict("neutral", "Not Gaussian", "the target has only two values. Judge it by 0-1 loss.")
     facts = f"Row {seen.worst_rows[0]:d} is worst."
     # Each threshold is about three standard errors from what Gaussian noise would give.
     if seen.beyond_three > 0.0027 + max(3 * np.sqrt(0.0027 / rows) + 1 / rows, 0.005):

@@ -76,10 +76,11 @@ def feature_axis(data: Data, place: int, margin: float = 0.0) -> Axis:
 
 def target_axis(data: Data, shown: Data) -> Axis:
     """For a problem it is the same for every sample."""
+    if data.classes:
+        named = tuple((float(code), name[:8]) for code, name in enumerate(data.classes))
+        return Axis(data.target, -0.25, 1.25, named=named, only_named=True)
     if (problem := data.problem) is None:
         return spanning(data.target, shown.y, margin=0.08)
-    if problem.noise is None:
-        return Axis(data.target, -0.25, 1.25)
     truth = problem.truth(problem.probes())
     reach = 2.2 * problem.noise if problem.noise else 0.3 * np.ptp(truth) * (data.rows < 10)
     return spanning(data.target, truth - reach, truth + reach, margin=0.06)

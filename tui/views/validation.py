@@ -12,7 +12,6 @@ from engine.knobs import Knob, Value, magnitude
 from engine.messages import InputError, figure
 from engine.models.base import Model
 from engine.studies.error_map import ErrorMap, Side, error_map
-from engine.studies.verdict import Verdict, judge
 from tui.naming import scheme_name
 from tui.plotting import inks
 from tui.plotting.axes import rounded_up
@@ -21,7 +20,7 @@ from tui.scene import Scene, optional
 from tui.sweeps import Course, course, curve_along, value_of
 from tui.views import View
 from tui.views.curves import error_chart
-from tui.views.overview import guessing
+from tui.views.overview import guessing, rows_verdict
 
 MAPPED = {
     "linear": (knobs.DEGREE, knobs.LAMBDA),
@@ -78,7 +77,7 @@ def heat_figure(scene: Scene) -> Heat | Chart:
 
 def _fold_pattern(data: Data, cv: Scheme, seed: int) -> tuple[list[int], bool, int]:
     folds = make_folds(data, cv, seed)
-    rows = np.sort(folds.of_row)[:: max(1, data.rows // MAPPED_ROWS)] if folds.forward else folds.of_row[:MAPPED_ROWS]
+    rows = np.sort(folds.of_row)[:: max(1, data.rows // MAPPED_ROWS)]
     return rows.tolist(), folds.forward, len(folds)
 
 
@@ -90,7 +89,7 @@ def folds_figure(scene: Scene) -> FoldMap:
     known = errors.cv if count == 1 else errors.parts[:count, 0]
     return FoldMap(
         title="Folds",
-        subtitle=f"rows{' in time order' * forward}, and each fold's {settings.loss.label}",
+        subtitle=f"{'rows in time order' if forward else 'shuffled rows'}, and each fold's {settings.loss.label}",
         legend=[Key(inks.TRAINS, "trains"), Key(inks.CV, "held out"), Key(None, "pooled", figure(float(errors.cv[0])))],
         of_row=of_row,
         forward=forward,
@@ -107,19 +106,20 @@ def schemes_figure(scene: Scene) -> Bars:
     if not found:
         curve_along(scene, Course(model, data))
         raise InputError("There are too few rows to compare ways of validating.")
-    names = [f"{scheme_name(cv):8}±{figure(float(errors.cv_se[0]), 2)}" for cv, errors in found]
+    names, spreads = [scheme_name(cv) for cv, _ in found], [errors.cv_se[0] for _, errors in found]
     values, colours = [float(errors.cv[0]) for _, errors in found], [inks.CV] * len(found)
     if data.test is not None:
-        names, values, colours = [*names, "test rows"], [*values, float(found[0][1].test[0])], [*colours, inks.TEST]
+        names, values, colours = [*names, "test"], [*values, float(found[0][1].test[0])], [*colours, inks.TEST]
     largest = float(np.max(values, initial=0, where=np.isfinite(values)))
     return Bars(
         title="Schemes",
-        subtitle=f"{scene.settings.loss.label}, ± its SE",
+        subtitle=f"{scene.settings.loss.label} ± its SE",
         caption="loo leaves one row out at a time."
         if affordable
         else f"Leaving one out would take {data.rows:,} fits.",
         names=names,
         values=np.array(values),
+        spreads=np.array([*spreads, np.nan]),
         inks=colours,
         reach=min(rounded_up(largest), 2 * guessing(scene)),
     )
@@ -129,11 +129,7 @@ def learning_figure(scene: Scene) -> Chart:
     return error_chart(curve_along(scene, course(scene, knobs.ROWS)), scene.data.rows, "Learning curve")
 
 
-def verdict(scene: Scene) -> Verdict | None:
-    return judge(curve_along(scene, course(scene, knobs.ROWS)), scene.data.rows)
-
-
 VIEW = View(
     [("Map", heat_figure), ("Folds", folds_figure), ("Learning curve", learning_figure), ("Schemes", schemes_figure)],
-    verdict,
+    rows_verdict,
 )

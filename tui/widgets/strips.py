@@ -66,10 +66,10 @@ def verdict_line(frame: Frame) -> list[Span]:
     return [(f"{verdict.headline}:", MOODS[verdict.mood] | inks.BOLD), (f" {verdict.detail}", inks.PLAIN)]
 
 
-def note_lines(grid: Grid, notes: Sequence[Note]) -> Lines:
+def note_lines(grid: Grid, notes: Sequence[Note], are_new: bool) -> Lines:
     if not notes:
         return []
-    most = 2 if grid.height < 32 else 3
+    most = 3 if grid.height >= 32 else 2 if are_new else 1
     lines = grid.wrap([(" ".join(note.message for note in notes), inks.CAUTION)], grid.width)
     if len(lines) > most:
         more = "… 8 shows all"
@@ -88,7 +88,7 @@ def card_lines(grid: Grid, card: "Card") -> Lines:
     }[card.holds]
     claim = [("Claim: ", inks.BOLD), (card.claim, inks.PLAIN)]
     evidence = [("Measured: ", inks.BOLD), (f"{card.evidence} ", inks.PLAIN), (outcome[0], outcome[1] | inks.BOLD)]
-    measured = grid.wrap([*evidence, (f" {card.now}", inks.MUTED)], grid.width)
-    # Numbers come and go, so they get the same room whatever their length.
-    room = 1 if grid.width >= 110 else 2
-    return [*grid.wrap([*heading, *text], grid.width), *grid.wrap(claim, grid.width), *(measured + [[]] * room)[:room]]
+    now = [(card.now, inks.MUTED)]
+    # Numbers come and go, so they get the same rows whatever their length.
+    measured = [[*evidence, (" ", inks.PLAIN), *now]] if grid.width >= 110 else [evidence, now]
+    return [*grid.wrap([*heading, *text], grid.width), *grid.wrap(claim, grid.width), *measured]
