@@ -51,8 +51,8 @@ def cpu_seconds(pid: int) -> float:
     return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
-def resident_megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1000
+def megabytes(pid: int, measure: str = "VmRSS") -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{measure}:")[1].split()[0]) / 1000
 
 
 def _keys() -> Iterator[Row]:
@@ -101,7 +101,7 @@ def _idle_and_memory() -> Iterator[Row]:
                 screen.press(keys[press % len(keys)])
                 screen.until_quiet(0.02)
                 screen.output.clear()
-            return resident_megabytes(screen.pid)
+            return megabytes(screen.pid)
 
         early, late = after(900), after(2100)
         yield Row(

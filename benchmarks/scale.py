@@ -1,15 +1,15 @@
 """A λ curve at degree 2 through the command line, on one and ten million rows."""
 
 import json
-import os
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.harness import Row, duration
-from benchmarks.keyboard import REGTUI
+from benchmarks.keyboard import REGTUI, megabytes
 from benchmarks.views import write_table
 
 
@@ -17,11 +17,14 @@ def _curve(path: Path) -> tuple[float, float, float]:
     """Seconds, peak megabytes, and the lowest cross-validated error."""
     began = time.perf_counter()
     command = [*REGTUI, "curve", str(path), "--over", "lambda", "--degree", "2", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-        assert child.stdout
-        errors = json.load(child.stdout)["cv_mse"]
-        usage = os.wait4(child.pid, 0)[2]
-    return time.perf_counter() - began, usage.ru_maxrss / 1000, min(errors)
+    peak = 0.0
+    child = subprocess.Popen(command, stdout=subprocess.PIPE)
+    # The peak that the kernel reports at exit would include this process's own, from before the exec.
+    with suppress(IndexError):
+        while child.poll() is None:
+            peak = megabytes(child.pid, "VmHWM")
+            time.sleep(0.02)
+    return time.perf_counter() - began, peak, min(json.loads(child.communicate()[0])["cv_mse"])
 
 
 def rows() -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """Every view, family and knob on small and large data: how soon a key is acknowledged, and a plot follows."""
 
-import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ from benchmarks.harness import Row, duration
 from benchmarks.keyboard import REGTUI, SIZE, first_plot
 from benchmarks.screen import Screen
 
-STALE = re.compile("updating|Working")
 PATIENCE = 20
 GATHERING = 0.55
 SAME_FRAME = 0.002
@@ -42,10 +40,15 @@ def _sliders_and_heading(screen: Screen) -> list[str]:
     return [heading, *(line[:30] for line in lines[:18] if "●" in line[:30])]
 
 
-def timed_key(screen: Screen, key: str) -> tuple[float, float]:
-    """Seconds until the key shows, and until no plot is left over from before it."""
+def _stale_panes(screen: Screen) -> int:
+    return screen.text.count("updating")
+
+
+def timed_key(screen: Screen, key: str) -> tuple[float, float, float]:
+    """Seconds until the key shows; until the first of the plots left over from before it is replaced; and the last."""
     screen.until_quiet(0.01)
     before, pressed, acknowledged = _sliders_and_heading(screen), screen.press(key), None
+    first, left_over = None, 0
     while time.perf_counter() < pressed + PATIENCE:
         # Emulating the terminal is slow, so output is first gathered with its times, and then replayed.
         seen, until, chunks = len(screen.output), time.perf_counter() + GATHERING, []
@@ -57,15 +60,17 @@ def timed_key(screen: Screen, key: str) -> tuple[float, float]:
             if following and following.at - chunk.at < SAME_FRAME:
                 continue
             if acknowledged is None and _sliders_and_heading(screen) != before:
-                acknowledged = chunk.at - pressed
-            if acknowledged is not None and not STALE.search(screen.text):
+                acknowledged, left_over = chunk.at - pressed, _stale_panes(screen)
+            if acknowledged is not None and _stale_panes(screen) < max(left_over, 1):
+                first = first or chunk.at - pressed
+            if first is not None and not _stale_panes(screen):
                 screen.output += b"".join(later.data for later in chunks if later.at > chunk.at)
-                return acknowledged, chunk.at - pressed
-    return acknowledged or PATIENCE, PATIENCE
+                return acknowledged, first, chunk.at - pressed
+    return acknowledged or PATIENCE, first or PATIENCE, PATIENCE
 
 
 def tour(name: str, arguments: list[str]) -> Iterator[Row]:
-    times: list[tuple[float, float, str]] = []
+    times: list[tuple[float, float, float, str]] = []
     with Screen([*REGTUI, *arguments], SIZE) as screen:
         first_plot(screen)
         time.sleep(2)
@@ -76,9 +81,9 @@ def tour(name: str, arguments: list[str]) -> Iterator[Row]:
                 times.append((*timed_key(screen, view), f"{family}: view {view}"))
                 if view in "2457":
                     times += [(*timed_key(screen, key), f"{family}: {key} in view {view}") for key in ("left", "right")]
-    for what, place, target in (("key acknowledged", 0, 0.05), ("plots follow", 1, 0.5)):
+    for what, place, target in (("key acknowledged", 0, 0.05), ("first plot", 1, 0.5), ("every plot", 2, 0.5)):
         seconds, worst = [entry[place] for entry in times], max(times, key=lambda entry: entry[place])
-        spread = f"95%: {duration(quantiles(seconds, n=20)[-1])}; worst: {duration(worst[place])} ({worst[2]})"
+        spread = f"95%: {duration(quantiles(seconds, n=20)[-1])}; worst: {duration(worst[place])} ({worst[3]})"
         yield Row(
             f"{name}: {what}", duration(median(seconds)), "", "", duration(target), worst[place] <= target, spread
         )

@@ -59,13 +59,18 @@ class Store:
         self._answers[question] = answer, arrays
         self.bytes += sum(size for array, size in arrays.items() if not self._holders[array])
         self._holders.update(arrays.keys())
-        # The table in use is there anyway, and however large it is, it should not crowd out every answer.
-        most_bytes = MOST_BYTES + sum(_arrays_in(question.arguments).values())
-        for old in list(self._answers):
+        if len(self._answers) <= MOST_ANSWERS and self.bytes <= MOST_BYTES:
+            return
+        # What is in use is there anyway. However large its table, that should not crowd out every other answer.
+        spare = [old for old in self._answers if old not in in_use and old is not question]
+        needed = {}
+        for kept in self._answers.keys() - spare:
+            needed.update(self._answers[kept][1])
+        most_bytes = MOST_BYTES + sum(needed.values())
+        for old in spare:
             if len(self._answers) <= MOST_ANSWERS and self.bytes <= most_bytes:
                 break
-            if old not in in_use:
-                self._forget(old)
+            self._forget(old)
 
     def _forget(self, question: Question) -> None:
         for array, size in self._answers.pop(question)[1].items():

@@ -61,7 +61,9 @@ def _problem(settings: Settings) -> Control:
 
 def _with_problem(settings: Settings, name: str | None) -> Settings:
     if name is None:
-        return replace(settings.shelved or settings, view=settings.view, focus=settings.focus, shelved=None)
+        return replace(
+            settings.shelved or settings, view=settings.view, zoom=settings.zoom, focus=settings.focus, shelved=None
+        )
     old, new = PROBLEMS.get(settings.source.problem or ""), PROBLEMS[name]
     # Between problems of the same shape the knobs stay, so that the same model can be seen on each.
     if old and old.width == new.width and min(old.rows, new.rows) > 2:

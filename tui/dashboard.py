@@ -9,6 +9,7 @@ from textual.binding import BindingType
 from textual.timer import Timer
 
 from engine import knobs
+from engine.losses import Loss
 from engine.messages import InputError, counted
 from tui import keys
 from tui.frame import Frame
@@ -54,7 +55,8 @@ class Dashboard(Turning, inherit_bindings=False):
 
     def action_view(self, view: str) -> None:
         settings = replace(self.settings, view=view, zoom=None)
-        if self.settings.view == "ensemble" != view and (home := settings.worked_on) and settings.focus == "trees":
+        leaves_ensemble = self.settings.view == "ensemble" and view != "ensemble"
+        if leaves_ensemble and (home := settings.worked_on) and settings.focus == "trees":
             settings = settings.focused(FIRST_KNOB[home].name, home)
         if view == "ensemble" and self._is_untouched_linear():
             # Bagged high degrees are wild, which would make a poor first sight of what averaging does.
@@ -130,7 +132,8 @@ class Dashboard(Turning, inherit_bindings=False):
     def action_copy(self) -> None:
         from tui.reopening import command_for
 
-        command = command_for(self.settings, optional(lambda: self.presenter.scene(self.settings).data))
+        as_read = self.presenter.scene(self.settings.changed(loss=Loss.SQUARED))
+        command = command_for(self.settings, optional(lambda: as_read.data))
         self.app.copy_to_clipboard(command)
         self.say(f"Copied: {command}")
 

@@ -78,8 +78,8 @@ class Display(Screen[None], inherit_bindings=False):
             self.post_message(self.Due())
 
     def on_display_due(self) -> None:
-        self.before_drawing()
         self._is_due = False
+        self.before_drawing()
         if self._alarm:
             self._alarm.cancel()
             self._alarm = None
@@ -90,12 +90,13 @@ class Display(Screen[None], inherit_bindings=False):
         width, height = self.app.size
         frame = self.presenter.frame(self.settings, panes_on_show(self.settings, width, height))
         if (delay := self._pacer.delay(frame.waiting)) > 0.001:
+            self.runner.hush_for(delay)
             self._alarm = asyncio.get_running_loop().call_later(delay, self._wake)
             return
         first_knob = self.picture.first_knob if self.picture else 0
         self.frame = frame
         self.picture = draw_frame(frame, width, height, self.look, self.hints(frame), self.remark, first_knob)
-        self._pacer.drawn(self.board.show(self.picture.grid))
+        self._pacer.drawn(self.board.show(self.picture.grid), frame.waiting)
         if not frame.waiting and not self._has_settled:
             self._has_settled = True
             self.post_message(self.Settled())

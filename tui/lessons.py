@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from engine import knobs
+from engine.arrays import Floats
 from engine.losses import Loss
 from engine.messages import InputError, figure, unknown
 from tui.scene import Scene, optional
 from tui.state import Settings
 from tui.sweeps import Course, course, curve_along, split_along
-from tui.views.descent import walk_of
+from tui.views.descent import share_left, walk_of
 from tui.views.fit_plot import snapshot_of
 from tui.views.residuals import residuals_of
 
@@ -29,9 +30,10 @@ class Measure:
     changes: Mapping[str, Any]
 
     def on(self, scene: Scene) -> float:
-        return float(
-            FIGURES[self.figure](scene.varied(**self.changes)) if isinstance(self.figure, str) else self.figure
-        )
+        found = FIGURES[self.figure](scene.varied(**self.changes)) if isinstance(self.figure, str) else self.figure
+        if found is None:
+            raise InputError(f"This model and data have no {self.figure}.")
+        return float(found)
 
 
 @dataclass(frozen=True)
@@ -88,11 +90,10 @@ def _test_error_of_chosen_lambda(scene: Scene) -> float:
     return float(curve.errors.test[curve.best_index or 0])
 
 
-def _descent_left(scene: Scene) -> float:
-    """The share of the way down that remains; above 1 once it diverges."""
-    walk, at = walk_of(scene)
-    gaps = np.nan_to_num(walk.descent.objective, nan=np.inf) - walk.descent.optimum_objective
-    return max(float(gaps[at] / gaps[0]), 0.0)
+def _weights(scene: Scene) -> Floats:
+    if (weights := snapshot_of(scene).weights) is None:
+        raise InputError("Only the linear model has weights.")
+    return weights
 
 
 def _descended_size(scene: Scene) -> float:
@@ -108,13 +109,13 @@ FIGURES: dict[str, Callable[[Scene], float]] = {
     "noise": _part("noise"),
     "expected error": _part("total"),
     "ρ": _part("rho"),
-    "largest weight": lambda scene: np.abs(np.asarray(snapshot_of(scene).weights)).max(initial=0),
-    "size of weights": lambda scene: float(np.linalg.norm(np.asarray(snapshot_of(scene).weights))),
-    "zero weights": lambda scene: np.sum(snapshot_of(scene).weights == 0),
+    "largest weight": lambda scene: np.abs(_weights(scene)).max(initial=0),
+    "size of weights": lambda scene: float(np.linalg.norm(_weights(scene))),
+    "zero weights": lambda scene: np.sum(_weights(scene) == 0),
     "log-likelihood": lambda scene: residuals_of(scene).log_likelihood,
     "σ": lambda scene: residuals_of(scene).sigma,
     "test error of the chosen λ": _test_error_of_chosen_lambda,
-    "share left": _descent_left,
+    "share left": share_left,
     "size by descent": _descended_size,
 }
 

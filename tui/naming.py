@@ -45,13 +45,23 @@ def _linear_name(model: Linear, without: Knob | None) -> str:
         kind = "ridge" if model.share == 0 else "lasso" if model.share == 1 else f"{model.share:.0%} L1"
         words = [kind] * (without is not knobs.PENALTY) + [f"λ {figure(model.lam)}"] * (without is not knobs.LAMBDA)
         parts.append(" ".join(words))
-    return ", ".join([*parts, *["textbook"] * model.textbook, *["by descent"] * (model.solver == "descent")])
+    remarks = {
+        "no products": not model.interactions,
+        "no intercept": not model.intercept,
+        "textbook": model.textbook,
+        "by descent": model.solver == "descent",
+    }
+    return ", ".join([*parts, *(remark for remark, applies in remarks.items() if applies)])
 
 
 def model_flags(model: Model) -> str:
     """The flags that choose one family's model."""
     usual = type(model)().settings()
     unusual = [f"--{knob.name} {knob.text(value)}" for knob, value in model.settings().items() if value != usual[knob]]
+    if isinstance(model, Linear) and not model.interactions:
+        unusual.append("--no-interactions")
+    if seed := getattr(model, "seed", 0):
+        unusual.append(f"--seed {seed}")
     return " ".join([f"--model {model.family}", *unusual])
 
 

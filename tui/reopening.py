@@ -18,8 +18,6 @@ from tui.opening import PINNABLE, opening_settings, pinned_settings
 from tui.source import Source
 from tui.state import BLENDED, Settings
 
-__all__ = ["command_for", "opening_settings", "screen_of"]
-
 _MAIN_KNOBS = {"linear": ("degree", "lam"), "forest": ("trees",), "tree": (), "knn": ("neighbors",)}
 _LIVELY = ("degree", "lam", "trees", "neighbors", "loss")
 _COUNTED_FROM_ONE = ("zoom", "page")

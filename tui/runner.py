@@ -12,7 +12,6 @@ from engine import work
 from tui.answers import Answer, Question, Store, explained
 
 PROGRESS_INTERVAL = 0.25
-TOGETHER = 0.015
 
 
 class Urgency(IntEnum):
@@ -54,7 +53,7 @@ class Runner:
         self._in_use: Container[Question] = ()
         self._store = Store()
         self._closed = False
-        self._asked_at = self._told_at = 0.0
+        self._told_at = self._hushed_until = 0.0
         self._may_run = threading.Event()
         self._may_run.set()
         for is_quick in (True, False):
@@ -81,7 +80,7 @@ class Runner:
     def request(self, wanted: Mapping[Question, Urgency], in_use: Container[Question] = ()) -> None:
         """Work that is still wanted carries on from where it is."""
         with self._changed:
-            self._in_use, self._asked_at = in_use, time.monotonic()
+            self._in_use = in_use
             for question in [question for question in self._jobs if question not in wanted]:
                 self._jobs.pop(question).dropped = True
             for question, urgency in wanted.items():
@@ -91,6 +90,10 @@ class Runner:
                     self._jobs[question] = _Job(question, urgency, urgency <= Urgency.ROUGH)
             if self._jobs:
                 self._changed.notify_all()
+
+    def hush_for(self, seconds: float) -> None:
+        """The caller will look again by then, so fits that end sooner can be reported together."""
+        self._hushed_until = time.monotonic() + seconds
 
     def remember(self, question: Question, value: object) -> None:
         """An answer that was found elsewhere."""
@@ -150,8 +153,7 @@ class Runner:
                 self._store.put(job.question, answer, self._in_use)
                 self._changed.notify_all()
             more_at_once = any(other.urgency is Urgency.FIT and not other.steps for other in self._jobs.values())
-        # Fits that take an instant are reported together.
-        if not job.dropped and not (more_at_once and time.monotonic() - self._asked_at < TOGETHER):
+        if not job.dropped and not (more_at_once and time.monotonic() < self._hushed_until):
             self._tell()
 
     def _tell(self) -> None:

@@ -65,6 +65,10 @@ class Scene:
     def varied(self, settings: Settings | None = None, **changes: Any) -> "Scene":
         return Scene((settings or self.settings).changed(**changes), self._ledger)
 
+    def aside(self) -> "Scene":
+        """For small print, which does not make the figure that it is beside provisional."""
+        return Scene(self.settings, self._ledger and replace(self._ledger))
+
     @property
     def model(self) -> Model:
         return self.settings.model
@@ -159,6 +163,11 @@ def optional(ask: Callable[[], Found]) -> Found | None:
         return ask()
     except (Pending, InputError):
         return None
+
+
+def prefetch(ask: Callable[[], object]) -> None:
+    """Have work start now, which would otherwise wait until an earlier answer had stopped raising `Pending`."""
+    optional(ask)
 
 
 def _stand_in(data: Data, rows: int) -> Data:

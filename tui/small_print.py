@@ -1,6 +1,6 @@
 """Figures that are shown beside every view, and found when nothing else is waiting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
@@ -9,7 +9,7 @@ from engine.messages import Note
 from engine.models.base import Model
 from engine.studies.curve import curve_study
 from engine.studies.drift import check_drift
-from engine.studies.results import final
+from engine.studies.results import Result
 from tui.runner import Urgency
 from tui.scene import Scene
 from tui.sweeps import Course, course, curve_along, value_of
@@ -30,9 +30,11 @@ def drift_of(scene: Scene) -> Sequence[Note]:
     if not any(feature.kind == "date" for feature in scene.data.features):
         return ()
     rest = settings.cv, settings.loss, settings.seed
-    return scene.study(_drift_notes, scene.model, scene.data, *rest, urgency=Urgency.SPARE)
+    return scene.study(_drift, scene.model, scene.data, *rest, urgency=Urgency.SPARE).notes
 
 
-def _drift_notes(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Sequence[Note]:
-    shuffled = final(curve_study(model, data, None, None, cv, loss, seed)).errors.cv[0]
-    return check_drift(model, data, float(shuffled), loss, seed)[1]
+def _drift(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Result]:
+    """It yields between its steps, so that other studies get their turn."""
+    for curve in curve_study(model, data, None, None, cv, loss, seed):
+        yield Result(progress=curve.progress / 2)
+    yield Result(notes=check_drift(model, data, float(curve.errors.cv[0]), loss, seed)[1])

@@ -130,12 +130,13 @@ class Settings:
         """With the knobs of one family set as that model has them."""
         first = FIRST_KNOB[model.family].name
         lone = replace(self, **vars(model), family=model.family, blend=False, bag=None, independent=False)
-        return replace(lone, view="overview", focus=first, over=first, worked_on=None)
+        return replace(lone, view="overview", zoom=None, focus=first, over=first, worked_on=None)
 
     def with_source(self, source: Source, data: Data) -> "Settings":
         """Other data: the knobs start afresh, since the old values may not even be possible."""
         fresh = Settings(source, self.seed, family=self.family, view=self.view, focus=self.focus, over=self.over)
-        return replace(fresh, shelved=self.shelved if self.source.problem else self, **opening_values(data))
+        table = self.shelved if self.source.problem else replace(self, shelved=None)
+        return replace(fresh, shelved=table if source.problem else None, **opening_values(data))
 
 
 _SOURCE_FIELDS = {field.name for field in fields(Source)}

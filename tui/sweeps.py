@@ -14,7 +14,7 @@ from engine.studies.curve import ErrorCurve, curve_study
 from engine.studies.split import Split, split_study
 from engine.studies.stops import including, lambda_stops, linear_part, stops, sweep_values
 from tui.runner import Urgency
-from tui.scene import Scene
+from tui.scene import Scene, optional
 
 Swept = TypeVar("Swept", ErrorCurve, Split)
 
@@ -95,6 +95,13 @@ def split_along(scene: Scene, way: Course) -> Split:
     rest = split_study, way.over, values, settings.repeats, settings.cv, settings.loss, settings.seed
     found: Split = scene.study(_on_any_share, way.model, way.data, *rest)
     return found
+
+
+def split_beside_curve(scene: Scene, way: Course) -> Split:
+    """A table's split, with the error at full size once that is known."""
+    split = split_along(scene, way)
+    curve = None if scene.data.problem else optional(lambda: curve_along(scene, way))
+    return split.beside(curve) if curve else split
 
 
 def _on_any_share(

@@ -48,9 +48,8 @@ def sweep_values(knob: Knob, model: Model, data: Data, training_rows: int) -> tu
     if knob is knobs.ROWS:
         fewest = min(10, data.rows / 3)
         most = data.rows if data.problem is None else max(1000, data.problem.rows)
-        return tuple(
-            size for size in values if fewest <= magnitude(size) <= most and _can_fit(model, data, magnitude(size))
-        )
+        sizes = (size for size in values if fewest <= magnitude(size) <= most)
+        return tuple(size for size in sizes if _can_fit(model, data, magnitude(size))) or (data.rows,)
     return tuple(value for value in values if value not in FURTHER.get(knob, ()))
 
 

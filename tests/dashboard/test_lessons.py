@@ -22,6 +22,13 @@ def test_each_page_fits_a_small_screen_whole(stage, name, number):
     assert "Unexpected" not in text
 
 
+@pytest.mark.parametrize(("name", "number"), [("overfitting", 2), ("forest", 0), ("lasso", 1), ("descent", 2)])
+def test_a_page_survives_a_change_of_family(stage, name, number):
+    other = "linear" if name == "forest" else "knn"
+    card = stage.frame(opened(name, number).changed(family=other, view="residuals")).card
+    assert card.holds and card.now == ""
+
+
 def test_a_false_claim_is_shown_as_false():
     page = all_lessons()["overfitting"].pages[0]
     assert page.holds(0.01, 0.2) and not page.holds(0.2, 0.01)

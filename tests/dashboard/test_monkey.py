@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+from dataclasses import replace
 
 import pytest
 from textual import events
@@ -10,6 +11,7 @@ from textual.geometry import Size
 
 from engine.data.problems import PROBLEMS
 from engine.data.samples import SAMPLES
+from tui.lessons import all_lessons
 from tui.source import Source
 
 EVENTS = int(os.environ.get("REGTUI_MONKEY", 300))
@@ -20,6 +22,7 @@ KEYS = [
 ]
 SIZES = [(80, 24), (120, 40), (200, 55), (50, 14), (69, 19), (1, 1), (30, 8), (111, 23)]
 SOURCES = [*(Source(problem=name) for name in PROBLEMS), *(Source(sample=name) for name in SAMPLES)]
+LESSONS = list(all_lessons())
 TAME = {"bag": 3, "trees": 10, "degree": 3}
 
 
@@ -33,6 +36,8 @@ def test_nothing_crashes_and_no_stale_plot_remains(use, opening, stage, source):
             if (luck := rng.random()) < 0.03:
                 size = Size(*rng.choice(SIZES))
                 app.post_message(events.Resize(size, size))
+            elif luck < 0.04:
+                dashboard.show(replace(user.settings, lesson=rng.choice(LESSONS), page=rng.randrange(2)))
             elif luck < 0.15:
                 kind = rng.choice([events.MouseDown, events.MouseMove, events.MouseUp, events.MouseScrollUp])
                 app.post_message(kind(None, rng.randrange(35), rng.randrange(1, 13), 0, 0, 1, False, False, False))
@@ -46,7 +51,12 @@ def test_nothing_crashes_and_no_stale_plot_remains(use, opening, stage, source):
         cheap = {name: min(value, getattr(user.settings, name) or 0) or None for name, value in TAME.items()}
         dashboard.show(
             user.settings.changed(
-                **cheap | {"degree": min(user.settings.degree, 2)}, cv=None, repeats=3, rows=None, pinned=None
+                **cheap | {"degree": min(user.settings.degree, 2)},
+                cv=None,
+                repeats=3,
+                rows=None,
+                pinned=None,
+                lesson=None,
             )
         )
         await user.settle()

@@ -66,9 +66,18 @@ def test_the_store_stays_within_its_bounds_and_keeps_what_is_in_use(monkeypatch)
     store, shared, first = Store(), np.zeros(1000), Question(abs, (0,))
     for number in range(2000):
         store.put(Question(abs, (number,)), Answer((shared, np.zeros(1000 if number < 1000 else 0)[:5])), {first})
-        assert store.bytes <= 50_000 and len(store) <= answers.MOST_ANSWERS
+        assert store.bytes <= 50_000 + 3 * shared.nbytes and len(store) <= answers.MOST_ANSWERS
     assert store.get(first) and store.get(Question(abs, (1999,))) and not store.get(Question(abs, (1000,)))
     assert store.bytes == 2 * shared.nbytes
+
+
+def test_a_table_larger_than_the_bound_does_not_empty_the_store(monkeypatch):
+    monkeypatch.setattr(answers, "MOST_BYTES", 50_000)
+    store, table = Store(), Question(np.zeros, (100_000,))
+    store.put(table, Answer(np.zeros(100_000)), ())
+    for number in range(10):
+        store.put(Question(abs, (number,)), Answer(np.zeros(10)), {table})
+    assert len(store) == 11
 
 
 def test_output_never_runs_far_ahead_of_a_slow_link(monkeypatch):
@@ -78,7 +87,7 @@ def test_output_never_runs_far_ahead_of_a_slow_link(monkeypatch):
     for _ in range(300):
         pacer.key_pressed()
         if pacer.delay(waiting=False) <= 0:
-            pacer.drawn(20_000)
+            pacer.drawn(20_000, waiting=False)
             sent += 20_000
         clock[0] += 1 / 30
     one_megabit_link_takes = sent * 8 / 1e6

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import engine
+from engine.data.problems import PROBLEMS
 from engine.messages import figure
 from tui.plotting.figures import Sheet
 from tui.source import Source
@@ -70,6 +71,18 @@ def test_a_table_that_drifts_over_time_is_reported(stage, opening, tmp_path):
     (path := tmp_path / "sales.csv").write_text("\n".join(["day,price,sales", *rows]))
     assert "forward in time" in stage.text(opening(Source(path=str(path)), family="forest"))
     assert "forward in time" not in stage.text(opening(Source(path=str(path)), degree=1, lam=0.0))
+
+
+def test_a_learning_curve_that_only_all_the_rows_can_fit(stage, opening, flats):
+    assert "Unexpected" not in stage.text(opening(flats, family="knn", neighbors=48, over="rows"))
+
+
+def test_the_best_boundary_is_where_the_chance_is_a_half_whichever_feature_is_across(stage, opening):
+    for across, order in (("x1", [0, 1]), ("x2", [1, 0])):
+        marks = stage.frame(opening(Source(problem="two-class"), x=across, zoom=0)).panes[0].figure.marks
+        edge = next(mark for mark in marks if getattr(mark, "name", "") == "best boundary")
+        chance = PROBLEMS["two-class"].truth(np.column_stack([edge.x, edge.y])[:, order])
+        assert len(chance) > 50 and chance == pytest.approx(0.5, abs=0.12)
 
 
 def test_a_wild_fit_flattens_nothing(stage, opening):

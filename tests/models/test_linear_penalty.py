@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import lars_path
 
-from engine import work
+from engine import knobs, work
 from engine.data.dataset import Data
 from engine.models.linear import Linear, bowl, entry_order, lambda_range, lasso, weight_path
 from tests.models.linear_oracles import optimality_gap, standardised, untidy, wave
@@ -79,7 +79,7 @@ def test_degrees_of_freedom_are_the_trace_over_the_terms_in_use(penalty):
     Z = standardised(data.X, 2)[0].astype(float)[:, fit.weights != 0]
     trace = np.trace(Z @ np.linalg.solve(Z.T @ Z + 2 * (1 - penalty) * np.eye(Z.shape[1]), Z.T))
     assert fit.degrees_of_freedom == pytest.approx(trace)
-    assert weight_path(fit.model, data, [0, 2]).degrees_of_freedom == pytest.approx([9, trace])
+    assert fit.model.turned(knobs.LAMBDA, 0).fit(data).degrees_of_freedom == pytest.approx(9)
 
 
 @pytest.mark.parametrize("model", [Linear(2, 1), Linear(2, 1, textbook=True), Linear(2, 1, "l1", intercept=False)])

@@ -10,8 +10,8 @@ from engine import work
 from engine.messages import InputError, unknown
 from tui.commands.console import look_of, progress_bar
 from tui.given import Given, source_from
+from tui.opening import opening_settings
 from tui.plotting.grid import Look
-from tui.reopening import opening_settings
 from tui.source import draw_rows
 
 SWITCH_INTERVAL = 0.0005

@@ -33,12 +33,11 @@ def run(given: Given) -> None:
 
 
 def _print(given: Given, settings: Settings, data: Data, split: Split) -> None:
-    from tui.views.curves import split_bars, split_chart, split_parts
+    from tui.views.curves import guessing_error, split_bars, split_chart, split_parts
 
     printer, knob = Printer(given), knobs.KNOBS.get(split.over or "")
     printer.heading(data, f"Model: {model_name(settings.model, without=knob)}")
-    judged_on = data.test if data.problem and data.test else data
-    guessing = settings.loss.of_guessing(settings.loss.prepared(judged_on).y)
+    guessing = guessing_error(data, settings.loss)
 
     columns = {name: values for name, values, _ in split_parts(split)}
     others = {"CV, all rows": split.cv_mse, "ρ": split.rho, "member variance": split.member_variance}

@@ -13,7 +13,7 @@ from engine import work
 from engine.data.dataset import Data
 from tui.answers import explained
 from tui.dashboard import Dashboard
-from tui.scene import optional
+from tui.scene import Pending
 
 Awaited = TypeVar("Awaited")
 POLL_INTERVAL = 0.02
@@ -63,4 +63,10 @@ def awaited(find: Callable[[], Awaited | None]) -> Awaited:
 
 
 def awaited_rows(dashboard: Dashboard) -> Data:
-    return awaited(lambda: optional(lambda: dashboard.presenter.scene(dashboard.settings).data))
+    def rows() -> Data | None:
+        try:
+            return dashboard.presenter.scene(dashboard.settings).data
+        except Pending:
+            return None
+
+    return awaited(rows)

@@ -71,6 +71,10 @@ def _write_numbers(dashboard: Dashboard, index: int, path: str) -> None:
     def final_figure() -> Figure | None:
         if not _is_drawn(dashboard) or (frame := dashboard.frame) is None:
             return None
+        # A failure that all the panes share is shown in just one of them.
+        for pane in [frame.panes[index]] if index in frame.panes else frame.panes.values():
+            if pane.failure:
+                raise InputError(pane.failure)
         if index not in frame.panes:
             raise InputError("That plot no longer fits on the screen. Enlarge the window.")
         return None if frame.panes[index].status else frame.panes[index].figure

@@ -50,7 +50,7 @@ def write_labels(grid: Grid, row: int, labels: dict[int, str]) -> list[int]:
     for column, label in labels.items():
         size = grid.measure(label)
         start = max(min(column - (size - 1) // 2, grid.width - size), 0)
-        if label and not taken[max(start - 1, 0) : start + size + 1].any():
+        if not taken[max(start - 1, 0) : start + size + 1].any():
             taken[start : grid.write(start, row, label, inks.MUTED)] = True
             written.append(column)
     return written

@@ -154,7 +154,10 @@ class Bars(Figure):
     """If given, lengths grow with the logarithm, starting from this size."""
 
     def table(self) -> Table:
-        return ("name", "value"), list(zip(self.names, self.values.tolist(), strict=True))
+        columns = {"name": self.names, "value": self.values.tolist()}
+        if self.spreads is not None:
+            columns["standard error"] = self.spreads.tolist()
+        return list(columns), list(zip(*columns.values(), strict=True))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -167,6 +170,8 @@ class Heat(Figure):
     y_labels: Sequence[str]
     best: tuple[int, int] | None
     here: tuple[int, int] | None
+    x_marked: Sequence[bool] = ()
+    """Which of the x labels are round enough to draw. By default, all."""
 
     def table(self) -> Table:
         rows = [(label, *row) for label, row in zip(self.y_labels, self.values.tolist(), strict=True)]

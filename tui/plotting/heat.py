@@ -35,7 +35,8 @@ def draw_heat(grid: Grid, heat: Heat) -> None:
 
     for row in np.unique(rows).tolist():
         grid.write_right(gutter - 1, middle(rows, row), heat.y_labels[row], inks.MUTED)
-    labels = {gutter + middle(columns, column): heat.x_labels[column] for column in np.unique(columns).tolist()}
+    labelled = [column for column in np.unique(columns).tolist() if not heat.x_marked or heat.x_marked[column]]
+    labels = {gutter + middle(columns, column): heat.x_labels[column] for column in labelled}
     write_labels(grid.part(0, 0, gutter + len(columns) + 1, grid.height), len(rows), labels)
     grid.write(gutter + len(columns) + 2, len(rows), heat.x_name, inks.MUTED)
     for cell, marker in ((heat.here, "+"), (heat.best, grid.marker(inks.BEST))):

@@ -68,7 +68,7 @@ HISTOGRAM = Ink(67, "█", "#")
 GAUSSIAN = Ink(208, "─", "*")
 GAUSSIAN_GUIDE = Ink(208, "┄", ".", dotted=True)
 CHOSEN = Ink(67, "⠡", ".")
-BOUNDARY = Ink(36, "─", "=")
+BOUNDARY = Ink(36, "┄", "=")
 BUDGET = Ink(208, "◇", "#")
 
 SERIES = tuple(Ink(*look, thin=True) for look in zip((33, 208, 36, 169, 135, 178), "●▲■◆▼◇", "abcdef", strict=True))

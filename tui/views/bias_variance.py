@@ -10,8 +10,8 @@ from tui.plotting import inks
 from tui.plotting.axes import Axis, rounded_up
 from tui.plotting.contours import ellipses
 from tui.plotting.figures import Bars, Chart, Cursor, Key, Line, Mark, Points
-from tui.scene import Scene, optional
-from tui.sweeps import Course, curve_along, split_along
+from tui.scene import Scene, prefetch
+from tui.sweeps import Course, split_along, split_beside_curve
 from tui.views import View
 from tui.views.curves import split_bars, split_parts
 from tui.views.fit_plot import backdrop
@@ -21,7 +21,7 @@ DRAWN_FITS = 16
 
 
 def _fits(scene: Scene) -> ManyFits:
-    optional(lambda: backdrop(scene))
+    prefetch(lambda: backdrop(scene))
     return scene.study(many_fits, scene.model, scene.data, scene.feature, scene.settings.seed)
 
 
@@ -86,11 +86,8 @@ def dartboard_figure(scene: Scene) -> Chart:
 
 
 def totals_figure(scene: Scene) -> Bars:
-    way, worst = Course(scene.model, scene.data), optional(lambda: guessing(scene))
-    split = split_along(scene, way)
-    if scene.data.problem is None and (curve := optional(lambda: curve_along(scene, way))):
-        split = split.beside(curve)
-    return split_bars(split, worst or guessing(scene))
+    prefetch(lambda: guessing(scene))
+    return split_bars(split_beside_curve(scene, Course(scene.model, scene.data)), guessing(scene))
 
 
 def verdict(scene: Scene) -> Verdict:

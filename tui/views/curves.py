@@ -7,6 +7,7 @@ import numpy as np
 
 from engine import knobs
 from engine.arrays import Floats
+from engine.data.dataset import Data
 from engine.knobs import Value
 from engine.losses import Loss
 from engine.messages import figure
@@ -19,6 +20,11 @@ from tui.plotting.inks import Ink
 from tui.views.scales import KnobScale, error_axis
 
 Series = tuple[str, Floats, Ink]
+
+
+def guessing_error(data: Data, loss: Loss) -> float:
+    """That of the best constant. For a problem it comes from the test rows, so it barely moves with the sample."""
+    return loss.of_guessing(loss.prepared(data.test if data.problem and data.test else data).y)
 
 
 def along_knob(scale: KnobScale, series: Sequence[Series], here: Value, y: Axis) -> tuple[list[Mark], list[Key]]:

@@ -78,7 +78,7 @@ def columns_sheet(
 
 def columns_figure(scene: Scene) -> Sheet:
     source, data, reports = scene.settings.source, optional(lambda: scene.data), reports_of(scene)
-    notes = [*(optional(lambda: drift_of(scene)) or ()), *(data.notes if data else ())]
+    notes = [*(optional(lambda: drift_of(scene.aside())) or ()), *(data.notes if data else ())]
     if source.sample:
         notes.append(Note("credit", f"Data: {SAMPLES[source.sample].credit}."))
     if data and data.problem:

@@ -19,7 +19,7 @@ from tui.plotting.axes import Axis, spanning
 from tui.plotting.contours import ellipses
 from tui.plotting.figures import Bars, Chart, Key, Line, Mark, Points
 from tui.runner import Urgency
-from tui.scene import Scene, optional
+from tui.scene import Scene, prefetch
 from tui.views import View
 from tui.views.curves import along_knob
 from tui.views.fit_plot import backdrop, layered
@@ -114,7 +114,7 @@ def _now(walk: Walk, at: int, data: Data, feature: int) -> tuple[Snapshot, Float
 
 
 def fit_figure(scene: Scene) -> Chart:
-    optional(lambda: backdrop(scene))
+    prefetch(lambda: backdrop(scene))
     (seen, direct), behind = scene.ask(_now, *walk_of(scene), scene.data, scene.feature), backdrop(scene)
     marks = layered(
         behind, Line(seen.x, direct, inks.DIRECT, "direct"), Line(seen.x, seen.curve, inks.MODEL, "descent")
@@ -138,6 +138,13 @@ def weights_figure(scene: Scene) -> Bars:
     return replace(weight_bars(scene, seen), caption=caption)
 
 
+def share_left(scene: Scene) -> float:
+    """Of the way down, at the step on show. It passes 1 when descent diverges."""
+    walk, at = walk_of(scene)
+    gaps = np.nan_to_num(walk.descent.objective, nan=np.inf) - walk.descent.optimum_objective
+    return max(float(gaps[at] / gaps[0]), 0.0) if gaps[0] > 0 else 0.0
+
+
 def verdict(scene: Scene) -> Verdict:
     walk, at = walk_of(scene)
     descent = walk.descent
@@ -145,15 +152,14 @@ def verdict(scene: Scene) -> Verdict:
         return Verdict(
             "poor", "Diverging", f"each step overshoots further. Keep the rate below {figure(descent.limit)}."
         )
-    gaps = descent.objective - descent.optimum_objective
-    left = max(float(gaps[at] / gaps[0]), 0) if gaps[0] > 0 else 0
+    left, gap = share_left(scene), descent.objective[at] - descent.optimum_objective
     if left < 1e-6:
         return Verdict("good", "Converged", "descent has reached the direct solution.")
     progress = f"{figure(100 * left, 2)}% of the way down is left at step {descent.steps[at]:,}"
     if descent.rate < descent.limit / 20:
         return Verdict("poor", "Crawling", f"{progress}. Raise the rate.")
     miss = walk.path[at] - walk.goal
-    unseen = miss @ walk.curvature @ miss / 2 / (scene.rough_rows or scene.data.rows) < gaps[at] / 10
+    unseen = miss @ walk.curvature @ miss / 2 / (scene.rough_rows or scene.data.rows) < gap / 10
     return Verdict("neutral", "Converging", progress + (", in flatter directions." if unseen else "."))
 
 

@@ -14,7 +14,7 @@ from tui.naming import model_name
 from tui.plotting import inks
 from tui.plotting.axes import Axis, rounded_up
 from tui.plotting.figures import Bars, Chart, Figure, Key, Line, Mark, Points
-from tui.scene import Scene, optional
+from tui.scene import Scene, prefetch
 from tui.sweeps import Course, course, curve_along, split_along, value_of
 from tui.views import View
 from tui.views.curves import along_knob, error_chart
@@ -26,7 +26,7 @@ TREES_FOR_RHO = 10
 
 
 def members_figure(scene: Scene) -> Chart:
-    optional(lambda: backdrop(scene))
+    prefetch(lambda: backdrop(scene))
     seen, behind = snapshot_of(scene), backdrop(scene)
     members = np.atleast_2d(seen.curve if seen.members is None else seen.members)
     marks: list[Mark] = [Line(seen.x, members, inks.FITS, "member")]

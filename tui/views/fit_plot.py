@@ -106,9 +106,10 @@ def _decisions(scene: Scene) -> Chart:
     legend = [Key(ink, name) for ink, name in zip(CLASS_INKS, data.classes, strict=True)]
     legend.append(Key(inks.CHOSEN, f"predicts {data.classes[1]}"))
     if seen.best is not None:
-        crosses = seen.best.any(axis=0) & ~seen.best.all(axis=0)
-        height = np.where(crosses, y.low + (y.high - y.low) * (~seen.best).mean(axis=0), np.nan)
-        marks.append(Line(np.linspace(x.low, x.high, len(height)), height, inks.BOUNDARY, "best boundary"))
+        rows, columns = np.nonzero(np.diff(seen.best, axis=0)[:, 1:] | np.diff(seen.best, axis=1)[1:])
+        up, across = (np.array([rows, columns]) + 1.25) / np.array(seen.best.shape)[:, None]
+        edge = x.low + across * (x.high - x.low), y.low + up * (y.high - y.low)
+        marks.append(Points(*edge, inks.BOUNDARY, "best boundary", marked=False))
         legend.append(Key(inks.BOUNDARY, "best boundary"))
     by_class = zip((shown.X[shown.y == label] for label in (0, 1)), CLASS_INKS, data.classes, strict=True)
     marks.append(Classes([Points(rows[:, first], rows[:, second], ink, name) for rows, ink, name in by_class]))

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine import knobs
 from engine.data.dataset import Data
-from engine.losses import Loss
 from engine.studies.held_out import permutation_importances
 from engine.studies.learning import Gain
 from engine.studies.snapshot import Snapshot
@@ -14,10 +13,10 @@ from engine.studies.stops import linear_part
 from engine.studies.verdict import Verdict, judge
 from tui.plotting.figures import Bars, Chart, Figure
 from tui.runner import Urgency
-from tui.scene import SMALL_ROWS, Pending, Scene, optional
-from tui.sweeps import Course, course, curve_along, split_along, value_of
+from tui.scene import SMALL_ROWS, Pending, Scene, optional, prefetch
+from tui.sweeps import Course, course, curve_along, split_along, split_beside_curve, value_of
 from tui.views import View
-from tui.views.curves import error_chart, split_chart
+from tui.views.curves import error_chart, guessing_error, split_chart
 from tui.views.fit_plot import fit_chart, snapshot_of
 
 
@@ -26,13 +25,7 @@ def _spread(data: Data) -> float:
 
 
 def guessing(scene: Scene) -> float:
-    """The error of the best constant. For a problem it comes from the test rows, so it barely moves with the sample."""
-    data = scene.data
-    return scene.ask(_guessing, data.test if data.problem else data, scene.settings.loss)
-
-
-def _guessing(data: Data, loss: Loss) -> float:
-    return loss.of_guessing(data.y)
+    return scene.ask(guessing_error, scene.data, scene.settings.loss)
 
 
 def error_figure(scene: Scene) -> Chart:
@@ -43,12 +36,10 @@ def error_figure(scene: Scene) -> Chart:
 
 
 def split_figure(scene: Scene) -> Chart:
-    knob, worst = scene.settings.swept, optional(lambda: guessing(scene))
-    way = course(scene, knob)
-    split = split_along(scene, way)
-    if scene.data.problem is None and (curve := optional(lambda: curve_along(scene, way))):
-        split = split.beside(curve)
-    return split_chart(split, value_of(scene, knob), guessing(scene) if worst is None else worst)
+    knob = scene.settings.swept
+    prefetch(lambda: guessing(scene))
+    split = split_beside_curve(scene, course(scene, knob))
+    return split_chart(split, value_of(scene, knob), guessing(scene))
 
 
 def weight_bars(scene: Scene, seen: Snapshot, title: str = "Weights") -> Bars:
@@ -71,7 +62,7 @@ def weight_bars(scene: Scene, seen: Snapshot, title: str = "Weights") -> Bars:
 
 
 def weights_figure(scene: Scene) -> Figure:
-    optional(lambda: scene.ask(_spread, scene.data))
+    prefetch(lambda: scene.ask(_spread, scene.data))
     seen = snapshot_of(scene)
     if seen.weights is not None:
         return weight_bars(scene, seen)

@@ -9,13 +9,13 @@ from tui.plotting import inks
 from tui.plotting.axes import Axis, rounded_up
 from tui.plotting.figures import Chart, Columns, Key, Line, Mark, Points, Sheet
 from tui.runner import Urgency
-from tui.scene import Scene, optional
+from tui.scene import Scene, prefetch
 from tui.views import View
 from tui.views.fit_plot import backdrop
 
 
 def residuals_of(scene: Scene) -> Residuals:
-    optional(lambda: backdrop(scene))
+    prefetch(lambda: backdrop(scene))
     return scene.study(residuals, scene.model, scene.data, scene.settings.seed, urgency=Urgency.FIT)
 
 

@@ -64,14 +64,12 @@ def error_axis(name: str, series: Sequence[Floats], lowest: float, guessing: flo
     return spanning(name, [values.min(), top], margin=0.1)
 
 
-def feature_axis(data: Data, place: int, margin: float = 0.0) -> Axis:
+def feature_axis(data: Data, place: int) -> Axis:
     feature = data.features[place]
     if feature.levels:
         named = tuple((float(code), level[:12]) for code, level in enumerate(feature.levels))
         return Axis(feature.name, *span(data, place), named=named, only_named=True)
-    return spanning(
-        feature.name, span(data, place), margin=margin, scale="date" if feature.kind == "date" else "linear"
-    )
+    return spanning(feature.name, span(data, place), margin=0, scale="date" if feature.kind == "date" else "linear")
 
 
 def target_axis(data: Data, shown: Data) -> Axis:

@@ -16,7 +16,8 @@ from tui.naming import scheme_name
 from tui.plotting import inks
 from tui.plotting.axes import rounded_up
 from tui.plotting.figures import Bars, Chart, FoldMap, Heat, Key
-from tui.scene import Scene, optional
+from tui.scene import Scene, optional, prefetch
+from tui.state import FIRST_KNOB
 from tui.sweeps import Course, course, curve_along, value_of
 from tui.views import View
 from tui.views.curves import error_chart
@@ -45,7 +46,7 @@ def _is_round(knob: Knob, value: Value) -> bool:
 def heat_figure(scene: Scene) -> Heat | Chart:
     settings = scene.settings
     if settings.family not in MAPPED:
-        knob = knobs.NEIGHBORS
+        knob = FIRST_KNOB[settings.family]
         return error_chart(
             curve_along(scene, course(scene, knob)), value_of(scene, knob), "Error (one knob, so no map)"
         )
@@ -68,8 +69,9 @@ def heat_figure(scene: Scene) -> Heat | Chart:
         values=seen.cv,
         x_name=across.label,
         y_name=up.label,
-        x_labels=["∞" if value is None else across.shown(value) * _is_round(across, value) for value in columns],
+        x_labels=["∞" if value is None else across.shown(value) for value in columns],
         y_labels=[up.shown(value) for value in rows],
+        x_marked=[_is_round(across, value) for value in columns],
         best=best,
         here=here,
     )
@@ -83,7 +85,7 @@ def _fold_pattern(data: Data, cv: Scheme, seed: int) -> tuple[list[int], bool, i
 
 def folds_figure(scene: Scene) -> FoldMap:
     settings = scene.settings
-    optional(lambda: curve_along(scene, Course(scene.model, scene.data)))
+    prefetch(lambda: curve_along(scene, Course(scene.model, scene.data)))
     of_row, forward, count = scene.ask(_fold_pattern, scene.data, settings.cv, settings.seed)
     errors = curve_along(scene, Course(scene.model, scene.data)).errors
     known = errors.cv if count == 1 else errors.parts[:count, 0]
@@ -119,7 +121,7 @@ def schemes_figure(scene: Scene) -> Bars:
         else f"Leaving one out would take {data.rows:,} fits.",
         names=names,
         values=np.array(values),
-        spreads=np.array([*spreads, np.nan]),
+        spreads=np.array([*spreads, np.nan][: len(names)]),
         inks=colours,
         reach=min(rounded_up(largest), 2 * guessing(scene)),
     )

@@ -12,7 +12,7 @@ from engine.models.linear.fit import term_names
 from engine.models.linear.lasso import lasso
 from engine.models.linear.model import Linear
 from engine.models.linear.ridge import spectrum
-from engine.models.linear.solving import freedom, weights_of
+from engine.models.linear.solving import weights_of
 from engine.models.linear.triangular import lengths, reciprocal
 
 SAMPLED_ROWS = 4000
@@ -25,7 +25,6 @@ class WeightPath:
     terms: tuple[str, ...]
     weights: Floats
     """A row for each λ."""
-    degrees_of_freedom: Floats
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,7 @@ def weight_path(model: Linear, data: Data, lambdas: Sequence[float] | Floats) ->
     system = model.system(data, predicts=False)
     models = [replace(model.solved_directly(), lam=lam) for lam in lambdas]
     weights = weights_of(system, models)
-    counts = freedom(system, model.share, np.array([each.lam for each in models]), weights)
-    return WeightPath(term_names(system), weights[:, system.basis.in_use()], counts)
+    return WeightPath(term_names(system), weights[:, system.basis.in_use()])
 
 
 @work.session()
