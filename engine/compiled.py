@@ -5,8 +5,23 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from engine import work
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, news: Any) -> None:
+        work.compiling.add(news.data["dispatcher"])
+        work.report_waiting()
+
+    def on_end(self, news: Any) -> None:
+        work.compiling.discard(news.data["dispatcher"])
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:

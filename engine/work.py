@@ -31,6 +31,8 @@ class Session:
     on_progress: Callable[[float], None] = lambda fraction: None
 
 
+compiling: set[object] = set()
+"""The kernels being compiled right now, which happens once after installing and takes seconds."""
 _UNSET = Session()
 _session: ContextVar[Session] = ContextVar("session", default=_UNSET)
 
@@ -62,6 +64,11 @@ def session(jobs: int | None = None, **hooks: Any) -> Iterator[None]:
             yield
     finally:
         _session.reset(token)
+
+
+def report_waiting() -> None:
+    """Prompt whoever is watching to look again, although nothing has advanced."""
+    _session.get().on_progress(0.0)
 
 
 def checkpoint(progress: float | None = None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from engine import work
 from engine.messages import Note, figure
 from engine.studies.verdict import Verdict
 from tui.answers import explained
@@ -117,7 +118,10 @@ class Presenter:
             self._figures[place] = make(scene)
         except Pending:
             waiting = Sheet(title=title, paragraphs=[[("Working…", inks.MUTED)]])
-            return Pane(self._figures.get(place, waiting), _status("updating", ledger))
+            return Pane(
+                self._figures.get(place, waiting),
+                _status("updating; compiling once" if work.compiling else "updating", ledger),
+            )
         except Exception as error:
             self._figures[place] = Sheet(title=title, paragraphs=[[(explained(error), inks.CAUTION)]])
             return Pane(self._figures[place], failure=explained(error))

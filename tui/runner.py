@@ -33,6 +33,7 @@ class _Job:
     steps: Iterator[Any] | None = None
     answer: Answer = field(default_factory=lambda: Answer(done=False, progress=0.0))
     seconds: float = 0.0
+    running: bool = False
     dropped: bool = False
 
 
@@ -56,7 +57,8 @@ class Runner:
         self._told_at = self._hushed_until = 0.0
         self._may_run = threading.Event()
         self._may_run.set()
-        for is_quick in (True, False):
+        # A lane runs one job at a time. Its spare threads step in when a dropped job cannot stop, as in a compile.
+        for is_quick in (True, True, True, False, False):
             threading.Thread(target=self._serve, args=(is_quick, 1 if is_quick else jobs), daemon=True).start()
 
     @property
@@ -109,9 +111,7 @@ class Runner:
 
     def _serve(self, is_quick: bool, jobs: int | None) -> None:
         while job := self._next_job(is_quick):
-            began = time.monotonic()
             self._advance(job, jobs)
-            job.seconds += time.monotonic() - began
 
     def _next_job(self, is_quick: bool) -> _Job | None:
         """The most urgent, and of those the one that has had least time: plots refine side by side."""
@@ -119,8 +119,12 @@ class Runner:
             while not self._closed:
                 own = [job for job in self._jobs.values() if job.is_quick == is_quick]
                 most_urgent = min((job.urgency for job in self._jobs.values()), default=0)
-                if own and (is_quick or most_urgent > Urgency.ROUGH or min(j.urgency for j in own) == Urgency.STUDY):
-                    return min(own, key=lambda job: (job.urgency, job.seconds))
+                if own and not any(job.running for job in own):
+                    chosen = min(own, key=lambda job: (job.urgency, job.seconds))
+                    # Work on all the rows waits until the rough plots are up.
+                    if chosen.urgency <= Urgency.STUDY or most_urgent > Urgency.ROUGH:
+                        chosen.running = True
+                        return chosen
                 self._changed.wait()
             return None
 
@@ -147,7 +151,8 @@ class Runner:
         except Exception as error:
             answer = Answer(error=explained(error))
         with self._changed:
-            job.answer = answer
+            job.answer, job.running = answer, False
+            job.seconds += time.monotonic() - began
             if answer.done and not job.dropped:
                 del self._jobs[job.question]
                 self._store.put(job.question, answer, self._in_use)

@@ -12,6 +12,7 @@ from engine.data.folds import Scheme, Trial, make_folds
 from engine.losses import Loss
 from engine.models.base import Model
 from engine.studies.results import Pace, Result
+from engine.studies.snapshot import small_enough
 
 ENOUGH_ROWS = 1_500
 MOST_FITS = 30
@@ -53,6 +54,7 @@ def permutation_importances(model: Model, data: Data, cv: Scheme, loss: Loss, se
     width, rng, pace = len(data.features), np.random.default_rng([seed, 15]), Pace()
     trials = _trials(model, data, cv, seed, int(np.clip(PERMUTED_CELLS // width, 100, ENOUGH_ROWS)))
     rises, rows = np.zeros(width), 0
+    model, notes = small_enough(model, data.rows)
     for done, trial in enumerate(trials, 1):
         predictor, X, y = model.train(data.take(trial.train)), data.X[trial.test], data.y[trial.test]
         before = loss.of(predictor.evaluate(X), y).sum()
@@ -65,4 +67,4 @@ def permutation_importances(model: Model, data: Data, cv: Scheme, loss: Loss, se
                 rises[feature] += loss.of(predictor.evaluate(shuffled), y).sum() - before
         rows += len(y)
         if done == len(trials) or pace.due(done / len(trials)):
-            yield Importances(rises=rises / rows, progress=done / len(trials))
+            yield Importances(rises=rises / rows, notes=notes, progress=done / len(trials))

@@ -65,7 +65,8 @@ class Outlook:
         )
 
 
-def limit_sentence(model: Model, data: Data, loss: Loss, seed: int) -> str:
+def limit_sentence(model: Model, data: Data, loss: Loss, seed: int, error: float) -> str:
+    """`error` is the model's at full size."""
     repeats = min(SPLIT_REPEATS, default_halvings(data))
     try:
         split = final(split_study(model, data, None, None, repeats, None, loss, seed))
@@ -76,6 +77,8 @@ def limit_sentence(model: Model, data: Data, loss: Loss, seed: int) -> str:
     fits = "" if split.rows_per_fit is None else f" in fits to {counted(split.rows_per_fit, 'row')}"
     if split.unstable:
         return f"A few training sets give wild predictions{fits}, so variance is a risk that cannot be sized."
+    if split.rows_per_fit is not None and split.total > 2 * error:
+        return "Fits to half the rows do far worse, so the model is at the edge of what these rows can support."
     if split.bias2 is None:
         share = f"{np.clip(split.variance / split.total, 0, 1):.0%} of the error{fits}"
         if split.variance > split.total / 2:

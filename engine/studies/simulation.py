@@ -15,7 +15,7 @@ from engine.models.base import Model
 from engine.studies.results import Pace, Result
 
 POOLED_CELLS = 400_000
-KEPT_FITS = 200
+KEPT_PREDICTIONS = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ def simulate(
             gap *= gap
             squares += gap
             spreads.append(gap.sum(axis=1))
-        if len(kept) < KEPT_FITS:
+        if len(kept) * len(X) < KEPT_PREDICTIONS:
             kept.append(fit[0].copy())
         if len(spreads) >= len(first) and pace.due(len(spreads) / repeats):
             yield parts()

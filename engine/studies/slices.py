@@ -12,7 +12,7 @@ from engine.losses import Loss
 from engine.models.base import Model
 from engine.studies.halves import default_halvings, halve
 from engine.studies.results import Pace, Result
-from engine.studies.simulation import KEPT_FITS, Pointwise, default_repeats, simulate
+from engine.studies.simulation import Pointwise, default_repeats, simulate
 
 POINTS = 160
 MAP_SHAPE = (36, 72)
@@ -61,6 +61,12 @@ def across(data: Data, first: int, second: int) -> Floats:
     return _inputs(data, {first: np.tile(right, len(up)), second: np.repeat(up, len(right))})
 
 
+def followed_by(data: Data, X: Floats) -> Data:
+    """The data with these rows after its own, for a sweep to predict."""
+    y = np.concatenate([data.y, np.zeros(len(X))])
+    return Data.encoded(np.vstack([data.X, X]), y, data.features, problem=data.problem)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ManyFits(Result):
     x: Floats
@@ -86,10 +92,10 @@ def many_fits(model: Model, data: Data, feature: int, seed: int) -> Iterator[Man
 
 
 def _fits_to_halves(model: Model, data: Data, x: Floats, X: Floats, seed: int) -> Iterator[ManyFits]:
-    rng, pace, pairs = np.random.default_rng([seed, 9]), Pace(), min(default_halvings(data), KEPT_FITS // 2)
+    rng, pace, pairs = np.random.default_rng([seed, 9]), Pace(), default_halvings(data)
     halves = [half for _ in range(pairs) for half in halve(data, np.arange(data.rows), rng)]
     model.check(data, min(map(len, halves)))
-    pool = Data.encoded(np.vstack([data.X, X]), np.concatenate([data.y, np.zeros(len(X))]), data.features)
+    pool = followed_by(data, X)
     trials = [Trial(half, np.arange(data.rows, pool.rows), salt) for salt, half in enumerate(halves, 1)]
     found: list[Floats] = []
     for fit in model.predict_sweep([model], pool, trials):

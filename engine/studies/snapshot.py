@@ -6,11 +6,15 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
+from engine.data.folds import Trial
+from engine.knobs import magnitude
+from engine.messages import Note
 from engine.models.base import Model
 from engine.studies.results import Result
-from engine.studies.slices import MAP_SHAPE, across, along
+from engine.studies.slices import MAP_SHAPE, across, along, followed_by
 
 SHOWN_MEMBERS = 12
+KEPT_MEMBER_ROWS = 15_000_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,18 +28,34 @@ class Snapshot(Result):
     importances: Floats | None = None
 
 
+def small_enough(model: Model, rows: int) -> tuple[Model, tuple[Note, ...]]:
+    """An ensemble's first members, if keeping them all just to look at them would take gigabytes."""
+    most = max(SHOWN_MEMBERS, KEPT_MEMBER_ROWS // rows)
+    if model.size_knob is None or magnitude(model.settings()[model.size_knob]) <= most:
+        return model, ()
+    return model.turned(model.size_knob, most), (Note("first-members", f"From the first {most} members."),)
+
+
+def _predictions(model: Model, data: Data, X: Floats) -> Floats:
+    """Through a sweep, which keeps running sums rather than members."""
+    pool = followed_by(data, X)
+    (found,) = model.predict_sweep([model], pool, [Trial(np.arange(data.rows), np.arange(data.rows, pool.rows))])
+    return np.asarray(found[0])
+
+
 def snapshot(model: Model, data: Data, feature: int) -> Snapshot:
-    predictor = model.train(data)
+    kept, notes = small_enough(model, data.rows)
+    predictor = kept.train(data)
     x, X = along(data, feature)
     return Snapshot(
         x=x,
-        curve=predictor.evaluate(X),
+        curve=predictor.evaluate(X) if kept is model else _predictions(model, data, X),
         truth=data.problem.truth(X) if data.problem else None,
         members=predictor.members(X, SHOWN_MEMBERS),
         terms=getattr(predictor, "terms", ()),
         weights=getattr(predictor, "weights", None),
         importances=predictor.importances(),
-        notes=predictor.notes,
+        notes=notes or predictor.notes,
     )
 
 
@@ -50,4 +70,4 @@ class DecisionMap:
 def decision_map(model: Model, data: Data, first: int, second: int) -> DecisionMap:
     X = across(data, first, second)
     best = data.problem.truth(X).reshape(MAP_SHAPE) > 0.5 if data.problem else None
-    return DecisionMap(model.train(data).evaluate(X).reshape(MAP_SHAPE) > 0.5, best)
+    return DecisionMap(_predictions(model, data, X).reshape(MAP_SHAPE) > 0.5, best)

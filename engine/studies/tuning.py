@@ -80,7 +80,7 @@ def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning
         yield replace(result, stage="reading the learning curve", progress=1 - 0.5 / rounds)
         gain = measure_gain(model, loss.prepared(data), loss, seed)
         yield replace(result, stage="splitting the error", progress=1 - 0.25 / rounds)
-        limit = limit_sentence(model, searched, loss, seed)
+        limit = limit_sentence(model, searched, loss, seed, choice.cv_mse)
         verdict, share = f"{outlook.promise} {limit} {gain.sentence.capitalize()}", gain.share
     on_test = None if whole.test is None else model.score_whole([model], whole, loss).test
     test_mse = None if on_test is None else float(on_test[0])

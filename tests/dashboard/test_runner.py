@@ -42,6 +42,16 @@ def test_work_that_is_no_longer_wanted_stops_and_leaves_nothing(runner):
     assert stopped.wait(60) and runner.finished(new).value == 2 and runner.answer(old) is None
 
 
+def test_dropped_work_that_cannot_stop_holds_nothing_up(runner):
+    started, release = threading.Event(), threading.Event()
+    stuck, fit = Question(lambda: (started.set(), release.wait()), ()), Question(abs, (-4,))
+    runner.request({stuck: Urgency.FIT})
+    assert started.wait(60)
+    runner.request({fit: Urgency.FIT})
+    assert runner.finished(fit).value == 4
+    release.set()
+
+
 def test_a_fit_does_not_queue_behind_a_long_study_or_restart_it(runner):
     started, stopped = threading.Event(), threading.Event()
     study, fit = Question(endless, (started, stopped)), Question(abs, (-3,))

@@ -89,6 +89,7 @@ def permutation_bars(scene: Scene) -> Bars:
         title="Importances",
         subtitle=f"{settings.loss.label} rise if shuffled",
         names=[feature.name for feature in data.features],
+        caption=" ".join(note.message for note in found.notes),
         values=found.rises,
         ranked=True,
         reach=guessing(scene) * (2 if len(data.features) < 4 else 0.8),
