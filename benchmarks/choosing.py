@@ -42,16 +42,20 @@ def _is_right(kind: str, model: str, degree: int | None) -> bool:
 
 
 def _calibration(kind: str) -> Row:
-    rng, right, ratios = np.random.default_rng(), 0, []
+    rng, right, ratios, sizes = np.random.default_rng(), 0, [], []
     for _ in range(TABLES):
         data, fresh = _made_up(kind, rng)
         tuning = engine.tune(data)
+        sizes.append(data.rows)
         right += _is_right(kind, tuning.choice.model, tuning.choice.knobs.get("degree"))
         ratios.append(
             tuning.expected_mse / np.mean((tuning.choice.fitted_as.fit(data).predict(fresh.X) - fresh.y) ** 2)
         )
-    mean, median = np.mean(ratios), np.median(ratios)
-    work, check = f"Expected ÷ true error: {kind}", f"median {median:.2f}; right choice on {right} of {TABLES}"
+    mean, median, larger = np.mean(ratios), np.median(ratios), np.mean(ratios, where=np.array(sizes) >= 150)
+    work, check = (
+        f"Expected ÷ true error: {kind}",
+        f"median {median:.2f}; from 150 rows up {larger:.2f}; right choice {right}/{TABLES}",
+    )
     return Row(work, f"{mean:.2f}", "", "", "within 10%", abs(mean - 1) <= 0.1, check)
 
 

@@ -8,7 +8,7 @@ QUICK = 0.04
 """If the last key's answers took longer than this, the next key is shown without waiting for its own."""
 REFINEMENT_GAP = 0.08
 LINK_BYTES_PER_SECOND = 100_000
-LINK_BURST = 0.15
+LINK_BURST = 0.2
 """Seconds of output that may be in flight. A terminal gives no sign of a backlog, so it must be prevented."""
 
 
@@ -25,9 +25,11 @@ class Pacer:
     def delay(self, waiting: bool) -> float:
         """Seconds until a frame should be drawn. `waiting` says that a better one is on its way."""
         due = self._link_free_at - LINK_BURST
-        if waiting:
-            grace = GRACE if self._answers_are_quick else 0
-            due = max(due, self._key_at + grace if self._key_at else self._drawn_at + REFINEMENT_GAP)
+        if waiting and self._key_at:
+            due = max(due, self._key_at + (GRACE if self._answers_are_quick else 0))
+        elif waiting:
+            # Refinements leave the burst for the next key.
+            due = max(self._link_free_at, self._drawn_at + REFINEMENT_GAP)
         return due - time.monotonic()
 
     def drawn(self, size: int, waiting: bool) -> None:

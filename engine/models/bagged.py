@@ -163,10 +163,10 @@ class _Bags:
         largest = 4 * work.jobs() * max(1, BLOCK_ROWS // (4 * len(trials[0].train)))
         size = min(FIRST_BLOCK, largest)
         while block := list(islice(wanted, size)):
-            work.checkpoint()
             size = min(size + size // 2, largest)
             sets, inner_trials, end = [data], [], data.rows
             for trial, model, member in block:
+                work.checkpoint()
                 if model.independent:
                     sets.append(model._fresh(member, data, data.y[trial.train]))
                     rows, end = np.arange(end, end + len(trial.train)), end + len(trial.train)

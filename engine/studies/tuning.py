@@ -19,7 +19,7 @@ from engine.studies.results import Scored, error_rate
 from engine.studies.search import Candidate, search, simplest_tied
 
 FEWEST_ROWS = 10
-SMALL_TABLE = 100
+SMALL_TABLE = 300
 SEARCHED_ROWS = 5_000, 40_000
 SEARCHED_CELLS = 600_000
 """A larger table is searched on a sample of this size, within those bounds on its rows."""
