@@ -12,6 +12,7 @@ from engine import work
 from tui.answers import Answer, Question, Store, explained
 
 PROGRESS_INTERVAL = 0.25
+REST, REST_INTERVAL = 0.00005, 0.003
 
 
 class Urgency(IntEnum):
@@ -54,7 +55,7 @@ class Runner:
         self._in_use: Container[Question] = ()
         self._store = Store()
         self._closed = False
-        self._told_at = self._hushed_until = 0.0
+        self._rested_at = self._told_at = self._hushed_until = 0.0
         self._may_run = threading.Event()
         self._may_run.set()
         # A lane runs one job at a time. Its spare threads step in when a dropped job cannot stop, as in a compile.
@@ -131,6 +132,10 @@ class Runner:
     def _advance(self, job: _Job, jobs: int | None) -> None:
         def is_stale() -> bool:
             self._may_run.wait(0.1)
+            # Small NumPy calls drop and retake the GIL so fast that a waiting thread never gets it, nor times out.
+            if time.monotonic() - self._rested_at > REST_INTERVAL:
+                time.sleep(REST)
+                self._rested_at = time.monotonic()
             return job.dropped
 
         def on_progress(fraction: float) -> None:
