@@ -23,6 +23,7 @@ class Canvas:
     def __init__(self, grid: Grid, x: Axis, y: Axis) -> None:
         self.grid, self.x, self.y = grid, x, y
         self._lines = np.zeros(grid.codes.shape, dtype=bool)
+        self._markers = np.zeros(grid.codes.shape, dtype=bool)
         self._lines_drawn = 0
 
     def draw(self, mark: Mark) -> None:
@@ -45,7 +46,7 @@ class Canvas:
     def _lay(self, dots: Codes, ink: Ink) -> None:
         """A cell has one colour, so the dots of the top mark replace what was there."""
         # Bars stay whole: dots are cut out of their solid cells, and pass behind their tops.
-        touched = (dots != 0) & ((self.grid.codes < _EIGHTHS[1]) | (self.grid.codes >= _EIGHTHS[-1]))
+        touched = (dots != 0) & ~self._markers & ((self.grid.codes < _EIGHTHS[1]) | (self.grid.codes >= _EIGHTHS[-1]))
         on_bar = self.grid.codes[touched] == _EIGHTHS[-1]
         self.grid.styles[touched] = np.where(on_bar, self.grid.styles[touched] | inks.REVERSE, ink.style)
         self.grid.codes[touched] = ord(ink.ascii_marker) if self.grid.look.ascii else dots[touched] + BRAILLE
@@ -74,7 +75,9 @@ class Canvas:
         if self.grid.look.needs_markers and not self.grid.look.ascii and has_shape:
             columns = np.arange(ord(line.ink.ascii_marker) % MARKER_SPACING, self.grid.width, MARKER_SPACING)
             columns = columns[dots[:, columns].any(axis=0)]
-            self.grid.codes[(dots[:, columns] != 0).argmax(axis=0), columns] = ord(self.grid.marker(line.ink))
+            places = (dots[:, columns] != 0).argmax(axis=0), columns
+            self.grid.codes[places], self.grid.styles[places] = ord(self.grid.marker(line.ink)), line.ink.style
+            self._markers[places] = True
 
     def _places(self, x: Floats, y: Floats) -> tuple[Ints, Ints]:
         """The dot column and dot row of each point that is in view."""

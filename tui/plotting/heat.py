@@ -11,7 +11,7 @@ from tui.plotting.grid import Grid
 
 RATIOS = (1.02, 1.05, 1.1, 1.25, 1.5, 2, 4, 10)
 """Each shade ends at this multiple of the lowest error, so that the region near the best has the most detail."""
-SCALE_WIDTH = 9
+SCALE_WIDTH = 10
 MANY = 18
 """Beyond this many values a side reads as continuous, and its cells need not be equal."""
 
@@ -44,7 +44,9 @@ def draw_heat(grid: Grid, heat: Heat) -> None:
             x, y = middle(columns, cell[1]), middle(rows, cell[0])
             area.write(x, y, marker, int(area.styles[y, x]) | inks.REVERSE | inks.BOLD)
     _draw_scale(
-        grid.part(gutter + len(columns) + 1, 0, SCALE_WIDTH, max(len(rows), min(height, 5))), lowest, int(shades.max())
+        grid.part(gutter + len(columns) + 1, 0, SCALE_WIDTH - 1, max(len(rows), min(height, 5))),
+        lowest,
+        int(shades.max()),
     )
 
 
