@@ -94,6 +94,13 @@ class Data:
             times=None if self.times is None else self.times[rows],
         )
 
+    def followed_by(self, *others: Data) -> Data:
+        """One pool of rows, for a sweep to train on some and predict others. Rows lose their numbers, groups, times."""
+        if not others:
+            return self
+        X, y = np.vstack([self.X, *(rows.X for rows in others)]), np.concatenate([self.y, *(rows.y for rows in others)])
+        return self.changed(X=X, y=y, row_numbers=None, groups=None, times=None)
+
     def some(self, most: int, seed: int = 0) -> Data:
         """At most that many rows, chosen at random and kept in order."""
         if self.rows <= most:

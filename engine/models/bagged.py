@@ -84,7 +84,7 @@ class Bagged(Model):
 
     @classmethod
     def score_whole(cls, models: Sequence[Self], data: Data, loss: Loss) -> Scores:
-        pool = data if data.test is None else _joined([data, data.test])
+        pool = data if data.test is None else data.followed_by(data.test)
         means, out_of_bag = np.empty((len(models), pool.rows)), np.empty((len(models), data.rows))
         for places in _alike(models):
             means[places], out_of_bag[places] = _Bags([models[at] for at in places]).whole(pool, data.rows)
@@ -164,23 +164,16 @@ class _Bags:
         size = min(FIRST_BLOCK, largest)
         while block := list(islice(wanted, size)):
             size = min(size + size // 2, largest)
-            sets, inner_trials, end = [data], [], data.rows
+            fresh, inner_trials, end = [], [], data.rows
             for trial, model, member in block:
                 work.checkpoint()
                 if model.independent:
-                    sets.append(model._fresh(member, data, data.y[trial.train]))
+                    fresh.append(model._fresh(member, data, data.y[trial.train]))
                     rows, end = np.arange(end, end + len(trial.train)), end + len(trial.train)
                 else:
                     rows = trial.train[model._drawn(member, len(trial.train))]
                 inner_trials.append(Trial(rows, trial.test, _member_salt(model.seed, member)))
-            yield from sweep_by_family(self._inner, _joined(sets), inner_trials)
-
-
-def _joined(sets: Sequence[Data]) -> Data:
-    if len(sets) == 1:
-        return sets[0]
-    X, y = np.vstack([rows.X for rows in sets]), np.concatenate([rows.y for rows in sets])
-    return sets[0].changed(X=X, y=y, row_numbers=None, groups=None, times=None)
+            yield from sweep_by_family(self._inner, data.followed_by(*fresh), inner_trials)
 
 
 def _alike(models: Sequence[Bagged]) -> list[list[int]]:

@@ -141,9 +141,7 @@ class Model(ABC):
     @classmethod
     def score_whole(cls, models: Sequence[Self], data: Data, loss: Loss) -> Scores:
         """The losses of fits to all the rows."""
-        pool = data
-        if data.test is not None:
-            pool = data.changed(X=np.vstack([data.X, data.test.X]), y=np.concatenate([data.y, data.test.y]))
+        pool = data if data.test is None else data.followed_by(data.test)
         (predictions,) = cls.predict_sweep(models, pool, [Trial(np.arange(data.rows), np.arange(pool.rows))])
         on_train, on_test = np.hsplit(predictions, [data.rows])
         test = None if data.test is None else loss.mean(on_test, data.test.y)

@@ -63,8 +63,7 @@ def across(data: Data, first: int, second: int) -> Floats:
 
 def followed_by(data: Data, X: Floats) -> Data:
     """The data with these rows after its own, for a sweep to predict."""
-    y = np.concatenate([data.y, np.zeros(len(X))])
-    return Data.encoded(np.vstack([data.X, X]), y, data.features, problem=data.problem)
+    return data.followed_by(Data.encoded(X, np.zeros(len(X)), data.features)).changed(test=None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -38,7 +38,7 @@ def members_figure(scene: Scene) -> Chart:
     return Chart(title="Members", subtitle=behind.subtitle, legend=legend, x=behind.x, y=behind.y, marks=marks)
 
 
-def _blend_bars(scene: Scene, title: str, values: list[float | None]) -> Bars:
+def _blend_bars(scene: Scene, title: str, values: list[float]) -> Bars:
     names = [model.family for model in _blend_and_members(scene)]
     found, colours = np.array(values, dtype=float), [inks.FITS] * (len(names) - 1) + [inks.MODEL]
     reach = min(1.5 * guessing(scene), rounded_up(np.max(found, initial=0, where=np.isfinite(found))))
@@ -57,7 +57,7 @@ def _blend_errors(scene: Scene) -> list[float]:
 
 def error_figure(scene: Scene) -> Figure:
     if (size := scene.model.size_knob) is None:
-        return _blend_bars(scene, "CV error", [*_blend_errors(scene)])
+        return _blend_bars(scene, "CV error", _blend_errors(scene))
     return error_chart(curve_along(scene, course(scene, size)), value_of(scene, size))
 
 

@@ -42,7 +42,7 @@ def split_figure(scene: Scene) -> Chart:
     return split_chart(split, value_of(scene, knob), guessing(scene))
 
 
-def weight_bars(scene: Scene, seen: Snapshot, title: str = "Weights") -> Bars:
+def weight_bars(scene: Scene, seen: Snapshot) -> Bars:
     spread, weights = scene.ask(_spread, scene.data), np.asarray(seen.weights)
     linear = linear_part(scene.model)
     # Powers of one feature run to thousands and cancel, which only a log scale can show.
@@ -50,7 +50,7 @@ def weight_bars(scene: Scene, seen: Snapshot, title: str = "Weights") -> Bars:
     zeros = int(np.sum(weights == 0))
     subtitle = "raw" if linear and linear.textbook else "standardised"
     return Bars(
-        title=title,
+        title="Weights",
         subtitle=f"{zeros} of {len(weights)} are zero" if zeros else subtitle + ", log scale" * explosive,
         caption=" ".join(note.message for note in seen.notes) or "Degree 0 is a constant." * (not len(weights)),
         names=seen.terms,
