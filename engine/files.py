@@ -84,3 +84,9 @@ def stored_array(value: Any, dtype: type[Scalar], *shape: int | np.integer | Non
     if not np.isfinite(value).all():
         raise ValueError("an array holds values that are not finite")
     return value
+
+
+def stored_texts(values: Any) -> tuple[str, ...]:
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise ValueError("a name is not text")
+    return tuple(values)

@@ -1,9 +1,10 @@
 """What the engine has to say besides numbers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Literal
 
 
 class InputError(ValueError):
@@ -16,6 +17,8 @@ class Note:
 
     code: str
     message: str
+    severity: Literal["warning", "info"] = "info"
+    """A warning could change what the user should believe or do."""
 
 
 def distinct(notes: Iterable[Note]) -> tuple[Note, ...]:
@@ -24,6 +27,16 @@ def distinct(notes: Iterable[Note]) -> tuple[Note, ...]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(items: Sequence[str], most: int = 5, total: int = 0) -> str:
+    """The first few items. `total` is for when they are only the first of a longer list."""
+    more = max(total, len(items)) - most
+    return ", ".join(items[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def figure(number: float | None, digits: int = 3) -> str:

@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,8 +11,9 @@ import numpy as np
 
 from engine import limits, work
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature, encode
-from engine.files import stored_array, write_atomically
+from engine.data.dataset import Data, encode
+from engine.data.feature import Feature
+from engine.files import stored_array, stored_texts, write_atomically
 from engine.messages import InputError, Note, counted
 from engine.models.average import AverageFit
 from engine.models.bagged import BaggedFit
@@ -21,7 +22,7 @@ from engine.models.linear import LinearFit
 from engine.models.neighbors import NeighborsFit
 from engine.models.trees import ForestFit, TreeFit
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "regtui.json"
 INDEX_BYTES = 100_000_000
 DTYPES = ("|b1", "<i4", "<i8", "<f8")
@@ -53,7 +54,7 @@ class SavedModel:
         return tuple(
             _outside_range(feature, ends, count)
             for feature, count, ends in zip(self.features, outside.tolist(), self.ranges.T, strict=True)
-            if count and feature.kind != "category"
+            if count and feature.kind != "category" and not feature.source
         )
 
 
@@ -74,7 +75,7 @@ def save(
         "description": description,
         "target": data.target,
         "classes": data.classes,
-        "features": [asdict(feature) for feature in predictor.features],
+        "features": [feature.state() for feature in predictor.features],
         "ranges": _packed(ranges, arrays),
         "model": _packed(predictor, arrays),
     }
@@ -137,10 +138,10 @@ def _read(file: BinaryIO, path: Path) -> SavedModel:
                 raise ValueError("it unpacks to more than its own size")
             _require_size(members[INDEX].file_size, size)
             index = json.loads(archive.read(members.pop(INDEX)))
-            if (version := index["format"]) == FORMAT:
-                return _Reader(archive, members, index).saved_model()
-            if type(version) is not int or version < FORMAT:
+            if type(version := index["format"]) is not int or version < 1:
                 raise ValueError("its format is unknown")
+            if version <= FORMAT:
+                return _Reader(archive, members, index).saved_model()
     except MemoryError:
         raise InputError(f"There is not enough memory to open {path}.") from None
     except Exception as error:  # The zip reader, the JSON parser and NumPy each fail in many ways of their own.
@@ -153,12 +154,12 @@ class _Reader:
     def __init__(self, archive: zipfile.ZipFile, unread: dict[str, zipfile.ZipInfo], index: Any) -> None:
         self._archive, self._unread, self._index = archive, unread, index
         limits.require(len(index["features"]), limits.COLUMNS, "features")
-        self._features = tuple(map(_feature, index["features"]))
+        self._features = tuple(Feature.restore(stored, index["format"]) for stored in index["features"])
 
     def saved_model(self) -> SavedModel:
         index, width = self._index, len(self._features)
-        target, description = _texts([index["target"], index["description"]])
-        classes, predictor = _texts(index["classes"]), self._unpacked(index["model"])
+        target, description = stored_texts([index["target"], index["description"]])
+        classes, predictor = stored_texts(index["classes"]), self._unpacked(index["model"])
         ranges = stored_array(self._unpacked(index["ranges"]), np.float64, 2, width)
         # One trial prediction finds parts that do not fit together now, rather than in the middle of a user's table.
         if not width or len(classes) not in (0, 2) or predictor.evaluate(ranges[:1]).shape != (1,):
@@ -184,17 +185,3 @@ class _Reader:
         raw = self._archive.read(self._unread.pop(f"arrays/{number}"))
         stored = np.frombuffer(raw, "u1" if dtype == "|b1" else dtype).reshape(shape)
         return stored.astype(np.dtype(dtype).newbyteorder("="))
-
-
-def _feature(stored: Any) -> Feature:
-    name, spelling = _texts([stored["name"], stored["spelling"]])
-    kind, levels = stored["kind"], _texts(stored["levels"])
-    if kind not in ("number", "date", "category") or (levels and kind != "category") or len(set(levels)) < len(levels):
-        raise ValueError("a feature is described wrongly")
-    return Feature(name, kind, levels, spelling)
-
-
-def _texts(values: Any) -> tuple[str, ...]:
-    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
-        raise ValueError("a name is not text")
-    return tuple(values)

@@ -11,7 +11,8 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from engine import limits
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.files import check_writable, write_atomically
 from engine.messages import InputError
 from engine.models.average import Average
@@ -136,8 +137,8 @@ def test_other_files_are_named_for_what_they_are(path):
         path.write_bytes(content)
         with pytest.raises(InputError, match="not a regtui model file"):
             load_model(path)
-    write_archive(path, {"format": 2}, {})
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    write_archive(path, {"format": 3}, {})
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         load_model(path)
 
 

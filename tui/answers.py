@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.data.dataset import Feature
+from engine.data.feature import Feature
 from engine.data.loading import Table
 from engine.messages import InputError
 

@@ -171,10 +171,10 @@ def prefetch(ask: Callable[[], object]) -> None:
 
 
 def _stand_in(data: Data, rows: int) -> Data:
-    return data.some(rows).changed(share=rows / data.rows, test=data.test and data.test.some(rows))
+    return data.some(rows).changed(fraction=rows / data.rows, test=data.test and data.test.some(rows))
 
 
 def _scaled_to(model: Model, sample: Data) -> Model:
     """λ weighs against a sum over the rows, so a sample needs proportionally less of it."""
     lam = model.settings().get(knobs.LAMBDA)
-    return model.turned(knobs.LAMBDA, knobs.magnitude(lam) * sample.share) if lam else model
+    return model.turned(knobs.LAMBDA, knobs.magnitude(lam) * sample.fraction) if lam else model

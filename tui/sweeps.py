@@ -109,9 +109,9 @@ def _on_any_share(
 ) -> Iterator[Swept]:
     """A sample that stands in for more rows sweeps the values that mean the same to it."""
     used = values
-    if data.share < 1 and over == knobs.LAMBDA.name:
-        used = [lam * data.share for lam in values]
-    elif data.share < 1 and over == knobs.ROWS.name:
+    if data.fraction < 1 and over == knobs.LAMBDA.name:
+        used = [lam * data.fraction for lam in values]
+    elif data.fraction < 1 and over == knobs.ROWS.name:
         used = values = [rows for rows in values if rows <= data.rows]
     for found in study(model, data, over, used, *rest):
         yield replace(found, values=list(values)) if over else found

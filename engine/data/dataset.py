@@ -3,29 +3,17 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine import limits
 from engine.arrays import Floats, Ints
+from engine.data.feature import Feature
 from engine.messages import InputError, Note, counted
 
 if TYPE_CHECKING:
     from engine.data.problems import Problem
-
-
-@dataclass(frozen=True)
-class Feature:
-    """One column of X. NaN is a missing number or date, or a level that is not among `levels`."""
-
-    name: str
-    kind: Literal["number", "date", "category"] = "number"
-    levels: tuple[str, ...] = ()
-    """A category's values in alphabetical order. X holds positions in this list."""
-    spelling: str = ""
-    """How the file wrote it (a date format or decimal mark), so that later files are read the same way."""
 
 
 class Data:
@@ -49,7 +37,7 @@ class Data:
     problem: Problem | None = None
     """The truth that these rows were drawn from, where it is known."""
     seed: int = 0
-    share: float = 1.0
+    fraction: float = 1.0
     """Below 1 when these rows are a sample that stands in for a larger set."""
 
     def __init__(self, X: Any, y: Any, *, groups: Any = None, times: Any = None, test: Data | None = None) -> None:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from engine import limits
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.data.tables.cells import Written, number_text
 from engine.data.tables.dates import days_since_1970, read_dates
 from engine.data.tables.levels import match_levels, used_levels

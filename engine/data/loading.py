@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TextIO
 
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature
-from engine.data.tables.names import column_names
+from engine.data.dataset import Data
+from engine.data.feature import Feature
+from engine.data.tables.names import column_names, find_name
 from engine.data.tables.options import ReadOptions, Selection
 from engine.data.tables.reports import ColumnReport, report_columns
 from engine.data.tables.table import Table
@@ -15,9 +16,12 @@ from engine.messages import Note
 
 __all__ = [
     "ColumnReport",
+    "ReadOptions",
+    "Selection",
     "Table",
     "column_names",
     "describe",
+    "find_name",
     "load",
     "pandas_call",
     "read_table",

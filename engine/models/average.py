@@ -9,7 +9,8 @@ import numpy as np
 
 from engine import limits, work
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.data.folds import Trial
 from engine.knobs import Knob, Value
 from engine.messages import InputError, Note

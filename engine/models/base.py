@@ -9,7 +9,8 @@ import numpy as np
 
 from engine import knobs, work
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature, encode
+from engine.data.dataset import Data, encode
+from engine.data.feature import Feature
 from engine.data.folds import Folds, Trial
 from engine.knobs import Knob, Value
 from engine.losses import Loss

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.data.folds import Trial
 from engine.files import stored_array
 from engine.messages import InputError, counted

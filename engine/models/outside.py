@@ -10,7 +10,8 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.data.folds import Trial
 from engine.messages import InputError, counted, unknown
 from engine.models.base import Model, Predictor, State

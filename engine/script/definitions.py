@@ -1,6 +1,6 @@
 """What a script must define because scikit-learn has nothing like it."""
 
-from engine.data.tables.levels import MISSING_LEVEL
+from engine.data.feature import MISSING_LEVEL
 from engine.script.source import Call
 
 INDICATORS = f'''

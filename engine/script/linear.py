@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.messages import InputError
 from engine.models.filling import filled, medians
 from engine.models.linear import Linear

@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.data.dataset import Data
+from engine.data.feature import MISSING_LEVEL
 from engine.data.loading import Table, pandas_call
-from engine.data.tables.levels import MISSING_LEVEL
 from engine.script.source import listed
 
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
-from engine.data.tables.names import listed
 from engine.losses import Loss
-from engine.messages import Note
+from engine.messages import Note, listed
 from engine.models.base import Model, Predictor
 from engine.studies.curve import SERIES, curve_study
 from engine.studies.drift import check_drift

@@ -10,9 +10,8 @@ from engine import limits
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import Folds, Scheme, Trial, make_folds, no_folds
-from engine.data.tables.names import listed
 from engine.losses import Loss
-from engine.messages import Note
+from engine.messages import Note, listed
 from engine.models.base import Scores
 from engine.models.linear import Linear
 from engine.studies.results import Pace, Result

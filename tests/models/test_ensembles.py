@@ -10,7 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from engine import knobs, work
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.data.folds import Trial, make_folds
 from engine.data.problems import problem
 from engine.losses import Loss

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import CubicSpline
 
 from engine import knobs
-from engine.data.dataset import Data, Feature, numbered_features
+from engine.data.dataset import Data, numbered_features
+from engine.data.feature import Feature
 from engine.messages import InputError
 from engine.models.linear import Linear, LinearFit
 from tests.models.linear_oracles import by_scikit_learn, untidy, wave

@@ -5,7 +5,8 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from engine.data.dataset import Data, Feature, numbered_features
+from engine.data.dataset import Data, numbered_features
+from engine.data.feature import Feature
 from engine.data.problems import problem
 from engine.messages import InputError
 from engine.models.trees import Forest, Tree

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.data.dataset import Feature
+from engine.data.feature import Feature
 from engine.data.loading import pandas_call, read_table, write_predictions
 from engine.data.tables.options import ReadOptions
 from engine.data.tables.writing import write_csv

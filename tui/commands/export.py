@@ -3,7 +3,7 @@
 from dataclasses import fields
 
 from engine.data.dataset import Data
-from engine.data.tables.options import ReadOptions, Selection
+from engine.data.loading import ReadOptions, Selection
 from engine.files import check_writable
 from engine.messages import InputError
 from engine.models.base import Model, Predictor

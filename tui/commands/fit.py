@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from engine.data.dataset import Data
-from engine.data.tables.names import find_name
+from engine.data.loading import find_name
 from engine.messages import InputError, figure
 from engine.studies.report import FitReport, fit_report
 from tui.commands.console import progress_bar

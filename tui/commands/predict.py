@@ -7,8 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.arrays import Floats
-from engine.data.loading import write_predictions
-from engine.data.tables.options import ReadOptions
+from engine.data.loading import ReadOptions, write_predictions
 from engine.messages import InputError, Note
 from engine.storage import load_model
 from tui.commands.output import Printer

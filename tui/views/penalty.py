@@ -36,7 +36,7 @@ def linear_of(scene: Scene, needs: str = "weights to penalise") -> Linear:
 
 
 def _path(model: Linear, data: Data, lambdas: tuple[Value, ...]) -> WeightPath:
-    return weight_path(model, data, [magnitude(lam) * data.share for lam in lambdas])
+    return weight_path(model, data, [magnitude(lam) * data.fraction for lam in lambdas])
 
 
 def paths_figure(scene: Scene) -> Chart:

@@ -35,7 +35,7 @@ MAPPED_ROWS = 400
 
 def _map(model: Model, data: Data, up: Side, across: Side, *rest: Any) -> Iterator[ErrorMap]:
     if across[0] is knobs.LAMBDA:
-        across = across[0], [magnitude(lam) * data.share for lam in across[1]]
+        across = across[0], [magnitude(lam) * data.fraction for lam in across[1]]
     yield from error_map(model, data, up, across, *rest)
 
 

@@ -11,9 +11,8 @@ from engine.arrays import Floats
 from engine.data.tables.cells import Cells, Plain, Written
 from engine.data.tables.dates import COMPACT, ISO, read_dates
 from engine.data.tables.levels import read_levels
-from engine.data.tables.names import listed, quoted
 from engine.data.tables.numbers import Numbers, read_number, read_numbers
-from engine.messages import Note, counted
+from engine.messages import Note, counted, listed, quoted
 
 Kind = Literal["number", "date", "category", "text"]
 MOST_LEVELS = 1_000

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Feature
-from engine.data.tables.names import listed, quoted
-from engine.messages import Note, counted
+from engine.data.feature import Feature
+from engine.messages import Note, counted, listed, quoted
 
 RARE = 2
 """A level with no more rows than this is easily absent from a fold's training rows."""

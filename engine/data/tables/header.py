@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from engine.data.tables.dialect import Row
-from engine.data.tables.names import quoted, tidy
+from engine.data.tables.names import tidy
 from engine.data.tables.resemblance import Body, choose_heading, is_value, is_word
-from engine.messages import InputError, Note, counted
+from engine.messages import InputError, Note, counted, quoted
 
 _NO_HEADER = Note(
     "no-header", "The first row looks like data, so the columns are column1, column2... If it is not, give --header."

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.feature import MISSING_LEVEL
 from engine.data.tables.cells import Written, number_text
 from engine.data.tables.names import tidy
 from engine.data.tables.numbers import PLAIN
 
-MISSING_LEVEL = "missing"
 alphabetical = partial(sorted, key=lambda level: (unicodedata.normalize("NFD", level).casefold(), level))
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
-from engine.data.dataset import Feature
+from engine.data.feature import Feature
 from engine.data.tables.cells import Plain
 from engine.data.tables.columns import Column, Habits, date_column, number_column
 from engine.data.tables.levels import match_levels
-from engine.data.tables.names import listed, match_name, quoted
+from engine.data.tables.names import match_name
 from engine.data.tables.roles import span
 from engine.data.tables.table import Table
-from engine.messages import InputError, Note, unknown
+from engine.messages import InputError, Note, listed, quoted, unknown
 
 _COPIED_ROWS = 16_384
 

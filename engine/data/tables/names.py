@@ -17,16 +17,6 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def listed(items: Sequence[str], most: int = 5, total: int = 0) -> str:
-    """The first few items. `total` is for when they are only the first of a longer list."""
-    more = max(total, len(items)) - most
-    return ", ".join(items[:most]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def unique_names(written: Sequence[str]) -> list[str]:
     """Empty names become column1, column2... by position, and repeats become a_2, a_3..."""
     taken, names = set(written), dict[str, None]()

@@ -12,11 +12,11 @@ from engine.data.tables.cells import MISSING_SPELLINGS
 from engine.data.tables.dialect import Row, unclosed_quote
 from engine.data.tables.header import is_comment
 from engine.data.tables.layout import Layout, is_blank
-from engine.data.tables.names import listed, tidy
+from engine.data.tables.names import tidy
 from engine.data.tables.resemblance import is_value
 from engine.data.tables.source import BLOCK
 from engine.data.tables.text import Text
-from engine.messages import InputError, Note, counted
+from engine.messages import InputError, Note, counted, listed
 from engine.work import checkpoint
 
 

@@ -7,12 +7,12 @@ from typing import TextIO
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Feature
+from engine.data.feature import Feature
 from engine.data.tables.matching import match_columns, stacked
-from engine.data.tables.names import listed, unique_names
+from engine.data.tables.names import unique_names
 from engine.data.tables.table import Table
 from engine.data.tables.writing import write_columns, write_csv
-from engine.messages import Note, distinct
+from engine.messages import Note, distinct, listed
 
 
 def write_table(

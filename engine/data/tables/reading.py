@@ -10,7 +10,7 @@ from engine.data.tables.dates import strptime_format
 from engine.data.tables.footers import ends_with_summary, footer_labels
 from engine.data.tables.gathering import gather
 from engine.data.tables.layout import locate
-from engine.data.tables.names import column_names, find_name, listed, quoted, tidy, unique_names
+from engine.data.tables.names import column_names, find_name, tidy, unique_names
 from engine.data.tables.numbers import Numbers
 from engine.data.tables.options import ReadOptions
 from engine.data.tables.parsing import Parser
@@ -18,7 +18,7 @@ from engine.data.tables.records import is_json, read_json, read_parquet
 from engine.data.tables.source import Source, open_source
 from engine.data.tables.table import Table
 from engine.data.tables.text import Text, decode
-from engine.messages import InputError, Note, counted
+from engine.messages import InputError, Note, counted, listed, quoted
 from engine.work import checkpoint
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from engine.data.tables.names import listed, tidy
+from engine.data.tables.names import tidy
+from engine.messages import listed
 from engine.work import checkpoint
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engine.data.feature import MISSING_LEVEL
 from engine.data.tables.cells import MISSING_SPELLINGS
 from engine.data.tables.columns import Column
-from engine.data.tables.levels import MISSING_LEVEL
 from engine.data.tables.table import Table
 
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import MISSING_LEVEL, Feature
 from engine.data.tables.cells import Written
 from engine.data.tables.columns import Column
 from engine.data.tables.diagnostics import diagnose
-from engine.data.tables.levels import MISSING_LEVEL, used_levels
+from engine.data.tables.levels import used_levels
 from engine.data.tables.matching import match_columns, require_magnitude, stacked
-from engine.data.tables.names import listed, quoted
 from engine.data.tables.options import Selection
 from engine.data.tables.roles import Roles, assign_roles
 from engine.data.tables.table import Table
-from engine.messages import InputError, Note, counted, distinct
+from engine.messages import InputError, Note, counted, distinct, listed, quoted
 from engine.work import checkpoint
 
 

@@ -11,10 +11,10 @@ from typing import IO, Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from engine import limits
-from engine.data.tables.names import find_name, listed
+from engine.data.tables.names import find_name
 from engine.data.tables.source import BLOCK, Source
 from engine.data.tables.text import Text, as_csv, require_rows
-from engine.messages import InputError, Note
+from engine.messages import InputError, Note, listed
 from engine.work import checkpoint
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,7})(\d{1,10})"[^>/]*>')

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.dataset import Feature
+from engine.data.feature import Feature
 
 BASES = ("poly", "gaussian", "spline")
 Index = slice | Ints

@@ -10,7 +10,8 @@ import numpy as np
 
 from engine import knobs, limits
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.data.folds import Folds, Trial
 from engine.knobs import Knob, Value
 from engine.losses import Loss

@@ -7,7 +7,8 @@ import numpy as np
 
 from engine import knobs, limits
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.losses import Loss
 from engine.models.base import Predictor, State
 from engine.models.linear.basis import Basis

@@ -10,7 +10,8 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats
-from engine.data.dataset import Data, Feature
+from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.files import stored_array
 from engine.messages import Note
 from engine.models.bagged import coverage_notes

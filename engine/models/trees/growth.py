@@ -7,7 +7,7 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats
-from engine.data.dataset import Feature
+from engine.data.feature import Feature
 from engine.models.trees.grove import NODE, Counts, Grove
 from engine.models.trees.ordering import Ordering
 from engine.models.trees.workspace import Rules, Scratch, scratch_for, unranked

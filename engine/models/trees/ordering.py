@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Feature
+from engine.data.feature import Feature
 from engine.files import stored_array
 from engine.models.base import State
 from engine.models.filling import filled, medians
