@@ -172,7 +172,10 @@ class _Reader:
         if not isinstance(value, dict):
             return value
         if "$kind" in value:
-            return _KINDS[value["$kind"]].restore(self._unpacked(value["state"]), self._features)
+            state = self._unpacked(value["state"])
+            if self._index["format"] == 1:
+                state["indicated"] = []  # Format 1 had no indicators of missing values.
+            return _KINDS[value["$kind"]].restore(state, self._features)
         if "$array" in value:
             return self._array(value["$array"], value["dtype"], value["shape"])
         return {key: self._unpacked(item) for key, item in value.items()}

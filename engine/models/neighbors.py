@@ -14,7 +14,8 @@ from engine.data.folds import Trial
 from engine.files import stored_array
 from engine.messages import InputError, counted
 from engine.models.base import Model, Predictor, State
-from engine.models.filling import filled, medians
+from engine.models.cycles import waves
+from engine.models.filling import filled, indicated_columns, medians, stored_columns
 
 LEVELS_APART = 2.0
 """The squared distance between the indicators of any two different levels."""
@@ -48,7 +49,8 @@ class Neighbors(Model):
         # Dividing by the span first keeps squares in range, and gives a constant column a scale of exactly 0.
         scale = span * ((numbers - centre) / np.where(span, span, 1)).std(axis=0)
         work.checkpoint()
-        return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), fill, centre, scale)
+        learned = fill, centre, scale, indicated_columns(data.X, data.features)
+        return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), *learned)
 
     @classmethod
     def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
@@ -73,9 +75,12 @@ class NeighborsFit(Predictor):
     fill: Floats
     centre: Floats
     scale: Floats
+    indicated: tuple[int, ...]
+    """The numbers for which being missing counts as a difference of level."""
 
     def __post_init__(self) -> None:
         self._is_category = np.array([feature.kind == "category" for feature in self.features])
+        self._cycles = [place for place, feature in enumerate(self.features) if feature.kind == "cycle"]
         self._divisor = np.where(self.scale > 0, self.scale, np.inf)  # A constant column counts for nothing.
         self._budget = CELLS_PER_CALL // (len(self.features) + 2)
         with np.errstate(over="ignore"):
@@ -110,6 +115,10 @@ class NeighborsFit(Predictor):
         with np.errstate(over="ignore"):
             numbers = (filled(X, self.fill) - self.centre) / self._divisor
             places = np.where(self._is_category, LEVELS_APART * np.where(np.isnan(X), -1, X), numbers)
+        if self._cycles or self.indicated:
+            sines, cosines = waves(X.T[self._cycles], 1).transpose(1, 2, 0)
+            places[:, self._cycles] = sines
+            places = np.hstack([places, cosines, LEVELS_APART * np.isnan(X[:, list(self.indicated)])])
         return np.ascontiguousarray(np.fmax(np.fmin(places, FARTHEST), -FARTHEST))
 
     def _build_tree(self) -> tuple[Floats, Floats, Floats, Ints, Floats]:
@@ -117,7 +126,8 @@ class NeighborsFit(Predictor):
         from engine.models.neighbors_kernel import LEAF_SIZE, STOP, split_nodes
 
         points, y = self._placed(self.X).T.copy(), self.y.copy()
-        caps = np.where(self._is_category, LEVELS_APART, np.inf)
+        is_level = [*self._is_category, *[False] * len(self._cycles), *[True] * len(self.indicated)]
+        caps = np.where(is_level, LEVELS_APART, np.inf)
         room = 4 * len(y) // LEAF_SIZE + 3
         nodes, boxes = np.zeros((room, 4), np.int64), np.zeros((room, 2, len(points)))
         nodes[0, STOP], done, used = len(y), 0, 1
@@ -129,7 +139,7 @@ class NeighborsFit(Predictor):
         return points, y, caps, nodes, boxes
 
     def state(self) -> State:
-        return {name: getattr(self, name) for name in ("neighbors", "X", "y", "fill", "centre", "scale")}
+        return {name: getattr(self, name) for name in ("neighbors", "X", "y", "fill", "centre", "scale", "indicated")}
 
     @classmethod
     def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
@@ -137,5 +147,9 @@ class NeighborsFit(Predictor):
         stored_array(np.nan_to_num(X), np.float64, len(y), len(features))
         if type(neighbors) is not int or not 1 <= neighbors <= len(y):
             raise ValueError("the number of neighbours is out of range")
-        columns = (stored_array(state[name], np.float64, len(features)) for name in ("fill", "centre", "scale"))
-        return cls(features, neighbors, np.asarray(X), y, *columns)
+        fill, centre, scale = (
+            stored_array(state[name], np.float64, len(features)) for name in ("fill", "centre", "scale")
+        )
+        return cls(
+            features, neighbors, np.asarray(X), y, fill, centre, scale, stored_columns(state["indicated"], features)
+        )

@@ -15,7 +15,7 @@ from engine.data.feature import Feature
 from engine.data.folds import Trial
 from engine.messages import InputError, counted, unknown
 from engine.models.base import Model, Predictor, State
-from engine.models.filling import filled, medians
+from engine.models.filling import filled, indicated_columns, medians
 
 
 def as_model(candidate: Any) -> Model:
@@ -65,7 +65,7 @@ class Outside(Model):
             if name.rpartition("__")[2] == "random_state" and (self.seed or state is None):
                 own = int(state) if isinstance(state, Integral) else 0
                 estimator.set_params(**{name: (own + self.seed) % 2**32})
-        fit = OutsideFit(data.features, medians(data.X), estimator)
+        fit = OutsideFit(data.features, medians(data.X), indicated_columns(data.X, data.features), estimator)
         estimator.fit(fit.inputs(data.X), data.y.copy())
         return fit
 
@@ -82,10 +82,11 @@ class OutsideFit(Predictor):
 
     features: tuple[Feature, ...]
     fill: Floats
+    indicated: tuple[int, ...]
     estimator: Any
 
     def inputs(self, X: Floats) -> Floats:
-        """A new array, with missing numbers filled and an indicator for each level of a category."""
+        """A new array, with missing numbers filled and indicated, and an indicator for each level of a category."""
         width = sum(len(feature.levels) or 1 for feature in self.features)
         limits.require(len(X) * width, limits.CELLS, "cells", "Leave out the categories with most levels.")
         numbers = filled(X, self.fill)
@@ -93,7 +94,7 @@ class OutsideFit(Predictor):
             X[:, [place]] == np.arange(len(feature.levels)) if feature.levels else numbers[:, [place]]
             for place, feature in enumerate(self.features)
         ]
-        return np.hstack(columns, dtype=np.float64)
+        return np.hstack([*columns, np.isnan(X[:, list(self.indicated)])], dtype=np.float64)
 
     def evaluate(self, X: Floats) -> Floats:
         if not len(X):

@@ -18,7 +18,7 @@ IMPORTS = {
     "from sklearn.compose import": "make_column_transformer",
     "from sklearn.dummy import": "DummyRegressor",
     "from sklearn.ensemble import": "BaggingRegressor RandomForestRegressor VotingRegressor",
-    "from sklearn.impute import": "SimpleImputer",
+    "from sklearn.impute import": "MissingIndicator SimpleImputer",
     "from sklearn.linear_model import": "ElasticNet Lasso LinearRegression Ridge",
     "from sklearn.metrics import": "mean_squared_error",
     "from sklearn.neighbors import": "KNeighborsRegressor",

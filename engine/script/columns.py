@@ -6,7 +6,9 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.script.source import Call, call, listed, pipeline
+from engine.models.filling import FEWEST_FOR_INDICATOR, indicated_columns
+from engine.script import definitions
+from engine.script.source import Call, Listing, call, listed, pipeline
 
 
 def imputing(data: Data) -> list[Call]:
@@ -17,14 +19,31 @@ def imputing(data: Data) -> list[Call]:
     return [call("SimpleImputer", strategy="median", keep_empty_features=True)]
 
 
-def by_kind(data: Data, used: Sequence[Feature], numbers: list[Call], categories: list[Call]) -> list[Call]:
-    """Steps that take the used features through those for their kind, and leave out the rest."""
-    numeric = [feature for feature in used if feature.kind != "category"]
-    if len(numeric) == len(data.features):
-        return numbers
-    branches = (
+Branch = tuple[Sequence[Feature], list[Call]]
+"""Some features, and the steps that they go through."""
+
+
+def of_kind(features: Sequence[Feature], *kinds: str) -> list[Feature]:
+    return [feature for feature in features if feature.kind in kinds]
+
+
+def indicating(data: Data, fewest: int = FEWEST_FOR_INDICATOR) -> Branch:
+    gappy = [data.features[place] for place in indicated_columns(data.X, data.features, fewest)]
+    return gappy, [call("MissingIndicator", features="all")]
+
+
+def side_by_side(data: Data, *branches: Branch) -> list[Call]:
+    """Steps that take each branch's features through its own steps, and leave out the rest."""
+    used = [(features, steps) for features, steps in branches if features]
+    if len(used) == 1 and len(used[0][0]) == len(data.features):
+        return used[0][1]
+    parts = (
         call("", pipeline(*steps) if steps else repr("passthrough"), listed(repr(feature.name) for feature in features))
-        for steps, features in ((numbers, numeric), (categories, [each for each in used if each.kind == "category"]))
-        if features
+        for features, steps in used
     )
-    return [call("make_column_transformer", *branches)]
+    return [call("make_column_transformer", *parts)]
+
+
+def waving(cycle: Feature, harmonics: int, listing: Listing) -> Branch:
+    listing.define(definitions.WAVES)
+    return [cycle], [call("FunctionTransformer", "waves", kw_args={"harmonics": harmonics})]

@@ -10,6 +10,13 @@ def indicators(X):
     return np.hstack([np.where(each.any(axis=1, keepdims=True), each[:, 1:], np.nan) for each in matches])
 '''
 
+WAVES = '''
+def waves(X, harmonics):
+    """A sine and a cosine for each harmonic of a phase that runs from 0 to 1."""
+    angles = 2 * np.pi * np.asarray(X, float) * np.arange(1, harmonics + 1)
+    return np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)]).round(12))
+'''
+
 LOCAL_BASIS = '''
 class LocalBasis(TransformerMixin, BaseEstimator):
     """Functions of each column, with knots at even quantiles of its distinct values."""

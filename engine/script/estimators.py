@@ -8,7 +8,7 @@ from engine.models.base import Model
 from engine.models.linear import Linear
 from engine.models.neighbors import Neighbors
 from engine.models.trees import Forest, Tree
-from engine.script.columns import by_kind, imputing
+from engine.script.columns import imputing, indicating, of_kind, side_by_side
 from engine.script.linear import linear_steps
 from engine.script.source import Call, Listing, call, listed, pipeline
 
@@ -48,7 +48,9 @@ def _steps(model: Model, data: Data, listing: Listing) -> list[Call]:
     # Trees are scaled too: scikit-learn's work in float32, which would merge close values far from zero.
     numbers = [*imputing(data), call("StandardScaler")]
     categories = [call("OneHotEncoder", handle_unknown="ignore", sparse_output=False)]
-    return [*by_kind(data, data.features, numbers, categories), last]
+    features = data.features
+    branches = (of_kind(features, "number", "date", "cycle"), numbers), (of_kind(features, "category"), categories)
+    return [*side_by_side(data, *branches, indicating(data)), last]
 
 
 def _trees(model: Tree | Forest, width: int) -> Call:

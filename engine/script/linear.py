@@ -10,7 +10,7 @@ from engine.messages import InputError
 from engine.models.filling import filled, medians
 from engine.models.linear import Linear
 from engine.script import definitions
-from engine.script.columns import by_kind, imputing
+from engine.script.columns import imputing, indicating, of_kind, side_by_side, waving
 from engine.script.source import Call, Listing, call
 
 RANK_CUT_OFF = 1e-12
@@ -27,8 +27,14 @@ def linear_steps(model: Linear, data: Data, listing: Listing) -> list[Call]:
 
     if levels := {feature.name: _seen_levels(feature, data) for feature in used if feature.kind == "category"}:
         listing.define(definitions.levels(levels), definitions.INDICATORS)
-    numbers = [*imputing(data), *_expanding(model, listing)] if len(levels) < len(used) else []
-    steps = by_kind(data, used, numbers, [call("FunctionTransformer", "indicators"), call("SimpleImputer")])
+    numbers = of_kind(used, "number", "date")
+    steps = side_by_side(
+        data,
+        (numbers, [*imputing(data), *_expanding(model, listing)] if numbers else []),
+        (of_kind(used, "category"), [call("FunctionTransformer", "indicators"), call("SimpleImputer")]),
+        *(waving(cycle, cycle.harmonics, listing) for cycle in of_kind(used, "cycle")),
+        indicating(data),
+    )
     if not model.textbook:
         steps.append(call("StandardScaler", with_mean=None if model.intercept else False))
     elif model.intercept:

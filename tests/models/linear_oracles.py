@@ -40,6 +40,8 @@ def by_scikit_learn(model, train, X):
         seen = train.X[:, place][~np.isnan(train.X[:, place])]
         known = np.isin(both[:, place], seen)
         columns += [np.where(known, both[:, place] == level, np.mean(seen == level)) for level in np.unique(seen)[1:]]
+    lacking = np.isnan(train.X).sum(axis=0)
+    columns += [np.isnan(both[:, place]) for place in numbers if lacking[place] >= 5]
     terms = np.column_stack(columns)
     if model.share and model.lam:
         last = ElasticNet(model.lam / train.rows, l1_ratio=model.share, tol=1e-11, max_iter=10**5, precompute=True)

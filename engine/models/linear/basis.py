@@ -8,7 +8,8 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Bools, Floats
-from engine.models.filling import filled, medians
+from engine.models.cycles import waves
+from engine.models.filling import FEWEST_FOR_INDICATOR, filled, medians
 from engine.models.linear import local, newton
 from engine.models.linear.layout import Index, Layout
 
@@ -65,8 +66,12 @@ class Basis:
                 newton.fill_products(layout, x, self.nodes, self.gains, out)
             else:
                 self._fill_local(x, out)
+        for place, harmonics in layout.cycles:
+            out[:, layout.starts[place] : layout.starts[place] + 2 * harmonics] = waves(X[..., place], harmonics)
         for place, columns, shares in self._categories():
-            matches = (X[:, None, :, place] == np.arange(shares.shape[1])[:, None]) & (shares > 0)[..., None]
+            matches = (layout.level_codes(X, place)[:, None] == np.arange(shares.shape[1])[:, None]) & (shares > 0)[
+                ..., None
+            ]
             indicators = np.where(matches.any(axis=1, keepdims=True), matches, shares[..., None])
             out[:, columns] = indicators[:, 1:] * _has_indicator(shares)[..., None]
         return out
@@ -107,8 +112,11 @@ def stand_ins(layout: Layout, X: Floats, row_sets: Sequence[Index], gaps: Bools)
     for place in np.flatnonzero(gaps).tolist():
         fills[:, place] = [medians(X[:, place][rows, None])[0] for rows in row_sets]
     for place, levels in layout.categories:
-        codes = (X[:, place][rows] for rows in row_sets)
+        column = layout.level_codes(X, place)
+        codes = (column[rows] for rows in row_sets)
         counts = np.array([np.bincount(each[each >= 0].astype(np.int64), minlength=levels) for each in codes])
+        if place >= len(layout.features):
+            counts[counts.min(axis=1) < FEWEST_FOR_INDICATOR] = 1, 0  # As if no row lacked the number.
         shares.append(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
     return fills, np.hstack(shares)
 

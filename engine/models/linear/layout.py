@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.data.feature import Feature
+from engine.arrays import Floats, Ints
+from engine.data.feature import MISSING_LEVEL, Feature
 
 BASES = ("poly", "gaussian", "spline")
 Index = slice | Ints
@@ -25,16 +25,25 @@ def index_of(places: Sequence[int] | Ints) -> Index:
 
 
 def count_terms(features: Sequence[Feature], degree: int, products: bool) -> int:
-    categories = [len(feature.levels[1:]) for feature in features if feature.kind == "category"]
-    numbers, indicators = len(features) - len(categories), sum(categories)
-    return (comb(numbers + degree, degree) - 1 if products else numbers * degree) + (indicators if degree else 0)
+    """Not counting the constant, nor indicators of missing values, which depend on the rows."""
+    numbers, others = sum(map(_is_expanded, features)), sum(map(_fixed_terms, features))
+    return (comb(numbers + degree, degree) - 1 if products else numbers * degree) + (others if degree else 0)
+
+
+def _is_expanded(feature: Feature) -> bool:
+    return feature.kind in ("number", "date")
+
+
+def _fixed_terms(feature: Feature) -> int:
+    """A category's indicators or a cycle's waves, which are the same at every degree from 1."""
+    return len(feature.levels[1:]) + 2 * feature.harmonics
 
 
 class Term(NamedTuple):
     factors: tuple[int, ...] = ()
     """The features multiplied together, with repeats. The constant has none."""
     member: int = 0
-    """Which of a category's levels, or of a feature's bumps or splines. 0 for a monomial."""
+    """Which of a category's levels, a cycle's waves, or a number's bumps or splines. 0 for a monomial."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +56,20 @@ class Layout:
     interactions: bool
     intercept: bool
     textbook: bool
+    indicated: tuple[int, ...] = ()
+    """The numbers that have an indicator for being missing."""
+
+    @cached_property
+    def inputs(self) -> tuple[Feature, ...]:
+        """The features, and then a category of two levels for each indicator."""
+        names = (self.features[place].name for place in self.indicated)
+        return (*self.features, *(Feature(name, "category", ("present", MISSING_LEVEL)) for name in names))
+
+    def level_codes(self, X: Floats, place: int) -> Floats:
+        """Of the category at that place among the inputs."""
+        if place < len(self.features):
+            return X[..., place]
+        return np.isnan(X[..., self.indicated[place - len(self.features)]]).astype(np.float64)
 
     @property
     def centred(self) -> bool:
@@ -60,7 +83,7 @@ class Layout:
 
     @cached_property
     def numbers(self) -> list[int]:
-        return [place for place, feature in enumerate(self.features) if feature.kind != "category"]
+        return [place for place, feature in enumerate(self.features) if _is_expanded(feature)]
 
     @cached_property
     def number_index(self) -> Index:
@@ -73,8 +96,8 @@ class Layout:
     def _terms(self) -> Iterator[Term]:
         yield Term()
         members = [0] if self.basis == "poly" else range(1, self.degree + 1)
-        for place, feature in enumerate(self.features if self.degree else ()):
-            for member in range(1, len(feature.levels)) if feature.kind == "category" else members:
+        for place, feature in enumerate(self.inputs if self.degree else ()):
+            for member in members if _is_expanded(feature) else range(1, _fixed_terms(feature) + 1):
                 yield Term((place,), member)
         for degree in range(2, self.degree + 1 if self.basis == "poly" else 0):
             if self.interactions:
@@ -103,7 +126,12 @@ class Layout:
     @cached_property
     def categories(self) -> list[tuple[int, int]]:
         """The place and the number of levels of each category that has columns."""
-        return [(place, len(self.features[place].levels)) for place in sorted(self.starts.keys() - self.numbers)]
+        return [(place, levels) for place in sorted(self.starts) if (levels := len(self.inputs[place].levels))]
+
+    @cached_property
+    def cycles(self) -> list[tuple[int, int]]:
+        """The place and the harmonics of each cycle that has columns."""
+        return [(place, count) for place in sorted(self.starts) if (count := self.inputs[place].harmonics)]
 
     @cached_property
     def first_powers(self) -> Index:
@@ -135,9 +163,11 @@ class Layout:
         if not term.member:
             powers = Counter(self.features[place].name for place in term.factors)
             return "*".join(name if power == 1 else f"{name}^{power}" for name, power in powers.items()) or "1"
-        feature = self.features[term.factors[0]]
+        feature = self.inputs[term.factors[0]]
         if feature.kind == "category":
             return f"{feature.name}={feature.levels[term.member]}"
+        if feature.kind == "cycle":
+            return f"{'sin' if term.member % 2 else 'cos'}{(term.member + 1) // 2}({feature.name})"
         return f"{'bump' if self.basis == 'gaussian' else 'spline'}{term.member}({feature.name})"
 
 

@@ -17,6 +17,7 @@ from engine.knobs import Knob, Value
 from engine.losses import Loss
 from engine.messages import InputError, unknown
 from engine.models.base import Model, Scores
+from engine.models.filling import indicated_columns
 from engine.models.linear import sweeps
 from engine.models.linear.basis import gaps_in
 from engine.models.linear.descent import Slope
@@ -93,16 +94,15 @@ class Linear(Model):
                 f"The highest degree that fits these features is {self.highest_degree(features)}."
             )
 
-    def layout(self, features: tuple[Feature, ...]) -> Layout:
+    def layout(self, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> Layout:
         self._check_terms(features)
-        return layout_of(
-            features, self.degree, self.basis, *map(bool, (self.interactions, self.intercept, self.textbook))
-        )
+        switches = map(bool, (self.interactions, self.intercept, self.textbook))
+        return layout_of(features, self.degree, self.basis, *switches, indicated)
 
     def system(self, data: Data, predicts: bool = True) -> System:
         """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""
         gaps = np.ones(len(data.features), dtype=np.bool_) if predicts else gaps_in(data.X)
-        return system_of(self.layout(data.features), data, gaps)
+        return system_of(self.layout(data.features, indicated_columns(data.X, data.features)), data, gaps)
 
     def train(self, data: Data) -> LinearFit:
         system = self.system(data)

@@ -11,6 +11,7 @@ from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.losses import Loss
 from engine.models.base import Predictor, State
+from engine.models.filling import stored_columns
 from engine.models.linear.basis import Basis
 from engine.models.linear.factoring import blocks
 from engine.models.linear.layout import BASES, count_terms, layout_of
@@ -74,7 +75,7 @@ class LinearPredictor(Predictor):
 
     def state(self) -> State:
         basis = self.solved.basis
-        settings = {name: getattr(basis.layout, name) for name in ("degree", "basis", *_SWITCHES)}
+        settings = {name: getattr(basis.layout, name) for name in ("degree", "basis", *_SWITCHES, "indicated")}
         return (
             settings | {name: getattr(basis, name)[0] for name in _LEARNED} | {"loadings": self.solved.loadings[0, 0]}
         )
@@ -84,7 +85,7 @@ class LinearPredictor(Predictor):
         degree, switches = knobs.DEGREE.check(state["degree"]), [state[name] for name in _SWITCHES]
         if state["basis"] not in BASES or not all(isinstance(switch, bool) for switch in switches):
             raise ValueError("the linear model's settings are not valid")
-        layout = layout_of(features, degree, state["basis"], *switches)
+        layout = layout_of(features, degree, state["basis"], *switches, stored_columns(state["indicated"], features))
         poly = layout.basis == "poly"
         limits.require(count_terms(features, degree, poly and layout.interactions), limits.TERMS, "terms")
         shapes = {

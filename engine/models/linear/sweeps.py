@@ -12,6 +12,7 @@ from engine.data.dataset import Data
 from engine.data.folds import Folds, Trial
 from engine.losses import Loss
 from engine.models.base import Scores
+from engine.models.filling import indicated_columns
 from engine.models.linear.basis import gaps_in
 from engine.models.linear.leave_one_out import leave_one_out
 from engine.models.linear.shared_folds import SharedFolds, can_share
@@ -56,9 +57,13 @@ def _split(models: Sequence[Linear], data: Data, leaving_one_out: bool) -> tuple
         return model.basis, shape, model.intercept, model.textbook, at_once
 
     gaps = gaps_in(data.X) if data.test is None else gaps_in(data.X, data.test.X)
+    # A resample can repeat its few gaps many times, so any gap gets a column. Each fit decides whether to use it.
+    indicated = indicated_columns(data.X, data.features, 1) if gaps.any() else ()
     sweeps, order = [], []
     for places in grouped(models, kind).values():
         alike = [models[place] for place in places]
-        sweeps.append(Sweep(max(alike, key=lambda model: model.degree).layout(data.features), alike, data, gaps))
+        sweeps.append(
+            Sweep(max(alike, key=lambda model: model.degree).layout(data.features, indicated), alike, data, gaps)
+        )
         order += places
     return sweeps, np.argsort(order).tolist()

@@ -16,6 +16,7 @@ from engine.files import stored_array
 from engine.messages import Note
 from engine.models.bagged import coverage_notes
 from engine.models.base import Predictor, State
+from engine.models.filling import stored_columns
 from engine.models.trees import grove
 from engine.models.trees.grove import UNLIMITED, Grove
 from engine.models.trees.growth import Nursery, Recipe, bootstrap_counts
@@ -37,12 +38,12 @@ class TreeFit(Predictor):
     @classmethod
     def grow(cls, data: Data, recipe: Recipe) -> Self:
         nursery = Nursery(data.X, data.y, data.features)
-        groves, gains, left_out = [], np.zeros(len(data.features)), np.zeros(data.rows, np.bool_)
+        groves, gains, left_out = [], np.zeros(nursery.X.shape[1]), np.zeros(data.rows, np.bool_)
         for batch in nursery.grow(recipe):
             groves.append(batch.grove)
             gains += batch.gains
             left_out |= batch.counts.min(axis=0) == 0
-        fit = cls(data.features, nursery.ordering, groves, gains / (gains.sum() or 1.0))
+        fit = cls(data.features, nursery.ordering, groves, nursery.ordering.by_feature(gains) / (gains.sum() or 1.0))
         fit._remember(nursery.X, recipe, int(left_out.sum()))
         return fit
 
@@ -60,11 +61,18 @@ class TreeFit(Predictor):
         return self.shares
 
     def state(self) -> State:
-        return {"ordering": self.ordering.state(), "trees": grove.store(self.groves), "importances": self.shares}
+        trees, ordering = grove.store(self.groves), self.ordering
+        return {
+            "ordering": ordering.state(),
+            "indicated": ordering.indicated,
+            "trees": trees,
+            "importances": self.shares,
+        }
 
     @classmethod
     def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
-        ordering, trees = Ordering.restore(state["ordering"], features), grove.restore(state["trees"], len(features))
+        ordering = Ordering.restore(state["ordering"], features, stored_columns(state["indicated"], features))
+        trees = grove.restore(state["trees"], len(features) + len(ordering.indicated))
         return cls(features, ordering, [trees], stored_array(state["importances"], np.float64, len(features)))
 
 

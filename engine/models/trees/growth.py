@@ -59,7 +59,7 @@ class Nursery:
             values = training.X[:, feature].copy()
             rank_feature(values, values.argsort(), feature, training)
 
-        list((work.parallel_map if len(y) > PARALLEL_SORT_ROWS else map)(rank, range(len(features))))
+        list((work.parallel_map if len(y) > PARALLEL_SORT_ROWS else map)(rank, range(self.X.shape[1])))
 
     def grow(self, recipe: Recipe) -> Iterator[Batch]:
         """The trees in order."""
@@ -73,7 +73,8 @@ class Nursery:
         rows, width = self.X.shape
         nodes, starts = np.empty(len(trees) * recipe.most_nodes(rows), NODE), np.zeros(len(trees) + 1, np.int64)
         counts, gains = bootstrap_counts(recipe, trees, rows), np.zeros(width)
-        rules = Rules(recipe.depth, recipe.min_leaf, recipe.features_per_split)
+        # Indicators of missing values widen the table, and the same share of it is tried.
+        rules = Rules(recipe.depth, recipe.min_leaf, recipe.features_per_split * width // len(self.ordering.fill))
         try:
             scratch = self._idle.pop()  # Fresh memory is slow the first time it is touched.
         except IndexError:

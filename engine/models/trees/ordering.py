@@ -8,7 +8,7 @@ from engine.arrays import Floats, Ints
 from engine.data.feature import Feature
 from engine.files import stored_array
 from engine.models.base import State
-from engine.models.filling import filled, medians
+from engine.models.filling import filled, indicated_columns, medians
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,8 @@ class Ordering:
     """What stands in for a missing value in each column."""
     places: dict[int, Floats]
     """For each category column, where its levels stand when ordered by their mean target."""
+    indicated: tuple[int, ...]
+    """The numbers that get a further column, which says whether they are missing."""
 
     @classmethod
     def learn(cls, X: Floats, y: Floats, features: tuple[Feature, ...]) -> "Ordering":
@@ -24,25 +26,29 @@ class Ordering:
         for column in _categories(features):
             count = len(features[column].levels)
             places[column], fill[column] = _level_places(level_codes(X[:, column], count), y, count)
-        return cls(fill, places)
+        return cls(fill, places, indicated_columns(X, features, 1))
 
     def apply(self, X: Floats) -> Floats:
         """A new array with no NaN."""
         numbers = np.array(filled(X, self.fill), dtype=np.float64, order="C")
         for column, places in self.places.items():
             numbers[:, column] = np.append(places, self.fill[column])[level_codes(X[:, column], len(places))]
-        return numbers
+        return np.hstack([numbers, np.isnan(X.take(self.indicated, axis=1))]) if self.indicated else numbers
+
+    def by_feature(self, amounts: Floats) -> Floats:
+        """From an amount for each column, with each indicator's added to its number's."""
+        return np.bincount([*range(len(self.fill)), *self.indicated], amounts).astype(np.float64)
 
     def state(self) -> State:
         return {"fill": self.fill, "places": list(self.places.values())}
 
     @classmethod
-    def restore(cls, state: State, features: tuple[Feature, ...]) -> "Ordering":
+    def restore(cls, state: State, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> "Ordering":
         places = {
             column: stored_array(stored, np.float64, len(features[column].levels))
             for column, stored in zip(_categories(features), state["places"], strict=True)
         }
-        return cls(stored_array(state["fill"], np.float64, len(features)), places)
+        return cls(stored_array(state["fill"], np.float64, len(features)), places, indicated)
 
 
 def _categories(features: tuple[Feature, ...]) -> list[int]:
