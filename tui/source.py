@@ -26,6 +26,9 @@ class Source:
     missing: str = "fill"
     group: str | None = None
     time: str | None = None
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    drop_rows: tuple[int, ...] = ()
     test: str | None = None
 
     encoding: str | None = None
@@ -36,6 +39,7 @@ class Source:
     date_format: str | None = None
     sheet: str | None = None
     category: tuple[str, ...] = ()
+    na: tuple[str, ...] | None = None
 
     table: Table | None = None
     test_table: Table | None = None

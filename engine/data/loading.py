@@ -1,17 +1,19 @@
 """Opening users' tables. The readers are slow to import, so each function imports what it needs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.tables.names import column_names, find_name
-from engine.data.tables.options import ReadOptions, Selection
+from engine.data.tables.options import ReadOptions, Selection, split_keywords
 from engine.data.tables.reports import ColumnReport, report_columns
+from engine.data.tables.source import file_named, open_source
 from engine.data.tables.table import Table
+from engine.data.tables.writing import write_csv
 from engine.messages import Note
 
 __all__ = [
@@ -21,12 +23,15 @@ __all__ = [
     "Table",
     "column_names",
     "describe",
+    "file_named",
     "find_name",
     "load",
     "pandas_call",
     "read_table",
     "read_test_table",
+    "reread",
     "select",
+    "write_csv",
     "write_predictions",
 ]
 
@@ -38,7 +43,14 @@ def read_table(source: str | Path | bytes, options: ReadOptions = _AS_FOUND) -> 
     """From a path, "-" for standard input, or the content itself."""
     from engine.data.tables.reading import read
 
-    return read(source, options)
+    return read(open_source(source), options)
+
+
+def reread(table: Table, options: ReadOptions) -> Table:
+    """The same bytes with other options, even if they came from standard input."""
+    from engine.data.tables.reading import read
+
+    return replace(read(table.source, options), name=table.name)
 
 
 def read_test_table(source: str | Path | bytes, options: ReadOptions = _AS_FOUND) -> Table:
@@ -59,31 +71,10 @@ def describe(table: Table, selection: Selection = _EVERYTHING) -> list[ColumnRep
     return report_columns(table.columns, assign_roles(table, selection))
 
 
-def load(
-    source: str | Path | bytes,
-    *,
-    target: str | None = None,
-    features: str | Iterable[str] | None = None,
-    test: str | Path | bytes | None = None,
-    missing: str = "fill",
-    group: str | None = None,
-    time: str | None = None,
-    encoding: str | None = None,
-    sep: str | None = None,
-    skip: int | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    date_format: str | None = None,
-    sheet: str | int | None = None,
-    category: str | Iterable[str] = (),
-) -> Data:
+def load(source: str | Path | bytes, *, test: str | Path | bytes | None = None, **keywords: Any) -> Data:
     """A file's rows, ready for a model. The keywords are the command line's flags."""
-    categories = (category,) if isinstance(category, str) else tuple(category)
-    options = ReadOptions(encoding, sep, skip, header, decimal, date_format, sheet, categories)
-    table = read_table(source, options)
-    chosen = None if features is None else column_names(features, table.names)
-    selection = Selection(target, chosen, missing, group, time)
-    return select(table, selection, None if test is None else read_test_table(test, options))
+    options, selection = split_keywords(keywords)
+    return select(read_table(source, options), selection, None if test is None else read_test_table(test, options))
 
 
 def write_predictions(
@@ -97,7 +88,8 @@ def write_predictions(
     from engine.data.tables.predictions import write_table
     from engine.data.tables.reading import read
 
-    return write_table(read(source, options, [feature.name for feature in features]), features, evaluate, out)
+    table = read(open_source(source), options, [feature.name for feature in features])
+    return write_table(table, features, evaluate, out)
 
 
 def pandas_call(table: Table) -> str | None:

@@ -97,7 +97,7 @@ def test_long_codes_are_separate_groups():
         ({"target": "note"}, "numeric or have two values"),
         ({"target": "x", "features": "x"}, "both the target and a feature"),
         ({"time": "shop"}, "--time needs dates or numbers"),
-        ({"missing": "guess"}, "fill or drop"),
+        ({"missing": "guess"}, "fill, drop"),
         ({"test": b"x,price\n1,2\n"}, "no column 'day', 'shop'"),
     ],
 )

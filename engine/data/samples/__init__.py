@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from engine.data.dataset import Data
-from engine.data.loading import Table, column_names, read_table, select
-from engine.data.tables.options import ReadOptions, Selection
+from engine.data.loading import Table, read_table, reread, select
+from engine.data.tables.options import ReadOptions, split_keywords
 from engine.messages import unknown
 
 
@@ -47,10 +47,10 @@ def sample_table(name: str) -> Table:
     )
 
 
-def sample(name: str, **selection: Any) -> Data:
-    """The keywords are those of `Selection`."""
+def sample(name: str, **keywords: Any) -> Data:
+    """The keywords are those of `load`."""
+    options, selection = split_keywords(keywords)
     table = sample_table(name)
-    if selection.get("features") is not None:
-        selection["features"] = column_names(selection["features"])
-    selection["target"] = selection.get("target") or SAMPLES[name].target
-    return select(table, Selection(**selection))
+    if options != ReadOptions():
+        table = reread(table, options)
+    return select(table, replace(selection, target=selection.target or SAMPLES[name].target))

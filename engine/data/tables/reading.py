@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from engine.data.tables.cells import Cells, Plain
 from engine.data.tables.columns import Column, Habits, category_column, read_column, survey_numbers
@@ -15,16 +14,15 @@ from engine.data.tables.numbers import Numbers
 from engine.data.tables.options import ReadOptions
 from engine.data.tables.parsing import Parser
 from engine.data.tables.records import is_json, read_json, read_parquet
-from engine.data.tables.source import Source, open_source
+from engine.data.tables.source import Source
 from engine.data.tables.table import Table
 from engine.data.tables.text import Text, decode
 from engine.messages import InputError, Note, counted, listed, quoted
 from engine.work import checkpoint
 
 
-def read(given: str | Path | bytes, options: ReadOptions, needed: Sequence[str] = ()) -> Table:
+def read(source: Source, options: ReadOptions, needed: Sequence[str] = ()) -> Table:
     """With the names that a model `needed`, the table is read for prediction: every row is kept."""
-    source = open_source(given)
     text = _text(source, options)
     layout = locate(text, options, source.name, needed)
     names = unique_names(layout.header or [""] * layout.width)

@@ -32,12 +32,13 @@ class Roles:
 def assign_roles(table: Table, selection: Selection) -> Roles:
     """Refuses only names that are not in the table."""
     group, time = (None if name is None else table.column(name) for name in (selection.group, selection.time))
-    named = None if selection.features is None else list(dict.fromkeys(map(table.column, selection.features)))
+    dropped, kept = table.columns_named(selection.drop), table.columns_named(selection.keep)
+    named = None if selection.features is None else table.columns_named((*selection.features, *selection.keep))
     if selection.target is None:
-        target = _default_target(table, [group, time, *(named or ())])
+        target = _default_target(table, [group, time, *(named or ()), *dropped])
     else:
         target = table.column(selection.target)
-    rows = np.ones(table.rows, bool)
+    rows = ~np.isin(np.arange(1, table.rows + 1), selection.drop_rows)
     for column in filter(None, (target, group, time)):
         rows &= ~np.isnan(column.values)
 
@@ -45,9 +46,10 @@ def assign_roles(table: Table, selection: Selection) -> Roles:
     if named is None:
         others = [c for c in table.columns if c not in (target, group) and (c is not time or c.kind == "date")]
         left_out = {column.name: reason for column in others if (reason := _unfit(column, table, rows))}
-        features = [column for column in others if column.name not in left_out]
-    else:
-        features = [category_column(c.name, c.cells) if c.kind == "text" else c for c in named]
+    left_out = {name: reason for name, reason in left_out.items() if table.column(name) not in kept}
+    left_out |= {column.name: "given to --drop" for column in dropped}
+    features = [column for column in (others if named is None else named) if column.name not in left_out]
+    features = [category_column(c.name, c.cells) if c.kind == "text" else c for c in features]
     if selection.missing == "drop":
         for column in features:
             rows &= ~np.isnan(column.values)

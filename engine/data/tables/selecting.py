@@ -110,7 +110,7 @@ def _groups(column: Column, rows: Bools) -> Ints:
 def _row_notes(roles: Roles, target: Column) -> Iterator[Note]:
     if target.missing:
         yield Note("missing-target", f"Left out {counted(target.missing, 'row')} with no {target.name!r}.")
-    if dropped := int(np.count_nonzero(~roles.rows)) - target.missing:
+    if (dropped := int(np.count_nonzero(~roles.rows)) - target.missing) > 0:
         needed = filter(None, (*roles.features, roles.group, roles.time))
         lacking = [c.name for c in needed if c.missing and not (~np.isnan(c.values) | roles.rows).all()]
         names = listed([repr(name) for name in dict.fromkeys(lacking)])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from engine.data.tables.names import find_name
+from engine.data.tables.names import column_names, find_name
 from engine.messages import Note, counted
 
 if TYPE_CHECKING:
@@ -38,6 +38,10 @@ class Table:
 
     def column(self, name: str) -> Column:
         return self.columns[find_name(name, self.names)]
+
+    def columns_named(self, texts: tuple[str, ...]) -> list[Column]:
+        """From a flag's values, which may be lists with commas."""
+        return list(dict.fromkeys(map(self.column, column_names(texts, self.names))))
 
     def __repr__(self) -> str:
         return f"<Table: {self.name}, {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"
