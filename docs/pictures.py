@@ -3,12 +3,12 @@
 import asyncio
 from pathlib import Path
 
-from tui.app import Regtui
-from tui.lessons import opened
-from tui.plotting.grid import Look
-from tui.plotting.svg import svg_of
-from tui.source import Source, draw_rows
-from tui.state import Settings, opening_values
+from tui.dashboard.app import Regtui
+from tui.lessons.pages import opened
+from tui.render.cells.grid import Look
+from tui.render.svg import svg_of
+from tui.state.settings import Settings, opening_values
+from tui.state.source import Source, draw_rows
 
 FOLDER = Path(__file__).with_name("pictures")
 SIZE = (120, 36)

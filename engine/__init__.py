@@ -6,10 +6,10 @@ from engine.data.loading import load
 from engine.data.problems import problem
 from engine.data.samples import sample
 from engine.messages import InputError
-from engine.models.average import Average
-from engine.models.bagged import Bagged
+from engine.models.ensembles.average import Average
+from engine.models.ensembles.bagging import Bagged
 from engine.models.linear import Linear
-from engine.models.neighbors import Neighbors
+from engine.models.neighbors.model import Neighbors
 from engine.models.trees import Forest, Tree
 
 __all__ = [

@@ -7,14 +7,14 @@ from typing import Any
 from engine import knobs, work
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
-from engine.losses import Loss
 from engine.messages import InputError
-from engine.models.outside import as_model
-from engine.studies.curve import ErrorCurve, curve_study
-from engine.studies.report import FitReport, fit_report
+from engine.metrics import Loss
+from engine.models.sklearn_adapter import as_model
+from engine.studies.bias_variance.decomposition import Split, split_study
+from engine.studies.curves import ErrorCurve, curve_study
+from engine.studies.evaluation import FitReport, fit_report
 from engine.studies.results import final
-from engine.studies.split import Split, split_study
-from engine.studies.tuning import Tuning, tune_study
+from engine.studies.tuning.tune import Tuning, tune_study
 
 
 def evaluate(

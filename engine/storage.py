@@ -15,11 +15,11 @@ from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
 from engine.files import stored_array, stored_texts, write_atomically
 from engine.messages import InputError, Note, counted
-from engine.models.average import AverageFit
-from engine.models.bagged import BaggedFit
 from engine.models.base import Predictor
+from engine.models.ensembles.average import AverageFit
+from engine.models.ensembles.bagging import BaggedFit
 from engine.models.linear import LinearFit
-from engine.models.neighbors import NeighborsFit
+from engine.models.neighbors.model import NeighborsFit
 from engine.models.trees import ForestFit, TreeFit
 
 FORMAT = 2

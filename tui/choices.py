@@ -6,14 +6,14 @@ from typing import Any
 from engine import limits
 from engine.data.folds import DEFAULT_FOLDS, Scheme, check_scheme
 from engine.data.problems import PROBLEMS, problem
-from engine.losses import Loss
+from engine.features.design import BASES
 from engine.messages import unknown
-from engine.models.linear.layout import BASES
-from tui.control import Control, setter
+from engine.metrics import Loss
+from tui.compute.scene import Scene, optional
+from tui.controls.control import Control, setter
 from tui.naming import scheme_name
-from tui.scene import Scene, optional
-from tui.source import Source
-from tui.state import Settings
+from tui.state.settings import Settings
+from tui.state.source import Source
 
 _FIXED: dict[str, tuple[str, dict[Any, str], str]] = {
     "basis": ("basis", {name: name for name in BASES}, "Powers, bumps or splines; degree says how many."),

@@ -44,7 +44,7 @@ def _run() -> int:
     import click
 
     from engine.messages import InputError
-    from tui.cli import cli
+    from tui.cli.group import cli
 
     try:
         return int(cli.main(prog_name="regtui", standalone_mode=False) or 0)
@@ -55,13 +55,13 @@ def _run() -> int:
     except click.ClickException as error:
         return _refuse(f"{error.format_message()} See regtui --help.")
     except (InputError, MemoryError) as error:
-        from tui.answers import explained
+        from tui.compute.cache import explained
 
         return _refuse(explained(error))
 
 
 def _refuse(message: str) -> int:
-    from tui.plotting.text import printable
+    from tui.render.cells.text import printable
 
     print(f"regtui: {printable(message)}", file=sys.stderr, flush=True)
     return USAGE_STATUS

@@ -7,15 +7,15 @@ from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.knobs import Knob
 from engine.messages import counted, figure
-from engine.models.average import Average
-from engine.models.bagged import Bagged
 from engine.models.base import Model
+from engine.models.ensembles.average import Average
+from engine.models.ensembles.bagging import Bagged
 from engine.models.linear import Linear
-from engine.models.neighbors import Neighbors
+from engine.models.neighbors.model import Neighbors
 
 if TYPE_CHECKING:
-    from engine.studies.search import Candidate
-    from engine.studies.tuning import Tuning
+    from engine.studies.tuning.search import Candidate
+    from engine.studies.tuning.tune import Tuning
 
 CANDIDATE_HEADER = "best of its kind", "CV error", "± SE", ""
 _BASES = {"poly": "degree {}", "gaussian": "{} bumps", "spline": "{} splines"}

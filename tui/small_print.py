@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
-from engine.losses import Loss
 from engine.messages import Note
+from engine.metrics import Loss
 from engine.models.base import Model
-from engine.studies.curve import curve_study
+from engine.studies.curves import curve_study
 from engine.studies.drift import check_drift
 from engine.studies.results import Result
-from tui.runner import Urgency
-from tui.scene import Scene
-from tui.sweeps import Course, course, curve_along, value_of
+from tui.compute.runner import Urgency
+from tui.compute.scene import Scene
+from tui.compute.sweeps import Course, course, curve_along, value_of
 
 
 def error_of(scene: Scene) -> float:

@@ -6,15 +6,15 @@ from dataclasses import replace
 from textual import events
 
 from engine.messages import InputError
-from tui.control import Control
-from tui.display import Display
-from tui.panel import family_of, keys_in_order
-from tui.plotting.grid import Look
-from tui.roles import with_role
-from tui.scene import Pending
-from tui.state import Settings
-from tui.sweeps import course, curve_along
-from tui.widgets.knob_panel import Slider
+from tui.compute.scene import Pending
+from tui.compute.sweeps import course, curve_along
+from tui.controls.control import Control
+from tui.controls.panel import family_of, keys_in_order
+from tui.dashboard.display import Display
+from tui.dashboard.drawing.knob_panel import Slider
+from tui.render.cells.grid import Look
+from tui.state.roles import with_role
+from tui.state.settings import Settings
 
 UNDO_STEPS = 200
 

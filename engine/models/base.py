@@ -13,8 +13,8 @@ from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
 from engine.data.folds import Folds, Trial
 from engine.knobs import Knob, Value
-from engine.losses import Loss
 from engine.messages import InputError, Note
+from engine.metrics import Loss
 
 State = Mapping[str, Any]
 """What a model file holds: JSON values and NumPy arrays, in dicts and lists."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.models.filling import FEWEST_FOR_INDICATOR, indicated_columns
+from engine.features.missing import FEWEST_FOR_INDICATOR, indicated_columns
+from engine.models.sklearn_source import Call, Listing, call, listed, pipeline
 from engine.script import definitions
-from engine.script.source import Call, Listing, call, listed, pipeline
 
 
 def imputing(data: Data) -> list[Call]:

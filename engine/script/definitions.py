@@ -1,7 +1,7 @@
 """What a script must define because scikit-learn has nothing like it."""
 
 from engine.data.feature import MISSING_LEVEL
-from engine.script.source import Call
+from engine.models.sklearn_source import Call
 
 INDICATORS = f'''
 def indicators(X):

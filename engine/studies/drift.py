@@ -6,12 +6,12 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
-from engine.losses import Loss
 from engine.messages import InputError, Note, figure
+from engine.metrics import Loss
 from engine.models.base import Model
+from engine.studies.cross_validation import validate
 from engine.studies.results import final
-from engine.studies.sweep import Case
-from engine.studies.validation import validate
+from engine.studies.sweeps import Case
 
 WORTH_TELLING = 0.15
 """The share by which the error must rise."""

@@ -9,11 +9,11 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, make_folds
 from engine.knobs import Knob, Value
-from engine.losses import Loss
+from engine.metrics import Loss
 from engine.models.base import Model
+from engine.studies.cross_validation import validate
 from engine.studies.results import Result
-from engine.studies.sweep import Case
-from engine.studies.validation import validate
+from engine.studies.sweeps import Case
 
 Side = tuple[Knob, Sequence[Value]]
 

@@ -7,7 +7,7 @@ from engine import knobs, limits
 from engine.data.dataset import Data
 from engine.models.base import Model
 from engine.models.linear import Linear
-from engine.models.neighbors import Neighbors
+from engine.models.neighbors.model import Neighbors
 from engine.models.trees import Forest, Tree
 from engine.studies.stops import lambda_stops
 

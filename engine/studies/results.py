@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from engine import work
-from engine.losses import Loss
 from engine.messages import Note, distinct
+from engine.metrics import Loss
 
 Answer = TypeVar("Answer")
 

@@ -6,8 +6,8 @@ from engine import knobs
 from engine.data.dataset import Data
 from engine.knobs import Knob, Value, magnitude
 from engine.messages import InputError
-from engine.models.bagged import Bagged
 from engine.models.base import Model
+from engine.models.ensembles.bagging import Bagged
 from engine.models.linear import Linear, lambda_range
 
 HIGHEST_SLIDER_DEGREE = 30

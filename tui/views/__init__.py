@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
-from engine.studies.verdict import Verdict
-from tui.plotting.figures import Figure
-from tui.scene import Scene
+from engine.studies.diagnosis import Verdict
+from tui.compute.scene import Scene
+from tui.figures.charts import Figure
 
 TITLES = {
     "overview": "Overview",

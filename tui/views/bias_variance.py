@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from engine.losses import Loss
 from engine.messages import figure
-from engine.studies.slices import ManyFits, many_fits
-from engine.studies.verdict import Verdict
-from tui.plotting import inks
-from tui.plotting.axes import Axis, rounded_up
-from tui.plotting.contours import ellipses
-from tui.plotting.figures import Bars, Chart, Cursor, Key, Line, Mark, Points
-from tui.scene import Scene, prefetch
-from tui.sweeps import Course, split_along, split_beside_curve
+from engine.metrics import Loss
+from engine.studies.diagnosis import Verdict
+from engine.studies.inspection.slices import ManyFits, many_fits
+from tui.compute.scene import Scene, prefetch
+from tui.compute.sweeps import Course, split_along, split_beside_curve
+from tui.figures.axes import Axis, rounded_up
+from tui.figures.charts import Bars, Chart, Cursor, Key, Line, Mark, Points
+from tui.figures.contours import ellipses
+from tui.render.cells import palette as inks
 from tui.views import View
-from tui.views.curves import split_bars, split_parts
-from tui.views.fit_plot import backdrop
 from tui.views.overview import guessing
+from tui.views.plots.curves import split_bars, split_parts
+from tui.views.plots.fit import backdrop
 
 DRAWN_FITS = 16
 

@@ -8,11 +8,11 @@ from engine.data.dataset import Data
 from engine.data.loading import ColumnReport, describe
 from engine.data.samples import SAMPLES
 from engine.messages import Note, figure
-from engine.studies.verdict import Verdict
-from tui.plotting import inks
-from tui.plotting.figures import Sheet
-from tui.plotting.grid import Span
-from tui.scene import Scene, optional
+from engine.studies.diagnosis import Verdict
+from tui.compute.scene import Scene, optional
+from tui.figures.charts import Sheet
+from tui.render.cells import palette as inks
+from tui.render.cells.grid import Span
 from tui.small_print import drift_of
 from tui.views import View
 

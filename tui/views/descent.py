@@ -10,22 +10,22 @@ from engine.data.dataset import Data
 from engine.knobs import magnitude
 from engine.messages import figure
 from engine.models.linear import Descent, Linear, bowl, descend
-from engine.studies.slices import along
-from engine.studies.snapshot import Snapshot
+from engine.studies.diagnosis import Verdict
+from engine.studies.inspection.slices import along
+from engine.studies.inspection.snapshot import Snapshot
 from engine.studies.stops import including
-from engine.studies.verdict import Verdict
-from tui.plotting import inks
-from tui.plotting.axes import Axis, spanning
-from tui.plotting.contours import ellipses
-from tui.plotting.figures import Bars, Chart, Key, Line, Mark, Points
-from tui.runner import Urgency
-from tui.scene import Scene, prefetch
+from tui.compute.runner import Urgency
+from tui.compute.scene import Scene, prefetch
+from tui.figures.axes import Axis, spanning
+from tui.figures.charts import Bars, Chart, Key, Line, Mark, Points
+from tui.figures.contours import ellipses
+from tui.render.cells import palette as inks
 from tui.views import View
-from tui.views.curves import along_knob
-from tui.views.fit_plot import backdrop, layered
 from tui.views.overview import weight_bars
 from tui.views.penalty import linear_of
-from tui.views.scales import KnobScale
+from tui.views.plots.curves import along_knob
+from tui.views.plots.fit import backdrop, layered
+from tui.views.plots.scales import KnobScale
 
 EVERY_STEP_UP_TO = 60
 RECORDED = tuple(sorted({*range(EVERY_STEP_UP_TO), *(int(magnitude(step)) for step in knobs.STEPS.ladder)}))

@@ -4,23 +4,23 @@ import numpy as np
 
 from engine import knobs
 from engine.knobs import Knob, magnitude
-from engine.losses import Loss
 from engine.messages import InputError, counted, figure
-from engine.models.average import Average
+from engine.metrics import Loss
 from engine.models.base import Model
-from engine.studies.split import Split
-from engine.studies.verdict import Verdict
+from engine.models.ensembles.average import Average
+from engine.studies.bias_variance.decomposition import Split
+from engine.studies.diagnosis import Verdict
+from tui.compute.scene import Scene, prefetch
+from tui.compute.sweeps import Course, course, curve_along, split_along, value_of
+from tui.figures.axes import Axis, rounded_up
+from tui.figures.charts import Bars, Chart, Figure, Key, Line, Mark, Points
 from tui.naming import model_name
-from tui.plotting import inks
-from tui.plotting.axes import Axis, rounded_up
-from tui.plotting.figures import Bars, Chart, Figure, Key, Line, Mark, Points
-from tui.scene import Scene, prefetch
-from tui.sweeps import Course, course, curve_along, split_along, value_of
+from tui.render.cells import palette as inks
 from tui.views import View
-from tui.views.curves import along_knob, error_chart
-from tui.views.fit_plot import backdrop, snapshot_of
 from tui.views.overview import guessing, permutation_bars
-from tui.views.scales import KnobScale
+from tui.views.plots.curves import along_knob, error_chart
+from tui.views.plots.fit import backdrop, snapshot_of
+from tui.views.plots.scales import KnobScale
 
 TREES_FOR_RHO = 10
 

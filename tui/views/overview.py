@@ -6,18 +6,18 @@ import numpy as np
 
 from engine import knobs
 from engine.data.dataset import Data
-from engine.studies.held_out import permutation_importances
-from engine.studies.learning import Gain
-from engine.studies.snapshot import Snapshot
+from engine.studies.diagnosis import Verdict, judge
+from engine.studies.inspection.held_out import permutation_importances
+from engine.studies.inspection.snapshot import Snapshot
+from engine.studies.learning_curve import Gain
 from engine.studies.stops import linear_part
-from engine.studies.verdict import Verdict, judge
-from tui.plotting.figures import Bars, Chart, Figure
-from tui.runner import Urgency
-from tui.scene import SMALL_ROWS, Pending, Scene, optional, prefetch
-from tui.sweeps import Course, course, curve_along, split_along, split_beside_curve, value_of
+from tui.compute.runner import Urgency
+from tui.compute.scene import SMALL_ROWS, Pending, Scene, optional, prefetch
+from tui.compute.sweeps import Course, course, curve_along, split_along, split_beside_curve, value_of
+from tui.figures.charts import Bars, Chart, Figure
 from tui.views import View
-from tui.views.curves import error_chart, guessing_error, split_chart
-from tui.views.fit_plot import fit_chart, snapshot_of
+from tui.views.plots.curves import error_chart, guessing_error, split_chart
+from tui.views.plots.fit import fit_chart, snapshot_of
 
 
 def _spread(data: Data) -> float:

@@ -9,19 +9,19 @@ from engine.data.dataset import Data
 from engine.knobs import Value, magnitude
 from engine.messages import InputError, counted, figure
 from engine.models.linear import Linear, WeightPath, bowl, entry_order, weight_path
+from engine.studies.diagnosis import Verdict
 from engine.studies.plane import penalty_of, plane
 from engine.studies.stops import including, linear_part
-from engine.studies.verdict import Verdict
-from tui.plotting import inks
-from tui.plotting.axes import Axis, rounded_up, spanning
-from tui.plotting.contours import ellipses, penalty_outline
-from tui.plotting.figures import Chart, Cursor, Key, Line, Mark, Points, Sheet
-from tui.plotting.grid import Span
-from tui.runner import Urgency
-from tui.scene import Scene
-from tui.sweeps import stops_of
+from tui.compute.runner import Urgency
+from tui.compute.scene import Scene
+from tui.compute.sweeps import stops_of
+from tui.figures.axes import Axis, rounded_up, spanning
+from tui.figures.charts import Chart, Cursor, Key, Line, Mark, Points, Sheet
+from tui.figures.contours import ellipses, penalty_outline
+from tui.render.cells import palette as inks
+from tui.render.cells.grid import Span
 from tui.views import View
-from tui.views.scales import KnobScale
+from tui.views.plots.scales import KnobScale
 
 GREY_PATHS = 24
 WRITTEN_TERMS = 80

@@ -3,15 +3,15 @@
 import numpy as np
 
 from engine.messages import InputError, figure
-from engine.studies.residuals import REACH, Residuals, residuals
-from engine.studies.verdict import Verdict
-from tui.plotting import inks
-from tui.plotting.axes import Axis, rounded_up
-from tui.plotting.figures import Chart, Columns, Key, Line, Mark, Points, Sheet
-from tui.runner import Urgency
-from tui.scene import Scene, prefetch
+from engine.studies.diagnosis import Verdict
+from engine.studies.inspection.residuals import REACH, Residuals, residuals
+from tui.compute.runner import Urgency
+from tui.compute.scene import Scene, prefetch
+from tui.figures.axes import Axis, rounded_up
+from tui.figures.charts import Chart, Columns, Key, Line, Mark, Points, Sheet
+from tui.render.cells import palette as inks
 from tui.views import View
-from tui.views.fit_plot import backdrop
+from tui.views.plots.fit import backdrop
 
 
 def residuals_of(scene: Scene) -> Residuals:

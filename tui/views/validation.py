@@ -12,16 +12,16 @@ from engine.knobs import Knob, Value, magnitude
 from engine.messages import InputError, figure
 from engine.models.base import Model
 from engine.studies.error_map import ErrorMap, Side, error_map
+from tui.compute.scene import Scene, optional, prefetch
+from tui.compute.sweeps import Course, course, curve_along, value_of
+from tui.figures.axes import rounded_up
+from tui.figures.charts import Bars, Chart, FoldMap, Heat, Key
 from tui.naming import scheme_name
-from tui.plotting import inks
-from tui.plotting.axes import rounded_up
-from tui.plotting.figures import Bars, Chart, FoldMap, Heat, Key
-from tui.scene import Scene, optional, prefetch
-from tui.state import FIRST_KNOB
-from tui.sweeps import Course, course, curve_along, value_of
+from tui.render.cells import palette as inks
+from tui.state.settings import FIRST_KNOB
 from tui.views import View
-from tui.views.curves import error_chart
 from tui.views.overview import guessing, rows_verdict
+from tui.views.plots.curves import error_chart
 
 MAPPED = {
     "linear": (knobs.DEGREE, knobs.LAMBDA),

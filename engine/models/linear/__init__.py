@@ -4,10 +4,18 @@ Rows become columns (`layout`, `basis`), and columns one triangular factor (`fac
 on that factor alone, for a stack of training sets at once.
 """
 
+from engine.models.linear.descent_path import Descent, descend
 from engine.models.linear.fit import LinearFit
-from engine.models.linear.history import Descent, descend
 from engine.models.linear.model import Linear
-from engine.models.linear.penalty import Bowl, Entry, WeightPath, bowl, entry_order, lambda_range, weight_path
+from engine.models.linear.regularization_path import (
+    Bowl,
+    Entry,
+    WeightPath,
+    bowl,
+    entry_order,
+    lambda_range,
+    weight_path,
+)
 
 __all__ = [
     "Bowl",

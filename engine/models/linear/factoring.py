@@ -8,8 +8,8 @@ import numpy as np
 from engine import work
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
-from engine.models.linear.basis import Basis, stand_ins
-from engine.models.linear.layout import Layout
+from engine.features.basis import Basis, stand_ins
+from engine.features.design import Layout
 from engine.models.linear.system import System
 from engine.models.linear.triangular import merged, safe_cholesky, triangle
 

@@ -14,7 +14,7 @@ from engine.data.dataset import Data
 from engine.messages import Note, counted
 from engine.models.linear import units
 from engine.models.linear.predictor import LinearPredictor, Solved
-from engine.models.linear.solving import freedom, least_squares_lam, objective, solve, weights_of
+from engine.models.linear.solvers import freedom, least_squares_lam, objective, solve, weights_of
 from engine.models.linear.span import Span, span_of
 from engine.models.linear.system import System
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats, Ints
-from engine.models.linear.basis import EPSILON
+from engine.features.basis import EPSILON
 from engine.models.linear.system import System
 from engine.models.linear.triangular import lengths
 
@@ -29,7 +29,7 @@ def lasso(system: System, size: int, share: float, lams: Floats) -> Floats:
 
 
 def _paths(stack: Floats, targets: Floats, l1s: Floats, l2s: Floats) -> Floats:
-    from engine.models.linear.active_set import advance
+    from engine.models.linear.kernels import advance
 
     fits, size, rows = stack.shape
     sizes = lengths(stack.mT)

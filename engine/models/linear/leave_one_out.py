@@ -6,15 +6,15 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats, Ints
-from engine.losses import Loss
+from engine.metrics import Loss
 from engine.models.base import Scores
 from engine.models.linear.factoring import blocks, system_of
+from engine.models.linear.model_group import Sweep
 from engine.models.linear.predictor import Solved
 from engine.models.linear.ridge import inverses
-from engine.models.linear.solving import grouped, solve
+from engine.models.linear.solvers import grouped, solve
 from engine.models.linear.span import span_of
 from engine.models.linear.system import System
-from engine.models.linear.trials import Sweep
 
 REFIT_UP_TO = 500
 """With so few rows, one of them moves the scaling enough to matter."""

@@ -13,17 +13,17 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import Folds, Trial
+from engine.features.basis import gaps_in
+from engine.features.design import BASES, Layout, count_terms, layout_of
+from engine.features.missing import indicated_columns
 from engine.knobs import Knob, Value
-from engine.losses import Loss
 from engine.messages import InputError, unknown
+from engine.metrics import Loss
 from engine.models.base import Model, Scores
-from engine.models.filling import indicated_columns
 from engine.models.linear import sweeps
-from engine.models.linear.basis import gaps_in
 from engine.models.linear.descent import Slope
 from engine.models.linear.factoring import system_of
 from engine.models.linear.fit import LinearFit
-from engine.models.linear.layout import BASES, Layout, count_terms, layout_of
 from engine.models.linear.leave_one_out import REFIT_UP_TO
 from engine.models.linear.system import System
 

@@ -9,12 +9,12 @@ from engine import knobs, limits
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.losses import Loss
+from engine.features.basis import Basis
+from engine.features.design import BASES, count_terms, layout_of
+from engine.features.missing import stored_columns
+from engine.metrics import Loss
 from engine.models.base import Predictor, State
-from engine.models.filling import stored_columns
-from engine.models.linear.basis import Basis
 from engine.models.linear.factoring import blocks
-from engine.models.linear.layout import BASES, count_terms, layout_of
 
 _SWITCHES = ("interactions", "intercept", "textbook")
 _LEARNED = ("fills", "shares", "nodes", "gains")

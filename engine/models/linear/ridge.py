@@ -6,7 +6,7 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats
-from engine.models.linear.basis import EPSILON
+from engine.features.basis import EPSILON
 from engine.models.linear.system import System
 from engine.models.linear.triangular import inverse, lengths, times, triangle
 

@@ -14,14 +14,14 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats, Ints
 from engine.data.folds import Folds
-from engine.losses import Loss
+from engine.features.basis import Basis, stand_ins
+from engine.metrics import Loss
 from engine.models.base import Scores
-from engine.models.linear.basis import Basis, stand_ins
 from engine.models.linear.factoring import basis_of, factors_of, is_small
+from engine.models.linear.model_group import Sweep, training_sizes
 from engine.models.linear.predictor import Solved
-from engine.models.linear.solving import solve
+from engine.models.linear.solvers import solve
 from engine.models.linear.system import System
-from engine.models.linear.trials import Sweep, training_sizes
 from engine.models.linear.triangular import merged
 
 HELD_CELLS = 10**7

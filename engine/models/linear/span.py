@@ -7,8 +7,8 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats, Ints
-from engine.models.linear.basis import EPSILON
-from engine.models.linear.layout import Index, index_of
+from engine.features.basis import EPSILON
+from engine.features.design import Index, index_of
 from engine.models.linear.system import System
 from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
 

@@ -10,14 +10,14 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Folds, Trial
-from engine.losses import Loss
+from engine.features.basis import gaps_in
+from engine.features.missing import indicated_columns
+from engine.metrics import Loss
 from engine.models.base import Scores
-from engine.models.filling import indicated_columns
-from engine.models.linear.basis import gaps_in
 from engine.models.linear.leave_one_out import leave_one_out
+from engine.models.linear.model_group import Sweep
 from engine.models.linear.shared_folds import SharedFolds, can_share
-from engine.models.linear.solving import grouped
-from engine.models.linear.trials import Sweep
+from engine.models.linear.solvers import grouped
 
 if TYPE_CHECKING:
     from engine.models.linear.model import Linear

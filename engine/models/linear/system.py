@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from engine.features import polynomials as newton
+from engine.features.basis import EPSILON, Basis
+from engine.features.design import Index, Layout
 from engine.messages import InputError
-from engine.models.linear import newton
-from engine.models.linear.basis import EPSILON, Basis
-from engine.models.linear.layout import Index, Layout
 from engine.models.linear.lazy import lazy
 from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
 

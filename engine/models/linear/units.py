@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.models.linear import newton
+from engine.features import polynomials as newton
 from engine.models.linear.factoring import blocks
 from engine.models.linear.system import System
 

@@ -12,16 +12,16 @@ from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
+from engine.features.missing import stored_columns
 from engine.files import stored_array
 from engine.messages import Note
-from engine.models.bagged import coverage_notes
 from engine.models.base import Predictor, State
-from engine.models.filling import stored_columns
-from engine.models.trees import grove
-from engine.models.trees.grove import UNLIMITED, Grove
-from engine.models.trees.growth import Nursery, Recipe, bootstrap_counts
-from engine.models.trees.ordering import Ordering
-from engine.models.trees.tally import WALKS_PER_CALL, Readings, Tally
+from engine.models.ensembles.bagging import coverage_notes
+from engine.models.trees import arrays as grove
+from engine.models.trees.arrays import UNLIMITED, Grove
+from engine.models.trees.builder import Nursery, Recipe, bootstrap_counts
+from engine.models.trees.encoding import Ordering
+from engine.models.trees.running_means import WALKS_PER_CALL, Readings, Tally
 
 _PLAIN_BAGGING = Note("plain-bagging", "With one feature there is none to choose, so this forest is plain bagging.")
 

@@ -12,7 +12,7 @@ from numpy import uint64 as unsigned  # An unsigned index spares numba's test fo
 
 from engine.arrays import Floats, Ints
 from engine.compiled import entry_point, helper
-from engine.models.trees.grove import Nodes
+from engine.models.trees.arrays import Nodes
 from engine.models.trees.workspace import BINS, BLOCK, Bytes, Rules, Scratch, Training
 
 ROW = 2**32 - 1

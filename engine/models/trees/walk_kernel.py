@@ -5,7 +5,7 @@ from numpy import uint64 as unsigned  # An unsigned index spares numba's test fo
 
 from engine.arrays import Floats, Ints
 from engine.compiled import entry_point, helper
-from engine.models.trees.grove import Counts, Nodes
+from engine.models.trees.arrays import Counts, Nodes
 
 LANES = 32
 """Rows that walk side by side, so that each one's wait for its next node overlaps with the others'."""

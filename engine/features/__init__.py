@@ -1,0 +1,1 @@
+"""From a row's features to the terms that a model sees."""

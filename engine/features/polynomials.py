@@ -1,0 +1,117 @@
+"""Polynomials in Newton's form: p₀ = 1 and pₖ₊₁ = pₖ · (x − nodeₖ) · gainₖ.
+
+They span what the monomials span, but with nodes taken from the data in Leja's order they stay well conditioned at any
+degree, whatever the offset or the outliers. A feature with k distinct values has pₖ exactly zero.
+
+Nodes and gains have shape (fits, degree, numbers), and values (fits, numbers, rows).
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.features.design import Index, Layout, Term, index_of
+
+TINY = 1e-300
+"""Differences below this count as none: their reciprocals would overflow."""
+
+
+def leja_nodes(x: Floats, first: Floats, degree: int) -> tuple[Floats, Floats]:
+    """Each next node is where the last polynomial is largest, and the gain makes it about 1 there."""
+    fits, numbers, rows = x.shape
+    x = x.reshape(-1, rows)
+    each = np.arange(len(x))
+    nodes, peaks = np.empty((2, degree, len(x)))
+    node, polynomial = first.ravel(), np.ones_like(x)
+    for k in range(degree):
+        nodes[k] = node
+        polynomial *= np.abs(x - node[:, None])
+        farthest = polynomial.argmax(axis=1)
+        node, peaks[k] = x[each, farthest], polynomial[each, farthest]
+        polynomial /= np.maximum(peaks[k, :, None], TINY)
+    if (spent := peaks <= TINY).any():
+        # Where the values have run out any gain will do, if it suits the feature's units.
+        size = np.maximum(peaks[0], np.abs(nodes[0]) * spent[0])
+        peaks = np.where(spent, np.where(size > TINY, size, 1), peaks)
+    # Powers of two add no rounding of their own.
+    halvings = np.rint(np.log2(peaks).cumsum(axis=0))
+    halvings[1:] -= halvings[:-1].copy()
+    shape = (degree, fits, numbers)
+    return nodes.reshape(shape).swapaxes(0, 1), np.exp2(-halvings).reshape(shape).swapaxes(0, 1)
+
+
+def fill_products(layout: Layout, x: Floats, nodes: Floats, gains: Floats, out: Floats) -> None:
+    """Write every product of the numbers' polynomials into its column."""
+    factors = x[:, None] - nodes[..., None]
+    factors *= gains[..., None]
+    factors = factors.reshape(len(x), -1, x.shape[-1])
+    out[:, layout.first_powers] = factors[:, : x.shape[1]]
+    for columns, parents, last_factors in _recipe(layout):
+        np.multiply(out[:, parents], factors[:, last_factors], out=out[:, columns])
+
+
+@lru_cache(maxsize=64)
+def _recipe(layout: Layout) -> list[tuple[slice, Index, Index]]:
+    """For each degree from 2 up: its columns, and the column and the factor whose product gives each."""
+    column = {term: place for place, term in enumerate(layout.terms)}
+    rank = {place: rank for rank, place in enumerate(layout.numbers)}
+    recipe = []
+    for degree in range(2, layout.degree + 1):
+        columns = slice(*layout.degrees.searchsorted([degree, degree + 1]).tolist())
+        products = [term.factors for term in layout.terms[columns]]
+        parents = [column[Term(factors[1:])] for factors in products]
+        last_factors = [(factors.count(factors[0]) - 1) * len(rank) + rank[factors[0]] for factors in products]
+        recipe.append((columns, index_of(parents), index_of(last_factors)))
+    return recipe
+
+
+def from_monomials(layout: Layout, nodes: Floats, gains: Floats) -> Floats:
+    """The matrices that turn weights of monomials into weights of these polynomials."""
+    table = _identity_table(nodes)
+    steps = np.divide(1, gains, out=np.zeros_like(gains), where=gains != 0)
+    for k in range(layout.degree):
+        # x · pⱼ = nodeⱼ · pⱼ + pⱼ₊₁ / gainⱼ
+        table[:, :-1, k + 1] = table[:, :-1, k] * nodes
+        table[:, 1:, k + 1] += table[:, :-1, k] * steps
+    return _across_features(layout, table)
+
+
+def to_monomials(layout: Layout, nodes: Floats, gains: Floats) -> Floats:
+    """The inverse of `from_monomials`, in the precision of the nodes."""
+    table = _identity_table(nodes)
+    for k in range(layout.degree):
+        scaled = table[:, :-1, k] * gains[:, k, None]
+        table[:, :-1, k + 1] = -scaled * nodes[:, k, None]
+        table[:, 1:, k + 1] += scaled
+    return _across_features(layout, table)
+
+
+def _identity_table(nodes: Floats) -> Floats:
+    """Entry (fit, j, k, number) is to hold the share of new polynomial j in old polynomial k. So far, only 1 = 1."""
+    fits, degree, numbers = nodes.shape
+    table = np.zeros((fits, degree + 1, degree + 1, numbers), dtype=nodes.dtype)
+    table[:, 0, 0] = 1
+    return table
+
+
+def _across_features(layout: Layout, table: Floats) -> Floats:
+    """A product of polynomials converts factor by factor. Indicators stay as they are."""
+    matrix = np.zeros((len(table), layout.width, layout.width), dtype=table.dtype)
+    np.einsum("fii->fi", matrix)[:] = 1
+    if layout.numbers and layout.degree:
+        divisors, columns, lower = _divisors(layout)
+        numbers, powers = layout.powers
+        matrix[:, divisors, columns] = table[:, lower, powers[columns], numbers[columns]].prod(axis=-1)
+    return matrix
+
+
+@lru_cache(maxsize=16)
+def _divisors(layout: Layout) -> tuple[Ints, Ints, Ints]:
+    """Every pair of monomials of which the first divides the second, and the first's powers of the second's numbers."""
+    numbers, powers = layout.powers
+    exponents = np.zeros((layout.width, len(layout.numbers)), dtype=np.int8)
+    np.add.at(exponents, (np.arange(layout.width)[:, None], numbers), powers)
+    common = sum(np.minimum(exponents[:, n], p.astype(np.int8)) for n, p in zip(numbers.T, powers.T, strict=True))
+    divisors, columns = np.nonzero((common == layout.degrees[:, None]) & powers.any(axis=1))
+    return divisors, columns, np.minimum(exponents[divisors[:, None], numbers[columns]], powers[columns])

@@ -1,0 +1,128 @@
+"""The plain mean of any models."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from engine import limits, work
+from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.data.feature import Feature
+from engine.data.folds import Trial
+from engine.knobs import Knob, Value
+from engine.messages import InputError, Note
+from engine.models.base import Model, Predictor, State
+from engine.models.sklearn_adapter import as_model
+
+FEW_OUT_OF_BAG = "out-of-bag-coverage"
+
+
+@dataclass(frozen=True, init=False)
+class Average(Model):
+    family = "average"
+
+    models: tuple[Model, ...]
+
+    def __init__(self, models: Any = (), *more: Any) -> None:
+        """From a sequence of models, or from models as separate arguments."""
+        listed = isinstance(models, Iterable) and not hasattr(models, "fit")
+        members = (*(models if listed else [models]), *more)
+        if not members:
+            raise InputError("An average needs at least one model.")
+        limits.require(len(members), limits.MEMBERS, "models")
+        object.__setattr__(self, "models", tuple(map(as_model, members)))
+
+    def train(self, data: Data) -> "AverageFit":
+        fits = {}
+        for model in dict.fromkeys(self.models):
+            work.checkpoint()
+            fits[model] = model.train(data)
+        return AverageFit(data.features, [fits[model] for model in self.models])
+
+    def check(self, data: Data, training_rows: int) -> None:
+        for model in self.models:
+            model.check(data, training_rows)
+
+    def settings(self) -> dict[Knob, Value]:
+        """Where members differ, the first one's."""
+        settings: dict[Knob, Value] = {}
+        for model in self.models:
+            settings |= model.settings() | settings
+        return settings
+
+    def turned(self, knob: Knob, value: Value) -> Self:
+        if knob not in self.settings():
+            return super().turned(knob, value)
+        return type(self)(model.turned(knob, value) if knob in model.settings() else model for model in self.models)
+
+    def reseeded(self, salt: int) -> Self:
+        return type(self)(model.reseeded(salt) for model in self.models)
+
+    @classmethod
+    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+        members = list(dict.fromkeys(member for model in models for member in model.models))
+        place = {member: row for row, member in enumerate(members)}
+        rows = [[place[member] for member in model.models] for model in models]
+        for predictions in sweep_by_family(members, data, trials):
+            yield np.array([_mean(predictions[own]) for own in rows])
+
+
+@dataclass(eq=False, repr=False)
+class AverageFit(Predictor):
+    kind = "average"
+
+    features: tuple[Feature, ...]
+    fits: Sequence[Predictor]
+
+    def __post_init__(self) -> None:
+        first_of_kind: dict[str, Note] = {}
+        for note in (note for fit in self.fits for note in fit.notes if note.code != FEW_OUT_OF_BAG):
+            first_of_kind.setdefault(note.code, note)
+        self.notes = tuple(first_of_kind.values())
+
+    def evaluate(self, X: Floats) -> Floats:
+        return _mean(work.parallel_map(lambda fit: fit.evaluate(X), self.fits))
+
+    def members(self, X: Floats, most: int) -> Floats:
+        return np.array([fit.evaluate(X) for fit in self.fits[:most]])
+
+    def importances(self) -> Floats | None:
+        shares = [share for fit in self.fits if (share := fit.importances()) is not None]
+        return _mean(shares) if len(shares) == len(self.fits) else None
+
+    def state(self) -> State:
+        return {"members": list(self.fits)}
+
+    @classmethod
+    def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
+        fits = list(state["members"])
+        if not fits or not all(isinstance(fit, Predictor) for fit in fits):
+            raise ValueError("an ensemble's members are missing")
+        return cls(features, fits)
+
+
+def sweep_by_family(models: Sequence[Model], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+    """`predict_sweep` for models of mixed families, each of which sweeps its own."""
+    families = defaultdict(list)
+    for place, model in enumerate(models):
+        families[type(model)].append(place)
+    sweeps = [family.predict_sweep([models[at] for at in places], data, trials) for family, places in families.items()]
+    return merge_sweeps(sweeps, families.values())
+
+
+def merge_sweeps(sweeps: Sequence[Iterator[Floats]], places: Iterable[Sequence[int]]) -> Iterator[Floats]:
+    """One sweep from several over the same trials, each of which answers the models at some of the places."""
+    order = np.argsort([place for own in places for place in own])
+    return (np.concatenate(parts)[order] for parts in zip(*sweeps, strict=True))
+
+
+def _mean(rows: Iterable[Floats]) -> Floats:
+    """Summed in order, and without holding them all."""
+    total, count = np.zeros(1), 0
+    for row in rows:
+        with np.errstate(over="ignore", invalid="ignore"):
+            total, count = total + row, count + 1
+    return total / count

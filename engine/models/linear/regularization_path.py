@@ -1,0 +1,125 @@
+"""What the penalty does to the weights as λ changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.models.linear.fit import term_names
+from engine.models.linear.lasso import lasso
+from engine.models.linear.model import Linear
+from engine.models.linear.ridge import spectrum
+from engine.models.linear.solvers import weights_of
+from engine.models.linear.triangular import lengths, reciprocal
+
+SAMPLED_ROWS = 4000
+TIE = 1e-7
+"""Terms that enter or leave within this share of λ do so together."""
+
+
+@dataclass(frozen=True, eq=False)
+class WeightPath:
+    terms: tuple[str, ...]
+    weights: Floats
+    """A row for each λ."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    term: str
+    lam: float
+    enters: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Bowl:
+    """½ Σ (y − t)² = ½ wᵀ·gram·w − crossᵀw + ½ total"""
+
+    terms: tuple[str, ...]
+    gram: Floats
+    cross: Floats
+    total: float
+
+
+@work.session()
+def bowl(model: Linear, data: Data) -> Bowl:
+    system = model.system(data, predicts=False)
+    terms, target = system.terms[0][:, system.basis.in_use()], system.target[0]
+    return Bowl(term_names(system), terms.T @ terms, target @ terms, float(target @ target))
+
+
+@work.session()
+def weight_path(model: Linear, data: Data, lambdas: Sequence[float] | Floats) -> WeightPath:
+    system = model.system(data, predicts=False)
+    models = [replace(model.solved_directly(), lam=lam) for lam in lambdas]
+    weights = weights_of(system, models)
+    return WeightPath(term_names(system), weights[:, system.basis.in_use()])
+
+
+@work.session()
+def lambda_range(model: Linear, data: Data) -> tuple[float, float]:
+    """From a λ that has almost no effect to one that leaves almost nothing of the weights."""
+    sample = data
+    if data.rows > 2 * SAMPLED_ROWS:
+        sample = data.take(np.random.default_rng(0).integers(data.rows, size=SAMPLED_ROWS))
+    system = model.system(sample, predicts=False)
+    terms, target = system.leading(system.size)
+    singular, right, values = (array[0] for array in spectrum(terms, target))
+    if not singular.any():
+        return 1e-3, 1e3
+    spans = []
+    if model.share < 1:
+        # Ridge keeps σ² / (σ² + λ) of each direction. Those far weaker than any one term are not worth reaching.
+        sizes = lengths(terms[0])
+        weakest = max(singular[singular > 1e-13 * singular[0]].min(), 1e-5 * sizes[sizes > 0].min())
+        spans.append(np.array([weakest**2 / 100, singular[0] ** 2 * 100]) / (1 - model.share))
+    if model.share > 0 and (emptying := np.abs(target[0] @ terms[0]).max()) > 0:
+        # Here the penalty on the least-squares weights is a thousandth of what they explain.
+        slight = 1e-3 * (values @ values) / max(np.abs((values * reciprocal(singular)) @ right).sum(), 1e-300)
+        spans.append(np.array([np.clip(slight, 1e-9 * emptying, 1e-3 * emptying), emptying]) / max(model.share, 1e-100))
+    if not spans:
+        return 1e-3, 1e3
+    low, high = np.clip(np.min(spans, axis=0) * data.rows / sample.rows, [1e-300, 1e-297], [1e297, 1e300])
+    return float(low), float(high)
+
+
+@work.session()
+def entry_order(model: Linear, data: Data, most: int = 40) -> list[Entry]:
+    """The first few changes to the pure lasso's terms as λ falls.
+
+    The λ of the next change follows from the terms in use. What changes there is read from the exact solution just
+    below it, which settles ties that stepping one term at a time gets wrong.
+    """
+    system = model.system(data, predicts=False)
+    terms, target = (array[0] for array in system.leading(system.size))
+    lam = float(np.abs(target @ terms).max(initial=0))
+    floor = 1e-12 * lengths(terms).max(initial=0) * np.linalg.norm(system.target)
+    entries: list[Entry] = []
+    signs, below = np.zeros(system.size), TIE
+    while lam * (1 - below) > floor and len(entries) < most:
+        found = np.sign(lasso(system, system.size, 1.0, np.array([lam * (1 - below)]))[0, 0])
+        following = _next_change(terms, target, found, lam * (1 - below))
+        if (found == signs).all() and lam * (1 - 4 * below) > following:
+            below *= 4  # The change may still be smaller than rounding.
+            continue
+        for enters, in_use in ((False, signs), (True, found)):
+            entries += [Entry(system.layout.names[j], lam, enters) for j in np.flatnonzero((found != signs) * in_use)]
+        signs, lam, below = found, following, TIE
+    return entries[:most]
+
+
+def _next_change(terms: Floats, target: Floats, signs: Floats, lam: float) -> float:
+    """Between changes, the weights in use are w − λ·drift, and the other terms' slopes are slope + λ·tilt."""
+    active, idle = terms[:, signs != 0], terms[:, signs == 0]
+    scale = lengths(active)
+    solver = np.linalg.pinv(active / scale, rcond=1e-13) / scale[:, None]
+    weights, push = solver @ target, signs[signs != 0] @ solver
+    slope, tilt = (target - active @ weights) @ idle, push @ idle
+    # A term that the active ones span has no slope of its own, and stays tied or out for good.
+    slope *= np.abs(slope) > 1e-12 * lengths(idle) * np.linalg.norm(target)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        changes = np.concatenate([weights / (solver @ push), slope / (1 - tilt), -slope / (1 + tilt)])
+    return float(changes[changes < lam].max(initial=0))

@@ -1,0 +1,155 @@
+"""Nearest neighbours: the mean target of the k nearest training rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Data
+from engine.data.feature import Feature
+from engine.data.folds import Trial
+from engine.features.cycles import waves
+from engine.features.missing import filled, indicated_columns, medians, stored_columns
+from engine.files import stored_array
+from engine.messages import InputError, counted
+from engine.models.base import Model, Predictor, State
+
+LEVELS_APART = 2.0
+"""The squared distance between the indicators of any two different levels."""
+FARTHEST = 1e100
+"""In standard deviations. Beyond it every training row is as near as any other, and squares would overflow."""
+CELLS_PER_CALL = 10_000_000
+QUERIES_PER_TASK = 1_000
+
+
+@dataclass(frozen=True)
+class Neighbors(Model):
+    """Distances are Euclidean, over standardised numbers. Rows that tie for the last places share them equally."""
+
+    family = "knn"
+
+    neighbors: int = 5
+
+    def check(self, data: Data, training_rows: int) -> None:
+        if self.neighbors > training_rows:
+            raise InputError(
+                f"--neighbors {self.neighbors} is more than the {counted(training_rows, 'training row')} here. "
+                f"Use {training_rows} or fewer."
+            )
+
+    def train(self, data: Data) -> "NeighborsFit":
+        self.check(data, data.rows)
+        fill = medians(data.X)
+        numbers = filled(data.X, fill)
+        work.checkpoint()
+        centre, span = numbers.mean(axis=0), np.ptp(numbers, axis=0)
+        # Dividing by the span first keeps squares in range, and gives a constant column a scale of exactly 0.
+        scale = span * ((numbers - centre) / np.where(span, span, 1)).std(axis=0)
+        work.checkpoint()
+        learned = fill, centre, scale, indicated_columns(data.X, data.features)
+        return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), *learned)
+
+    @classmethod
+    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+        ks, order = np.unique([model.neighbors for model in models], return_inverse=True)
+        largest = cls(int(ks[-1]))
+
+        def run(index: int) -> Floats:
+            trial = trials[index]
+            return largest.train(data.take(trial.train)).means(data.X[trial.test], ks)[order]
+
+        return work.parallel_map(run, range(len(trials)))
+
+
+@dataclass(eq=False, repr=False)
+class NeighborsFit(Predictor):
+    kind = "knn"
+
+    features: tuple[Feature, ...]
+    neighbors: int
+    X: Floats
+    y: Floats
+    fill: Floats
+    centre: Floats
+    scale: Floats
+    indicated: tuple[int, ...]
+    """The numbers for which being missing counts as a difference of level."""
+
+    def __post_init__(self) -> None:
+        self._is_category = np.array([feature.kind == "category" for feature in self.features])
+        self._cycles = [place for place, feature in enumerate(self.features) if feature.kind == "cycle"]
+        self._divisor = np.where(self.scale > 0, self.scale, np.inf)  # A constant column counts for nothing.
+        self._budget = CELLS_PER_CALL // (len(self.features) + 2)
+        with np.errstate(over="ignore"):
+            offsets = np.minimum(np.abs(self.centre) / self._divisor, FARTHEST)[~self._is_category]
+        # How far rounding in the features' own units may have moved a distance.
+        self._slack = min(1e-4, 1e-11 + 8 * 2.0**-52 * float(np.linalg.norm(offsets)))
+        self._tree = self._build_tree()
+
+    def evaluate(self, X: Floats) -> Floats:
+        return self.means(X, np.array([self.neighbors])).ravel()
+
+    def means(self, X: Floats, ks: Ints) -> Floats:
+        """A row of predictions for each of the rising `ks`, from one search."""
+        from engine.models.neighbors.kernel import LEAF_SIZE, average_nearest
+
+        tree, slack = self._tree, self._slack
+        nodes = tree[3]
+
+        def search(rows: Floats) -> Floats:
+            queries, means, done = self._placed(rows), np.empty((len(ks), len(rows))), 0
+            scratch = np.empty(ks[-1]), np.empty(LEAF_SIZE), np.empty(3 * len(self.y)), np.empty(2 * len(nodes) + 2)
+            rings = np.zeros((2, 3, len(ks) + 1))
+            while done < len(rows):
+                work.checkpoint()
+                done = average_nearest(queries, tree, ks, slack, scratch, rings, means, done, self._budget)
+            return means
+
+        return np.hstack(list(work.parallel_map(search, np.array_split(X, len(X) // QUERIES_PER_TASK + 1))))
+
+    def _placed(self, X: Floats) -> Floats:
+        """Coordinates. Levels are put far enough apart that any two reach the cap, with the unknown one at -1."""
+        with np.errstate(over="ignore"):
+            numbers = (filled(X, self.fill) - self.centre) / self._divisor
+            places = np.where(self._is_category, LEVELS_APART * np.where(np.isnan(X), -1, X), numbers)
+        if self._cycles or self.indicated:
+            sines, cosines = waves(X.T[self._cycles], 1).transpose(1, 2, 0)
+            places[:, self._cycles] = sines
+            places = np.hstack([places, cosines, LEVELS_APART * np.isnan(X[:, list(self.indicated)])])
+        return np.ascontiguousarray(np.fmax(np.fmin(places, FARTHEST), -FARTHEST))
+
+    def _build_tree(self) -> tuple[Floats, Floats, Floats, Ints, Floats]:
+        """It is never stored, so that a model file holds no index to trust."""
+        from engine.models.neighbors.kernel import LEAF_SIZE, STOP, split_nodes
+
+        points, y = self._placed(self.X).T.copy(), self.y.copy()
+        is_level = [*self._is_category, *[False] * len(self._cycles), *[True] * len(self.indicated)]
+        caps = np.where(is_level, LEVELS_APART, np.inf)
+        room = 4 * len(y) // LEAF_SIZE + 3
+        nodes, boxes = np.zeros((room, 4), np.int64), np.zeros((room, 2, len(points)))
+        nodes[0, STOP], done, used = len(y), 0, 1
+        while done < used:
+            work.checkpoint()
+            if used + 2 > len(nodes):
+                nodes, boxes = np.concatenate([nodes, nodes]), np.concatenate([boxes, boxes])
+            done, used = split_nodes(points, y, caps, nodes, boxes, done, used, self._budget)
+        return points, y, caps, nodes, boxes
+
+    def state(self) -> State:
+        return {name: getattr(self, name) for name in ("neighbors", "X", "y", "fill", "centre", "scale", "indicated")}
+
+    @classmethod
+    def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
+        neighbors, X, y = state["neighbors"], state["X"], stored_array(state["y"], np.float64, None)
+        stored_array(np.nan_to_num(X), np.float64, len(y), len(features))
+        if type(neighbors) is not int or not 1 <= neighbors <= len(y):
+            raise ValueError("the number of neighbours is out of range")
+        fill, centre, scale = (
+            stored_array(state[name], np.float64, len(features)) for name in ("fill", "centre", "scale")
+        )
+        return cls(
+            features, neighbors, np.asarray(X), y, fill, centre, scale, stored_columns(state["indicated"], features)
+        )

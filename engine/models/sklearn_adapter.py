@@ -1,0 +1,113 @@
+"""Other libraries' models: anything with scikit-learn's `fit` and `predict`."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from engine import limits
+from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.data.feature import Feature
+from engine.data.folds import Trial
+from engine.features.missing import filled, indicated_columns, medians
+from engine.messages import InputError, counted, unknown
+from engine.models.base import Model, Predictor, State
+
+
+def as_model(candidate: Any) -> Model:
+    if isinstance(candidate, Model):
+        return candidate
+    if isinstance(candidate, type):
+        raise InputError(f"{candidate.__name__} is a class, not a model. Make one with {candidate.__name__}().")
+    if not all(callable(getattr(candidate, method, None)) for method in ("fit", "predict")):
+        raise InputError(f"A model needs fit and predict methods, which this {type(candidate).__name__} lacks.")
+    return Outside(candidate)
+
+
+@dataclass(frozen=True)
+class Outside(Model):
+    """Each fit is made on a copy, so the estimator itself never changes."""
+
+    family = "outside"
+
+    estimator: Any
+    seed: int = 0
+
+    # Estimators need not be hashable or comparable, so they go by identity.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outside) and other.estimator is self.estimator and other.seed == self.seed
+
+    def __hash__(self) -> int:
+        return hash((id(self.estimator), self.seed))
+
+    def parameters(self) -> dict[str, Any]:
+        """Those that can be set, by scikit-learn's names, such as `alpha` or `ridge__alpha`."""
+        settable = hasattr(self.estimator, "get_params") and hasattr(self.estimator, "set_params")
+        return dict(self.estimator.get_params()) if settable else {}
+
+    def with_parameter(self, name: str, value: Any) -> Self:
+        if not (known := self.parameters()):
+            raise InputError(f"{type(self.estimator).__name__} offers no parameters through get_params and set_params.")
+        if name not in known:
+            raise unknown("parameter", name, known)
+        estimator = copy.deepcopy(self.estimator)
+        estimator.set_params(**{name: value})
+        return replace(self, estimator=estimator)
+
+    def train(self, data: Data) -> "OutsideFit":
+        estimator = copy.deepcopy(self.estimator)
+        for name, state in self.parameters().items():
+            # An unset state is set too, so that a study gives the same numbers every time.
+            if name.rpartition("__")[2] == "random_state" and (self.seed or state is None):
+                own = int(state) if isinstance(state, Integral) else 0
+                estimator.set_params(**{name: (own + self.seed) % 2**32})
+        fit = OutsideFit(data.features, medians(data.X), indicated_columns(data.X, data.features), estimator)
+        estimator.fit(fit.inputs(data.X), data.y.copy())
+        return fit
+
+    @classmethod
+    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+        """One trial at a time, which keeps unknown code on the calling thread."""
+        for trial in trials:
+            yield from super().predict_sweep(models, data, [trial])
+
+
+@dataclass(eq=False, repr=False)
+class OutsideFit(Predictor):
+    kind = "outside"
+
+    features: tuple[Feature, ...]
+    fill: Floats
+    indicated: tuple[int, ...]
+    estimator: Any
+
+    def inputs(self, X: Floats) -> Floats:
+        """A new array, with missing numbers filled and indicated, and an indicator for each level of a category."""
+        width = sum(len(feature.levels) or 1 for feature in self.features)
+        limits.require(len(X) * width, limits.CELLS, "cells", "Leave out the categories with most levels.")
+        numbers = filled(X, self.fill)
+        columns = [
+            X[:, [place]] == np.arange(len(feature.levels)) if feature.levels else numbers[:, [place]]
+            for place, feature in enumerate(self.features)
+        ]
+        return np.hstack([*columns, np.isnan(X[:, list(self.indicated)])], dtype=np.float64)
+
+    def evaluate(self, X: Floats) -> Floats:
+        if not len(X):
+            return np.empty(0)
+        predictions = np.asarray(self.estimator.predict(self.inputs(X)), dtype=np.float64).ravel()
+        if len(predictions) != len(X):
+            given = counted(len(predictions), "prediction")
+            raise InputError(f"{type(self.estimator).__name__} gave {given} for {counted(len(X), 'row')}.")
+        return predictions
+
+    def state(self) -> NoReturn:
+        raise InputError(f"{type(self.estimator).__name__} cannot go in a model file. Save it with its own library.")
+
+    @classmethod
+    def restore(cls, state: State, features: tuple[Feature, ...]) -> NoReturn:
+        raise ValueError("model files never hold other libraries' models")

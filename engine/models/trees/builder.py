@@ -1,0 +1,95 @@
+"""Training rows, sorted once, from which any number of trees are grown in batches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats
+from engine.data.feature import Feature
+from engine.models.trees.arrays import NODE, Counts, Grove
+from engine.models.trees.encoding import Ordering
+from engine.models.trees.workspace import Rules, Scratch, scratch_for, unranked
+
+BATCH_STEPS = 4_000_000
+"""A few milliseconds of work: enough to hide the cost of a call, and little enough to share among CPUs."""
+PARALLEL_SORT_ROWS = 4_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides which trees grow."""
+
+    trees: int
+    depth: int
+    min_leaf: int
+    features_per_split: int
+    seed: int
+    resampled: bool
+
+    def most_nodes(self, rows: int) -> int:
+        """In one tree."""
+        return 2 * min(max(1, rows // self.min_leaf), 1 << min(self.depth, 31)) - 1
+
+    def steps(self, rows: int, width: int) -> int:
+        """Roughly the nanoseconds that one tree takes."""
+        return rows * (width + 4) * (1 + min(self.depth, rows.bit_length()))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    grove: Grove
+    counts: Counts
+    gains: Floats
+    """The squared error that each feature's splits removed, in arbitrary units."""
+
+
+class Nursery:
+    def __init__(self, X: Floats, y: Floats, features: tuple[Feature, ...]) -> None:
+        from engine.models.trees.grow_kernel import rank_feature
+
+        self.ordering = Ordering.learn(X, y, features)
+        self.X = self.ordering.apply(X)
+        self._training = training = unranked(self.X, y)
+        self._idle: list[Scratch] = []
+
+        def rank(feature: int) -> None:
+            work.checkpoint()
+            values = training.X[:, feature].copy()
+            rank_feature(values, values.argsort(), feature, training)
+
+        list((work.parallel_map if len(y) > PARALLEL_SORT_ROWS else map)(rank, range(self.X.shape[1])))
+
+    def grow(self, recipe: Recipe) -> Iterator[Batch]:
+        """The trees in order."""
+        size = max(1, BATCH_STEPS // recipe.steps(*self.X.shape))
+        batches = [range(recipe.trees)[first : first + size] for first in range(0, recipe.trees, size)]
+        return work.parallel_map(lambda trees: self._batch(recipe, trees), batches)
+
+    def _batch(self, recipe: Recipe, trees: range) -> Batch:
+        from engine.models.trees.grow_kernel import grow_trees
+
+        rows, width = self.X.shape
+        nodes, starts = np.empty(len(trees) * recipe.most_nodes(rows), NODE), np.zeros(len(trees) + 1, np.int64)
+        counts, gains = bootstrap_counts(recipe, trees, rows), np.zeros(width)
+        # Indicators of missing values widen the table, and the same share of it is tried.
+        rules = Rules(recipe.depth, recipe.min_leaf, recipe.features_per_split * width // len(self.ordering.fill))
+        try:
+            scratch = self._idle.pop()  # Fresh memory is slow the first time it is touched.
+        except IndexError:
+            scratch = scratch_for(self._training)
+        grow_trees(self._training, counts, recipe.seed, trees.start, rules, scratch, (nodes, starts, gains))
+        self._idle.append(scratch)
+        nodes.resize(starts[-1], refcheck=False)
+        return Batch(Grove(nodes, starts), counts, gains)
+
+
+def bootstrap_counts(recipe: Recipe, trees: range, rows: int) -> Counts:
+    from engine.models.trees.grow_kernel import draw_rows
+
+    if not recipe.resampled:
+        return np.ones((len(trees), rows), np.uint8)
+    counts = np.zeros((len(trees), rows), np.uint8)
+    draw_rows(recipe.seed, trees.start, counts)
+    return counts

@@ -1,0 +1,1 @@
+"""The error as bias, variance and noise."""

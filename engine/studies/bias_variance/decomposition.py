@@ -1,0 +1,166 @@
+"""Bias², variance and noise, at one setting or along a knob."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from engine import knobs, limits
+from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.data.folds import Scheme, check_scheme, make_folds
+from engine.messages import Note
+from engine.metrics import Loss
+from engine.models.base import Model
+from engine.studies.bias_variance.halves import default_halvings, split_by_halves
+from engine.studies.bias_variance.noise import estimate_noise
+from engine.studies.bias_variance.simulation import Parts, Pointwise, default_repeats, simulate
+from engine.studies.curves import ErrorCurve
+from engine.studies.members import Members
+from engine.studies.results import Pace, Scored, error_rate
+from engine.studies.sweeps import Case, Sweep, plan
+
+MOST_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Split(Scored):
+    """A figure that depends on the knob is an array when there is one to go `over`; otherwise it is a number."""
+
+    JSON_FIELDS = (
+        "over", "values", "loss", "bias2", "variance", "noise", "total", "unstable", "repeats",
+        "bias2_plus_noise", "noise_at_most", "rows_per_fit", "cv_mse", "cv_error_rate", "rho", "member_variance",
+    )  # fmt: skip
+
+    over: str | None
+    values: list[Any] | None
+    bias2: Any = None
+    variance: Any
+    noise: Any = None
+    total: Any
+    unstable: Any
+    repeats: int
+    bias2_plus_noise: Any = None
+    noise_at_most: float | None = None
+    rows_per_fit: Any = None
+    cv_mse: Any = None
+    """On a table, the error at full size, where `total` is the error of fits to `rows_per_fit` rows."""
+    rho: Any = None
+    member_variance: Any = None
+    pointwise: Pointwise | None = None
+
+    cv_error_rate = error_rate("cv_mse")
+
+    def beside(self, curve: ErrorCurve) -> "Split":
+        """With what cross-validation at full size adds to a table's split."""
+        if self.bias2_plus_noise is None or (best := curve.best_index) is None:
+            return self
+        cv, cv_se = curve.errors.cv, np.nan_to_num(curve.errors.cv_se, posinf=0)
+        full_size = cv if self.over else float(cv[0])
+        return replace(self, cv_mse=full_size, noise_at_most=float(cv[best] + 1.645 * cv_se[best]))
+
+
+def split_study(
+    model: Model,
+    data: Data,
+    over: str | None,
+    values: Iterable[Any] | None,
+    repeats: int | None,
+    cv: Scheme,
+    loss: Loss,
+    seed: int,
+) -> Iterator[Split]:
+    data, cv = loss.prepared(data), check_scheme(cv)
+    repeats = None if repeats is None else knobs.REPEATS.check(repeats)
+    if data.problem is None:
+        folds = make_folds(data, cv, seed)
+        folds = folds if len(folds) <= MOST_FOLDS else make_folds(data, MOST_FOLDS, seed)
+    sweep = plan(model, data, over, values, data.rows if data.problem else folds.fewest_training_rows // 2)
+    counts = [repeats or (default_repeats if data.problem else default_halvings)(case.data) for case in sweep.cases]
+    _check(sweep, counts)
+    noise = estimate_noise(data, seed) if data.problem is None and loss is Loss.SQUARED else None
+
+    pace = Pace()
+    done: list[_Measured] = []
+    for case, count in zip(sweep.cases, counts, strict=True):
+        members = Members(case.models)
+        if (problem := case.data.problem) is None:
+            study = split_by_halves(replace(case, models=members.fitted), folds, count, loss, seed)
+        else:
+            study = simulate(members.fitted, problem, problem.probes(), case.data.rows, count, loss, seed)
+        for parts in study:
+            latest = _Measured(case, members, parts)
+            if pace.due(progress := (len(done) + parts.progress) / len(sweep.cases)):
+                yield replace(_assemble(sweep, [*done, latest], noise, loss), progress=progress)
+        done.append(latest)
+    result = _assemble(sweep, done, noise, loss)
+    yield result.noting(*data.notes, *_notes(result))
+
+
+def _check(sweep: Sweep, repeats: list[int]) -> None:
+    fits = [count * len(case.models) for case, count in zip(sweep.cases, repeats, strict=True)]
+    rows = sum(count * case.share * case.data.rows for case, count in zip(sweep.cases, fits, strict=True))
+    remedy = "Use fewer --repeats or --values."
+    limits.require(sum(fits), limits.FITS, "fits (repeats × values)", remedy)
+    limits.require(rows, limits.FITTED_ROWS, "fitted rows (repeats × values × rows)", remedy)
+    for case in sweep.cases:
+        for model in case.models:
+            model.check(case.data, case.data.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class _Measured:
+    case: Case
+    members: Members
+    parts: Parts
+
+    def columns(self, loss: Loss) -> dict[str, Floats]:
+        """Each figure for each of the case's own models."""
+        count = len(self.case.models)
+        names = ("bias", "variance", "unstable", "noise", "rows_per_fit")
+        found = {name: np.broadcast_to(getattr(self.parts, name), len(self.members.fitted))[:count] for name in names}
+        return found | (self.members.figures(self.parts.variance) if loss is Loss.SQUARED else {})
+
+
+def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, loss: Loss) -> Split:
+    pieces = [item.columns(loss) for item in measured]
+    pending = len(sweep.values) - sum(len(piece["bias"]) for piece in pieces)
+    found = {name: np.concatenate([*(piece[name] for piece in pieces), [np.nan] * pending]) for name in pieces[0]}
+    bias, variance, unstable = found["bias"], found["variance"], found["unstable"] == 1
+
+    def along(series: Any, varies: bool = True) -> Any:
+        return series if sweep.over and varies else series[0].item()
+
+    figures: dict[str, Any] = {"variance": along(variance), "unstable": along(unstable)}
+    if sweep.cases[0].data.problem is not None:
+        figures |= {"bias2": along(bias), "noise": along(found["noise"], sweep.knob is knobs.NOISE)}
+        with np.errstate(over="ignore"):
+            figures["total"] = along(bias + variance + found["noise"])
+    else:
+        rows = along(np.nan_to_num(found["rows_per_fit"]).astype(int), sweep.knob is knobs.ROWS)
+        with np.errstate(over="ignore", invalid="ignore"):
+            figures |= {"bias2_plus_noise": along(bias), "total": along(bias + variance), "rows_per_fit": rows}
+        if noise is not None:
+            # Noise cannot exceed any model's bias² plus noise; a wild model's figure is too rough to count.
+            noise = max(0.0, float(np.min(bias, initial=noise, where=~unstable & (bias >= variance / 10))))
+            noise = noise if sweep.over else min(noise, max(float(bias[0]), 0.0))
+            figures |= {"noise": noise, "bias2": along(np.maximum(bias - noise, 0))}
+    by_size = sweep.knob is sweep.cases[0].models[0].size_knob
+    figures |= {name: along(found[name], not by_size) for name in ("rho", "member_variance") if name in found}
+    last = measured[-1].parts
+    values, pointwise = (sweep.values, None) if sweep.over else (None, last.pointwise)
+    return Split(over=sweep.over, values=values, loss=loss, repeats=last.repeats, pointwise=pointwise, **figures)
+
+
+def _notes(split: Split) -> Iterator[Note]:
+    if np.any(split.unstable):
+        yield Note("unstable", "A few training sets carry most of the variance, so its size changes from run to run.")
+    if split.loss is Loss.ZERO_ONE:
+        meaning = "bias is the majority prediction's, and variance is net, so it can be negative"
+        yield Note("zero-one-split", f"The parts are error rates, not squares: {meaning}.")
+    if split.rows_per_fit is not None:
+        size = f"{split.rows_per_fit:,} rows" if np.ndim(split.rows_per_fit) == 0 else "half of each training set"
+        yield Note("half-size", f"The split is for fits to {size}: it compares disjoint halves of the training rows.")
+        if split.noise is None and split.loss is Loss.SQUARED:
+            yield Note("noise-unknown", "Bias² and noise cannot be told apart without one feature or repeated inputs.")

@@ -1,0 +1,106 @@
+"""Variance on a table: fit two disjoint halves of the training rows, and compare them on held-out rows."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Data
+from engine.data.folds import Folds, Trial
+from engine.messages import InputError
+from engine.metrics import Loss
+from engine.studies.bias_variance.simulation import Parts, carried_by_few
+from engine.studies.results import Pace
+from engine.studies.sweeps import Case
+
+JUDGING_ROWS = 20_000
+"""More held-out rows than this in a fold would change nothing that is shown."""
+HALVINGS_AT_ONCE = 50
+ROWS_AT_ONCE = 5_000_000
+
+
+def default_halvings(data: Data) -> int:
+    return 50 if data.rows <= 1000 else 20 if data.rows <= 5000 else 10 if data.rows <= 15_000 else 5
+
+
+def halve(data: Data, rows: Ints, rng: Generator) -> tuple[Ints, Ints]:
+    """Two disjoint halves of the rows. A group stays whole, or the halves would not be independent."""
+    units = np.arange(len(rows)) if data.groups is None else np.unique(data.groups[rows], return_inverse=True)[1]
+    count = int(units.max()) + 1
+    if count < 2:
+        kind = "rows" if data.groups is None else "groups"
+        raise InputError(f"There are too few {kind} to split the error: each training set must divide in two.")
+    place = rng.permutation(count)[units]
+    return rows[place < count // 2], rows[(place >= count // 2) & (place < count // 2 * 2)]
+
+
+class _Ballot:
+    """Under 0-1 loss, how the fits of one fold voted on its held-out rows."""
+
+    def __init__(self, targets: Floats) -> None:
+        self.targets, self.votes, self.pairs = targets, np.zeros(1), 0
+
+    def add(self, first: Floats, second: Floats) -> None:
+        self.votes, self.pairs = self.votes + first + second, self.pairs + 1
+
+    def errors(self) -> Floats:
+        """Each model's count of the majority's mistakes, once for each pair. A tied vote is half a mistake."""
+        majority = (np.sign(self.votes - self.pairs) + 1) / 2
+        return np.asarray(self.pairs * np.abs(majority - self.targets).sum(axis=1))
+
+
+def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: int) -> Iterator[Parts]:
+    models, data = case.models, case.data
+    halvings = math.ceil(repeats / len(folds)) * len(folds)
+    rng, pace = np.random.default_rng([seed, 8]), Pace()
+    judges = [np.sort(rng.permutation(fold.test)[:JUDGING_ROWS]) for fold in folds]
+    trains = [case.thinned(fold.train, seed) for fold in folds]
+    shared: list[Floats] = []
+    spreads: list[Floats] = []
+    judged = fitted = 0
+    ballots = [_Ballot(data.y[rows]) for rows in judges]
+
+    negligible = 1e-20 * max(data.y.var(), 1e-8 * np.square(data.y).mean())
+
+    def parts() -> Parts:
+        with np.errstate(all="ignore"):
+            bias, variance = np.sum(shared, axis=0) / judged, np.sum(spreads, axis=0) / judged
+        unstable = (carried_by_few(np.array(spreads)) | (bias < -0.01 * variance)) & ~(variance <= negligible)
+        if loss is Loss.ZERO_ONE:
+            # As Domingos does: the majority's error, and what dissent from it adds on balance.
+            majority = np.sum([ballot.errors() for ballot in ballots if ballot.pairs], axis=0) / judged
+            bias, variance, unstable = majority, bias + variance - majority, np.zeros_like(unstable)
+        return Parts(
+            bias=bias,
+            variance=variance,
+            noise=math.nan,
+            unstable=unstable,
+            repeats=len(spreads),
+            rows_per_fit=round(fitted / len(spreads) / 2),
+            progress=len(spreads) / halvings,
+        )
+
+    at_once = min(HALVINGS_AT_ONCE, 1 + ROWS_AT_ONCE // data.rows)
+    for start in range(0, halvings, at_once):
+        trials = [
+            Trial(half, judges[turn % len(folds)], 2 * turn + side + 1)
+            for turn in range(start, min(start + at_once, halvings))
+            for side, half in enumerate(halve(data, trains[turn % len(folds)], rng))
+        ]
+        for model in models:
+            model.check(data, min(len(trial.train) for trial in trials))
+        fits = map(loss.decisions, models[0].predict_sweep(models, data, trials))
+        for first, second, a, b in zip(trials[::2], trials[1::2], fits, fits, strict=True):
+            target = data.y[first.test]
+            if loss is Loss.ZERO_ONE:
+                ballots[len(spreads) % len(folds)].add(a, b)
+            with np.errstate(all="ignore"):
+                shared.append(((target - a) * (target - b)).sum(axis=1))
+                spreads.append(((a - b) ** 2).sum(axis=1) / 2)
+            judged += len(target)
+            fitted += len(first.train) + len(second.train)
+            if pace.due(len(spreads) / halvings):
+                yield parts()
+    yield parts()

@@ -1,0 +1,134 @@
+"""Bias, variance and noise where the truth is known: fit many fresh training sets and watch the predictions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.data.dataset import Data
+from engine.data.folds import Trial
+from engine.data.problems import FEW_CELLS, Problem
+from engine.metrics import Loss
+from engine.models.base import Model
+from engine.studies.results import Pace, Result
+
+POOLED_CELLS = 400_000
+KEPT_PREDICTIONS = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pointwise:
+    """One model's behaviour at each of the inputs `X`."""
+
+    X: Floats
+    truth: Floats
+    fits: Floats
+    """The predictions of the first few fits, a row each."""
+    mean: Floats
+    bias2: Floats
+    variance: Floats
+    noise: Floats
+    tested: float
+    """The kept fits' mean loss on fresh noisy targets: a check on the sum of the parts."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Parts(Result):
+    """A split of each model's error. On a table the first part also holds the noise, and `noise` is NaN."""
+
+    bias: Floats
+    variance: Floats
+    noise: float
+    unstable: Bools
+    repeats: int
+    rows_per_fit: int
+    pointwise: Pointwise | None = None
+    """For the first model."""
+
+
+def default_repeats(data: Data) -> int:
+    cells = data.X.size
+    return 2000 if cells <= FEW_CELLS else 200 if cells <= 500 else 100 if cells <= 10_000 else 20
+
+
+def carried_by_few(spreads: Floats) -> Bools:
+    """Whether one fit in fifty carries most of the spread, so that the variance changes from run to run."""
+    with np.errstate(all="ignore"):
+        worst = np.sort(spreads, axis=0)[-max(1, len(spreads) // 50) :].sum(axis=0)
+        total = spreads.sum(axis=0)
+    return np.asarray((len(spreads) >= 20) & (worst > total / 2) | ~np.isfinite(total))
+
+
+def simulate(
+    models: Sequence[Model], problem: Problem, X: Floats, rows: int, repeats: int, loss: Loss, seed: int
+) -> Iterator[Parts]:
+    """Over the inputs X, which are usually the problem's probes."""
+    fits = map(loss.decisions, _fits(models, problem, X, rows, repeats, seed))
+    first = list(islice(fits, 3))
+    # Sums are taken about a typical fit: that avoids cancellation, and shows which fits are far from the rest.
+    typical = np.median(first, axis=0)
+    gaps, squares = np.zeros((2, len(models), len(X)))
+    spreads: list[Floats] = []
+    kept: list[Floats] = []
+
+    def parts() -> Parts:
+        count, truth = len(spreads), problem.truth(X)
+        with np.errstate(all="ignore"):
+            mean = typical + gaps / count
+            if loss is Loss.ZERO_ONE:
+                bias, variance, noise = _domingos(mean, truth)
+            else:
+                variance = np.maximum(squares - gaps**2 / count, 0) / (count - 1)
+                bias, noise = (mean - truth) ** 2 - variance / count, problem.noise_variance(X)
+            mean_bias, mean_variance = np.maximum(bias.mean(axis=1), 0), variance.mean(axis=1)
+            shown = np.array(kept)
+            targets = problem.targets(np.random.default_rng([seed, 12]), X, len(shown))
+            tested = float(loss.of(shown, targets).mean())
+        wobbles = ~(mean_variance <= 1e-20 * truth.var())
+        return Parts(
+            bias=mean_bias,
+            variance=mean_variance,
+            noise=float(noise.mean()),
+            unstable=carried_by_few(np.array(spreads)) & wobbles & (loss is Loss.SQUARED),
+            repeats=count,
+            rows_per_fit=rows,
+            pointwise=Pointwise(X, truth, shown, mean[0], np.maximum(bias[0], 0), variance[0], noise, tested),
+            progress=count / repeats,
+        )
+
+    pace = Pace()
+    for fit in chain(first, fits):
+        with np.errstate(all="ignore"):
+            gap = fit - typical
+            gaps += gap
+            gap *= gap
+            squares += gap
+            spreads.append(gap.sum(axis=1))
+        if len(kept) * len(X) < KEPT_PREDICTIONS:
+            kept.append(fit[0].copy())
+        if len(spreads) >= len(first) and pace.due(len(spreads) / repeats):
+            yield parts()
+    yield parts()
+
+
+def _fits(models: Sequence[Model], problem: Problem, X: Floats, rows: int, repeats: int, seed: int) -> Iterator[Floats]:
+    """Each training set's predictions at X. Sets are drawn a poolful at a time, so that a family can batch them."""
+    per_pool = max(2, POOLED_CELLS // (rows * problem.width))
+    for start in range(0, repeats, per_pool):
+        count = min(per_pool, repeats - start)
+        sets = problem.training_sets(count, rows, seed, 6, start)
+        pool = sets.changed(X=np.vstack([sets.X, X]), y=np.concatenate([sets.y, problem.truth(X)]))
+        probes = np.arange(sets.rows, pool.rows)
+        trains = np.arange(sets.rows).reshape(count, rows)
+        trials = [Trial(train, probes, salt) for salt, train in enumerate(trains, start + 1)]
+        yield from models[0].predict_sweep(models, pool, trials)
+
+
+def _domingos(votes: Floats, chance: Floats) -> tuple[Floats, Floats, Floats]:
+    """Bias, net variance and noise of 0-1 loss (Domingos, 2000), weighted so that they sum to the error rate."""
+    noise = np.minimum(chance, 1 - chance)
+    biased = (votes > 0.5) != (chance > 0.5)
+    dissent = np.minimum(votes, 1 - votes)
+    return (1 - 2 * noise) * biased, (1 - 2 * noise) * np.where(biased, -dissent, dissent), noise

@@ -1,0 +1,156 @@
+"""Training, held-out and test errors of several models on the same folds."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine import limits
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Data
+from engine.data.folds import Folds, Scheme, Trial, make_folds, no_folds
+from engine.messages import Note, listed
+from engine.metrics import Loss
+from engine.models.base import Scores
+from engine.models.linear import Linear
+from engine.studies.results import Pace, Result
+from engine.studies.sweeps import Case
+
+HOLDOUT_PARTS = 20
+KEPT_PARTS = 2_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Errors(Result):
+    """Mean losses, one for each model; NaN where a figure does not apply or is not known yet."""
+
+    train: Floats
+    cv: Floats
+    cv_se: Floats
+    test: Floats
+    oob: Floats
+    parts: Floats
+    """A row for each fold, or for each slice of a holdout set: what paired comparisons rest on."""
+
+
+def folds_for(data: Data, cv: Scheme, seed: int) -> Folds:
+    """As `make_folds`, except that a single row is not an error unless validation was asked for."""
+    return no_folds(data) if cv is None and data.rows < 2 else make_folds(data, cv, seed)
+
+
+def standard_error(values: Floats) -> float:
+    """Of their mean, without squaring anything large. 0 when there is no spread to go by."""
+    scale = float(np.abs(values).max())
+    if len(values) < 2 or not 0 < scale < math.inf:
+        return 0.0
+    return scale * float(np.std(values / scale, ddof=1)) / math.sqrt(len(values))
+
+
+def check(case: Case, folds: Folds) -> None:
+    data = case.data
+    for model in case.models:
+        model.check(data, max(1, round(case.share * folds.fewest_training_rows)))
+        if not (folds.leaves_one_out and case.share == 1 and model.leaves_one_out_at_once(data)):
+            limits.require(len(folds), limits.REFITS, "refits, one a fold,", "Use fewer folds, such as --cv 10.")
+    if not isinstance(case.models[0], Linear):
+        held = data.rows + (data.test.rows if data.test else 0)
+    else:  # It works through the rows in blocks, unless asked for predictions.
+        held = 0 if _is_plain(case, folds) else int(folds.held_out.max(initial=0))
+    limits.require(len(case.models) * held, limits.PREDICTIONS, "predictions (values × rows)", "Use fewer --values.")
+    if case.share < 1:
+        limits.require(len(folds) * data.rows, limits.CELLS, "cells (folds × rows)", "Use fewer folds.")
+
+
+def unseen_level_notes(data: Data, folds: Folds) -> tuple[Note, ...]:
+    """About the levels that some fold holds out although its training rows lack them."""
+    unseen = []
+    for feature, codes in zip(data.features, data.X.T, strict=True):
+        if feature.levels:
+            known = ~np.isnan(codes)
+            levels, of_row = codes[known].astype(np.int64), folds.of_row[known]
+            first, last = np.full(len(feature.levels), len(folds)), np.full(len(feature.levels), -1)
+            np.minimum.at(first, levels, of_row)
+            np.maximum.at(last, levels, of_row)
+            alone = (first >= 0) & (first <= last if folds.forward else first == last)
+            unseen += [f"{feature.name}={feature.levels[level]}" for level in np.flatnonzero(alone)]
+    if not unseen:
+        return ()
+    named = listed([repr(level) for level in unseen])
+    return (Note("unseen-in-fold", f"Some held-out rows have a level that their training rows lack: {named}."),)
+
+
+def validate(case: Case, folds: Folds, loss: Loss, seed: int, folds_only: bool = False) -> Iterator[Errors]:
+    """With `folds_only`, the fit to all rows is skipped where that saves time."""
+    check(case, folds)
+    tally, pace = _Tally(len(case.models), _part_sizes(folds)), Pace()
+    for scores in _scores(case, folds, loss, seed, folds_only):
+        tally.add(scores)
+        if pace.due(tally.progress):
+            yield tally.errors()
+    yield tally.errors(1.0)
+
+
+def _is_plain(case: Case, folds: Folds) -> bool:
+    """Whether the family's own scoring applies."""
+    return case.share == 1 and len(folds) != 1
+
+
+def _part_sizes(folds: Folds) -> Ints:
+    if len(folds) != 1:
+        return folds.held_out
+    rows = int(folds.held_out[0])
+    return np.array([len(part) for part in np.array_split(np.arange(rows), min(rows, HOLDOUT_PARTS))])
+
+
+def _scores(case: Case, folds: Folds, loss: Loss, seed: int, folds_only: bool) -> Iterator[Scores]:
+    family, data = type(case.models[0]), case.data
+    if _is_plain(case, folds) and (family is Linear or not folds_only):
+        yield from family.score_sweep(case.models, data, folds, loss)
+        return
+    if not folds_only:
+        used = data if case.share == 1 else data.take(case.thinned(np.arange(data.rows), seed))
+        yield from family.score_sweep(case.models, used, no_folds(used), loss)
+    trials = [Trial(case.thinned(fold.train, seed), fold.test) for fold in folds]
+    for trial, predictions in zip(trials, family.predict_sweep(case.models, data, trials), strict=True):
+        # One holdout set has no folds to take a spread from, so its slices stand in for them.
+        slices = min(len(trial.test), HOLDOUT_PARTS) if len(folds) == 1 else 1
+        parts = zip(*(np.array_split(each, slices, axis=-1) for each in (predictions, data.y[trial.test])), strict=True)
+        yield Scores(folds=np.array([loss.mean(*part) for part in parts]))
+
+
+class _Tally:
+    """Running sums, since leave-one-out on a large table has too many folds to keep."""
+
+    def __init__(self, models: int, sizes: Ints) -> None:
+        self.sizes, self.done = sizes, 0
+        self.whole = {name: np.full(models, np.nan) for name in ("train", "test", "oob")}
+        self.pooled, self.origin, self.gaps, self.squares = np.zeros((4, models))
+        self.parts = np.empty((0, models))
+
+    @property
+    def progress(self) -> float:
+        return (self.done + int(not np.isnan(self.whole["train"]).all())) / (len(self.sizes) + 1)
+
+    def add(self, scores: Scores) -> None:
+        self.whole |= {name: found for name in self.whole if (found := getattr(scores, name)) is not None}
+        if (errors := scores.folds) is None:
+            return
+        if not self.done:
+            self.origin = errors[0].copy()
+        with np.errstate(over="ignore", invalid="ignore"):
+            gaps = errors - self.origin
+            self.pooled = self.pooled + self.sizes[self.done : self.done + len(errors)].astype(float) @ errors
+            self.gaps = self.gaps + gaps.sum(axis=0)
+            self.squares = self.squares + np.einsum("ij,ij->j", gaps, gaps)
+        self.parts = np.concatenate([self.parts, errors[: KEPT_PARTS - len(self.parts)]])
+        self.done += len(errors)
+
+    def errors(self, progress: float | None = None) -> Errors:
+        count = np.float64(self.done)
+        with np.errstate(all="ignore"):
+            spread = np.maximum(self.squares - self.gaps**2 / count, 0) / (count - 1)
+            cv, cv_se = self.pooled / self.sizes[: self.done].sum(), np.sqrt(spread / count)
+        train, test, oob = self.whole.values()
+        progress = progress or self.progress
+        return Errors(train=train, cv=cv, cv_se=cv_se, test=test, oob=oob, parts=self.parts, progress=progress)

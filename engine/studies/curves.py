@@ -1,0 +1,139 @@
+"""Training, cross-validated and test error along a knob."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from engine import knobs
+from engine.arrays import Floats
+from engine.data.dataset import Data
+from engine.data.folds import Scheme, check_scheme
+from engine.messages import Note
+from engine.metrics import Loss
+from engine.models.base import Model
+from engine.studies.cross_validation import Errors, check, folds_for, unseen_level_notes, validate
+from engine.studies.results import Pace, Result
+from engine.studies.sweeps import plan
+
+SERIES = ("train", "cv", "cv_se", "test", "oob")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ErrorCurve(Result):
+    JSON_FIELDS = (
+        "over", "values", "loss", "train_mse", "cv_mse", "cv_se", "test_mse", "oob_mse",
+        "train_error_rate", "cv_error_rate", "test_error_rate", "oob_error_rate", "best", "best_1se",
+    )  # fmt: skip
+
+    over: str | None
+    values: list[Any]
+    loss: Loss
+    errors: Errors
+    guessing: float
+    """The loss of always predicting the mean, or the commoner class."""
+
+    def _series(self, name: str, loss: Loss) -> Floats | None:
+        series: Floats = getattr(self.errors, name)
+        return series if loss is self.loss and not np.isnan(series).all() else None
+
+    train_mse = property(lambda self: self._series("train", Loss.SQUARED))
+    cv_mse = property(lambda self: self._series("cv", Loss.SQUARED))
+    test_mse = property(lambda self: self._series("test", Loss.SQUARED))
+    oob_mse = property(lambda self: self._series("oob", Loss.SQUARED))
+    train_error_rate = property(lambda self: self._series("train", Loss.ZERO_ONE))
+    cv_error_rate = property(lambda self: self._series("cv", Loss.ZERO_ONE))
+    test_error_rate = property(lambda self: self._series("test", Loss.ZERO_ONE))
+    oob_error_rate = property(lambda self: self._series("oob", Loss.ZERO_ONE))
+    cv_se = property(lambda self: self._series("cv_se", self.loss))
+
+    @property
+    def best(self) -> Any:
+        """The value with the lowest cross-validated error."""
+        return None if self.best_index is None else self.values[self.best_index]
+
+    @property
+    def best_1se(self) -> Any:
+        """The simplest value whose error is within one standard error of the lowest."""
+        return None if self.best_1se_index is None else self.values[self.best_1se_index]
+
+    @cached_property
+    def best_index(self) -> int | None:
+        cv = self.errors.cv
+        return self._simplest_below(np.nanmin(cv)) if np.isfinite(cv).any() else None
+
+    @cached_property
+    def best_1se_index(self) -> int | None:
+        if (best := self.best_index) is None:
+            return None
+        return self._simplest_below(self.errors.cv[best] + np.nan_to_num(self.errors.cv_se[best], posinf=0))
+
+    def _simplest_below(self, ceiling: float) -> int:
+        # The slack keeps rounding from choosing between fits that are all exact, or all the same.
+        within = np.flatnonzero(self.errors.cv / (1 + 1e-10) <= ceiling + 1e-22 * self.guessing).tolist()
+        knob = knobs.KNOBS.get(self.over or "")
+        if knob is None:
+            return int(within[0])
+        simplest = max if knob.flexible < 0 or knob is knobs.PENALTY else min
+        return int(simplest(within, key=lambda index: knobs.magnitude(self.values[index])))
+
+    def to_json(self) -> dict[str, Any]:
+        """A value such as unlimited goes by its name, because null would say that there is no best."""
+        fields = super().to_json()
+        if (knob := knobs.KNOBS.get(self.over or "")) and None in self.values:
+            fields["values"] = names = [knob.text(None) if value is None else value for value in fields["values"]]
+            places = {"best": self.best_index, "best_1se": self.best_1se_index}
+            fields |= {name: names[place] for name, place in places.items() if place is not None}
+        return fields
+
+    def edge_notes(self) -> tuple[Note, ...]:
+        if self.best_index is None or len(self.values) < 2:
+            return ()
+        ordered = sorted(self.values, key=knobs.magnitude) if self.over in knobs.KNOBS else self.values
+        if self.best not in (ordered[0], ordered[-1]):
+            return ()
+        message = f"The best {self.over} is at the edge of the values tried, so a better one may lie beyond them."
+        return (Note("best-on-edge", message),)
+
+
+def curve_study(
+    model: Model, data: Data, over: str | None, values: Iterable[Any] | None, cv: Scheme, loss: Loss, seed: int
+) -> Iterator[ErrorCurve]:
+    """With no knob to go `over`, the curve is the one point where the model stands."""
+    data, cv = loss.prepared(data), check_scheme(cv)
+    folds = folds_for(data, cv, seed)
+    sweep = plan(model, data, over, values, folds.fewest_training_rows)
+    # A problem's learning curve starts with fewer rows than there are folds.
+    case_folds = [
+        folds if case.data is data else folds_for(case.data, _at_most(cv, case.data.rows), seed) for case in sweep.cases
+    ]
+    for case, its_folds in zip(sweep.cases, case_folds, strict=True):
+        check(case, its_folds)
+
+    def curve(found: list[Errors], progress: float) -> ErrorCurve:
+        series = {name: np.full(len(sweep.values), np.nan) for name in SERIES}
+        for name, whole in series.items():
+            known = np.concatenate([getattr(errors, name) for errors in found])
+            whole[: len(known)] = known
+        same_parts = len({len(errors.parts) for errors in found}) == 1
+        parts = np.hstack([errors.parts for errors in found]) if same_parts else np.empty((0, len(sweep.values)))
+        errors = Errors(parts=parts, **series)  # type: ignore[arg-type]
+        return ErrorCurve(
+            over=sweep.over, values=sweep.values, loss=loss, errors=errors, guessing=guessing, progress=progress
+        )
+
+    guessing, pace = loss.of_guessing(data.y), Pace()
+    done: list[Errors] = []
+    for case, its_folds in zip(sweep.cases, case_folds, strict=True):
+        for errors in validate(case, its_folds, loss, seed):
+            if pace.due(progress := (len(done) + errors.progress) / len(sweep.cases)):
+                yield curve([*done, errors], progress)
+        done.append(errors)
+    result = curve(done, 1.0)
+    yield result.noting(*data.notes, *unseen_level_notes(data, folds), *result.edge_notes())
+
+
+def _at_most(cv: Scheme, rows: int) -> Scheme:
+    return None if rows < 2 else min(cv, rows) if isinstance(cv, int) else cv

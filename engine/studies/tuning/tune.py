@@ -1,0 +1,153 @@
+"""Choosing among model families, and saying honestly how good the choice is."""
+
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.data.dataset import Data
+from engine.data.folds import Scheme, Trial, check_scheme, count_units, make_folds
+from engine.messages import InputError, Note
+from engine.metrics import Loss
+from engine.models.linear import Linear
+from engine.studies.drift import check_drift
+from engine.studies.grids import affords_neighbors
+from engine.studies.learning_curve import measure_gain
+from engine.studies.results import Scored, error_rate
+from engine.studies.tuning.estimate import Outlook, limit_sentence
+from engine.studies.tuning.search import Candidate, search, simplest_tied
+
+FEWEST_ROWS = 10
+SMALL_TABLE = 300
+SEARCHED_ROWS = 5_000, 40_000
+SEARCHED_CELLS = 600_000
+"""A larger table is searched on a sample of this size, within those bounds on its rows."""
+JUDGING_ROWS = 2_000
+"""Enough held-out rows to know an error to a few percent."""
+MOST_ROWS = 250_000
+"""The choice is checked on at most this many: a forest of millions of rows would take minutes to gain a little."""
+HOLDOUT = 0.2
+LATEST_SPANS = 3
+MOST_FOLDS = 100
+FINE_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tuning(Scored):
+    JSON_FIELDS = (
+        "loss", "candidates", "choice", "expected_mse", "expected_se", "baseline_mse", "test_mse",
+        "expected_error_rate", "baseline_error_rate", "test_error_rate", "doubling_gain", "verdict",
+    )  # fmt: skip
+
+    stage: str
+    candidates: list[Candidate]
+    choice: Candidate | None = None
+    expected_mse: float | None = None
+    expected_se: float | None = None
+    baseline_mse: float | None = None
+    """Of predicting the mean, on the same rows as `expected_mse`."""
+    test_mse: float | None = None
+    doubling_gain: float | None = None
+    verdict: str | None = None
+
+    expected_error_rate = error_rate("expected_mse")
+    baseline_error_rate = error_rate("baseline_mse")
+    test_error_rate = error_rate("test_mse")
+
+
+def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning]:
+    whole, cv = loss.prepared(data).some(MOST_ROWS, seed), check_scheme(cv)
+    if whole.rows < FEWEST_ROWS:
+        raise InputError(f"Tuning needs at least {FEWEST_ROWS} rows, and there are {whole.rows}. Use fit instead.")
+    searched, judges = _set_aside(whole, seed)
+    asked = make_folds(searched, cv, seed)
+    folds = asked if len(asked) <= MOST_FOLDS else make_folds(searched, FINE_FOLDS, seed)
+    rounds = len(judges) + 1.5
+
+    for candidates, done in search(searched, folds, loss, seed):
+        result = Tuning(loss=loss, stage="searching", candidates=candidates, progress=done / rounds)
+        yield result
+    result = replace(result, choice=simplest_tied(candidates), stage="checking the choice on unseen rows")
+    yield result
+    holdout = cv if isinstance(cv, float) else None
+    outlook = yield from _judge(result, whole, judges, searched is whole, holdout, seed, rounds)
+    result = _judged(result, outlook)
+    choice = simplest_tied(result.candidates)
+
+    model, verdict, share = choice.fitted_as, outlook.disclaimer, None
+    if outlook.has_skill and choice is not result.candidates[0]:
+        yield replace(result, stage="reading the learning curve", progress=1 - 0.5 / rounds)
+        gain = measure_gain(model, loss.prepared(data), loss, seed)
+        yield replace(result, stage="splitting the error", progress=1 - 0.25 / rounds)
+        limit = limit_sentence(model, searched, loss, seed, choice.cv_mse)
+        verdict, share = f"{outlook.promise} {limit} {gain.sentence.capitalize()}", gain.share
+    on_test = None if whole.test is None else model.score_whole([model], whole, loss).test
+    test_mse = None if on_test is None else float(on_test[0])
+    _, drift = check_drift(model, searched, choice.cv_mse, loss, seed)
+    result = replace(result, stage="done", progress=1.0, verdict=verdict, doubling_gain=share, test_mse=test_mse)
+    yield result.noting(*whole.notes, *_shortcuts(data.rows, searched, folds is not asked), *drift)
+
+
+def _set_aside(data: Data, seed: int) -> tuple[Data, list[Trial]]:
+    """The rows to search on, and the trials that will judge the choice."""
+    if count_units(data) < 3:
+        raise InputError("Tuning needs at least 3 groups or distinct times, to choose on some and check on others.")
+    most = int(np.clip(SEARCHED_CELLS // len(data.features), *SEARCHED_ROWS))
+    if data.rows > 1.25 * most:
+        (trial,) = make_folds(data, HOLDOUT, seed)
+        return data.take(trial.train).some(most, seed), [trial]
+    # On a small table, going without a fifth of the rows would make the choice look much worse than it is.
+    is_small = data.rows <= SMALL_TABLE and data.times is None
+    folds = make_folds(data, min(FINE_FOLDS, count_units(data)) if is_small else None, seed)
+    # Early spans of time train on far fewer rows than the choice will, so only the later ones judge it.
+    needed = min(math.ceil(JUDGING_ROWS * len(folds) / data.rows), LATEST_SPANS if folds.forward else len(folds))
+    return data, [trial for trial in folds[-needed:] if count_units(data.take(trial.train)) > 1]
+
+
+def _judge(
+    result: Tuning, data: Data, judges: list[Trial], saw_them: bool, cv: Scheme, seed: int, rounds: float
+) -> Generator[Tuning, None, Outlook]:
+    """If the search saw a fold's rows, it is run again without them, so that they judge a choice they never swayed."""
+    losses, guesses, loss, candidates = [], [], result.loss, result.candidates
+    extrapolates = isinstance(simplest_tied(candidates).fitted_as, Linear)
+    for turn, trial in enumerate(judges, 1):
+        if saw_them:
+            training = data.take(trial.train)
+            for found, done in search(training, make_folds(training, cv, seed), loss, seed):
+                candidates = found
+                yield replace(result, progress=(turn + done) / rounds)
+        model, targets = simplest_tied(candidates).fitted_as, data.y[trial.test]
+        (predictions,) = model.predict_sweep([model], data, [trial])
+        if not extrapolates:
+            # This fold's own pick may be a polynomial, whose wild values the real choice could never give.
+            predictions = predictions.clip(data.y[trial.train].min(), data.y[trial.train].max())
+        losses.append(loss.of(predictions[0], targets))
+        guesses.append(loss.of(np.asarray(data.y[trial.train].mean()), targets))
+    groups = None if data.groups is None else np.concatenate([data.groups[trial.test] for trial in judges])
+    return Outlook.of(loss, np.concatenate(losses), np.concatenate(guesses), groups)
+
+
+def _judged(result: Tuning, outlook: Outlook) -> Tuning:
+    """The mean is tied after all if the search's lead over it was modest, and vanished on unseen rows."""
+    mean, *others = result.candidates
+    if outlook.expected >= outlook.baseline and simplest_tied(result.candidates).cv_mse > mean.cv_mse / 2:
+        mean = replace(mean, tied=True)
+    result = replace(result, candidates=[mean, *others], baseline_mse=outlook.baseline)
+    if mean.tied:
+        return replace(result, choice=mean, expected_mse=outlook.baseline, expected_se=outlook.baseline_se)
+    return replace(result, expected_mse=outlook.expected, expected_se=outlook.expected_se)
+
+
+def _shortcuts(rows: int, searched: Data, has_fewer_folds: bool) -> Iterator[Note]:
+    if searched.rows < rows:
+        yield Note("searched-sample", f"The search used {searched.rows:,} of the {rows:,} rows.")
+    if rows > MOST_ROWS:
+        yield Note(
+            "checked-sample", f"The errors are those of {MOST_ROWS:,} rows. A fit to all may do a little better."
+        )
+    if has_fewer_folds:
+        reason = f"it refits every candidate to each fold, so it takes at most {MOST_FOLDS}"
+        yield Note("fewer-folds", f"The search used {FINE_FOLDS} folds: {reason}.")
+    if not affords_neighbors(searched):
+        yield Note("no-neighbors", "Neighbours were not tried: they are too slow with this many rows and features.")

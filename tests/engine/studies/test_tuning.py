@@ -1,0 +1,130 @@
+"""What tuning chooses and promises, on made-up tables whose truth is known."""
+
+from itertools import count
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import engine
+from engine import Data, Forest, InputError, Linear, work
+from engine.metrics import Loss
+from engine.studies.learning_curve import measure_gain
+from engine.studies.tuning import tune as tuning
+from engine.studies.tuning.tune import tune_study
+
+TRUTHS = {
+    "line": lambda X: 2 * X[:, 0] - X[:, -1] / 2,
+    "curve": lambda X: np.sin(3 * X[:, 0]),
+    "steps": lambda X: 1.0 * (X[:, 0] > -0.5) - 1.5 * (X[:, 0] > 0.2),
+    "nothing": lambda X: 0 * X[:, 0],
+}
+
+
+def made_up(truth, rows, width=2, seed=0, **roles):
+    rng = np.random.default_rng([seed, rows])
+    X = rng.uniform(-1, 1, (rows, width))
+    return Data(X, TRUTHS[truth](X) + rng.normal(0, 0.3, rows), **roles)
+
+
+def error_on(fresh, model, data):
+    return np.mean((model.fit(data).predict(fresh.X) - fresh.y) ** 2)
+
+
+def kind(candidate):
+    return {0: "mean", 1: "line", None: candidate.model}.get(candidate.knobs.get("degree"), "polynomial")
+
+
+def codes(result):
+    return {note.code for note in result.notes}
+
+
+def test_it_picks_the_right_family_and_expects_the_right_error():
+    ratios = []
+    for truth, expected in zip(TRUTHS, ("line", "polynomial", "tree", "mean"), strict=True):
+        data = made_up(truth, 300)
+        result = engine.tune(data)
+        assert kind(result.choice) == expected
+        assert result.choice is next(candidate for candidate in result.candidates if candidate.tied)
+        assert result.verdict.startswith("No model is shown to beat" if truth == "nothing" else "Expect an MSE")
+        ratios.append(result.expected_mse / error_on(made_up(truth, 5000), result.choice.fitted_as, data))
+    assert np.mean(ratios) == pytest.approx(1, abs=0.1)
+
+
+def test_progress_rises_while_candidates_fill_in_with_their_own_scores():
+    data = engine.sample("penguins").some(120)
+    with work.session():
+        results = list(tune_study(data, 3, Loss.SQUARED, 0))
+    progress, sizes = [each.progress for each in results], [len(each.candidates) for each in results]
+    assert (progress, sizes) == (sorted(progress), sorted(sizes))
+    assert [each.verdict is None for each in results] == [share < 1 for share in progress]
+    assert sizes[0] == 1
+    assert {each.model for each in results[-1].candidates} == {"linear", "tree", "forest", "knn"}
+    for candidate in results[-1].candidates:
+        assert candidate.cv_mse == pytest.approx(engine.evaluate(candidate.fitted_as, data, cv=3).cv_mse)
+
+
+def test_it_can_be_cancelled_and_gives_the_same_on_any_jobs():
+    data, checks = made_up("curve", 120, 1), count()
+    expected = engine.tune(data, jobs=1).to_json()
+    with pytest.raises(work.Cancelled), work.session(is_stale=lambda: next(checks) > 300):
+        engine.tune(data)
+    assert engine.tune(data, jobs=2).to_json() == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "roles", "cv"),
+    [(10, {}, "loo"), (150, {}, 0.3), (150, {}, "loo"), (150, {"times": np.arange(150)}, None)],
+)
+def test_every_way_of_validating_finds_the_line(rows, roles, cv):
+    result = engine.tune(made_up("line", rows, 1, **roles), cv=cv)
+    assert kind(result.choice) == "line"
+    assert ("fewer-folds" in codes(result)) == (cv == "loo" and rows > 100)
+
+
+def test_copies_within_groups_are_not_taken_for_skill():
+    once = made_up("nothing", 30)
+    result = engine.tune(Data(np.repeat(once.X, 5, axis=0), np.repeat(once.y, 5), groups=np.arange(150) // 5))
+    assert result.verdict.startswith("No model")
+    assert result.expected_se > 0.15 * result.expected_mse
+
+
+def test_a_wide_table_gets_the_lasso():
+    result = engine.tune(made_up("line", 101, 150, times=np.arange(101)))
+    assert (kind(result.choice), result.choice.knobs["penalty"]) == ("line", "l1")
+
+
+def test_categories_alone_need_no_higher_degree():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"town": rng.choice([*"abcd"], 120)})
+    result = engine.tune(Data(frame, (frame.town == "b") + rng.normal(0, 0.3, 120)))
+    assert [kind(each) for each in result.candidates] == ["mean", "line", "tree", "forest", "knn"]
+    assert kind(result.choice) == "line"
+
+
+def test_a_large_table_is_searched_on_a_sample_and_judged_on_the_rest(monkeypatch):
+    monkeypatch.setattr(tuning, "SEARCHED_ROWS", (500, 500))
+    monkeypatch.setattr(tuning, "MOST_ROWS", 15_000)
+    result = engine.tune(made_up("curve", 20_000))
+    assert codes(result) == {"searched-sample", "checked-sample"}
+    assert result.expected_mse == pytest.approx(0.09, rel=0.06)
+    assert result.doubling_gain < 0.02
+
+
+@pytest.mark.parametrize(("model", "rows"), [(Forest(20), 400), (Linear(2), 300), (Linear(), 2000)])
+def test_the_gain_from_twice_the_rows_is_near_the_truth(model, rows):
+    fresh = engine.problem("friedman").test
+    now, then = (
+        np.mean([error_on(fresh, model, engine.problem("friedman", size, seed=seed)) for seed in range(10)])
+        for size in (rows, 2 * rows)
+    )
+    gain = measure_gain(model, engine.problem("friedman", rows, seed=99), Loss.SQUARED, 0)
+    assert gain.share == pytest.approx(1 - then / now, rel=0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"), [(made_up("line", 9), "10 rows"), (made_up("line", 20, groups=np.arange(20) % 2), "3 groups")]
+)
+def test_too_little_data_is_refused(data, reason):
+    with pytest.raises(InputError, match=reason):
+        engine.tune(data)

@@ -1,0 +1,166 @@
+import shlex
+
+import pytest
+from textual import events
+
+import engine
+from tui.dashboard import keys
+
+
+def test_knobs_step_jump_and_undo(use, opening):
+    async def story(user):
+        start = user.settings
+        assert "degree 9" in await user.press("right")
+        await user.press("shift+left", "h")
+        assert user.settings.degree == 4
+        await user.press("r", "l")
+        assert user.settings.lam == 0.3
+        assert ") by λ" in await user.settle()
+        await user.press("u", "u", "u", "u")
+        assert user.settings == start
+        assert "nothing to undo" in await user.press("u")
+
+    use(opening(), story)
+
+
+@pytest.mark.parametrize("key", ["d", "r", "p", "t"])
+def test_each_main_knob_moves_the_fit_from_its_first_press(use, opening, key):
+    async def story(user):
+        def fit():
+            return user.dashboard.picture.grid.part(32, 3, 52, 15).codes.copy()
+
+        await user.press(key)
+        before = fit()
+        await user.press("right")
+        assert (fit() != before).sum() >= 5
+
+    use(opening(), story)
+
+
+def test_choosing_a_knob_chooses_its_family(use, opening):
+    async def story(user):
+        assert "forest of 10" in await user.press("down", "j", "tab")
+        text = await user.press("down", "down", "down", "down")
+        assert "5 neighbours" in text and text.count("CV 0.") == 4
+        # Passing through the other families on the way to the data leaves the one that was being worked on.
+        assert "degree 8" in await user.press("down", "down", "right")
+        assert user.settings.source.rows == 50
+        assert "forest of 15" in await user.press("t", "right", *["down"] * 6)
+
+    use(opening(), story)
+
+
+def test_best_and_simplest_agree_with_the_curve(use, opening):
+    curve = engine.error_curve(engine.Linear(lam=0.1), engine.problem("sine"), "degree")
+
+    async def story(user):
+        await user.press("b")
+        assert user.settings.degree == curve.best
+        await user.press("B")
+        assert user.settings.degree == curve.best_1se != curve.best
+        # This view does not show the curve, so the key has to wait for it.
+        await user.press("7", "r", "b")
+        along = engine.error_curve(engine.Linear(curve.best_1se), engine.problem("sine"), "lambda")
+        assert user.settings.lam == along.best
+
+    use(opening(), story)
+
+
+def test_penalty_at_no_lambda_gives_it_one(use, opening):
+    async def story(user):
+        await user.press("p", "right")
+        assert user.settings.penalty > 0 and user.settings.lam > 0
+
+    use(opening(lam=0.0), story)
+
+
+def test_resample_pin_zoom_and_copy(use, opening):
+    async def story(user):
+        first = await user.settle()
+        assert await user.press("n") != first and user.settings.seed == 1
+        assert "pinned: degree 8" in await user.press("space", "left")
+        assert "pinned" not in await user.press("space", "space")
+        assert "Split" not in await user.press("z")
+        assert "Split" in await user.press("escape")
+        assert user.app.clipboard == "" and "Copied: regtui" in await user.press("c")
+        assert {"--degree", "7", "--seed", "1"} <= set(shlex.split(user.app.clipboard))
+
+    use(opening(), story)
+
+
+def test_the_mouse_clicks_drags_and_scrolls(use, opening):
+    async def story(user):
+        track = next(slider.track for slider in user.dashboard.picture.sliders if slider.key == "trees")
+        await user.pilot.mouse_down(offset=(track.x + track.width - 1, track.y))
+        assert (user.settings.family, user.settings.trees) == ("forest", 1000)
+        user.app.post_message(events.MouseMove(None, track.x - 3, track.y, -1, 0, 1, False, False, False))
+        await user.pilot.mouse_up(offset=(0, track.y))
+        assert user.settings.trees == 1
+        user.app.post_message(events.MouseScrollUp(None, track.x, track.y, 0, 0, 0, False, False, False))
+        await user.pilot.pause()
+        assert user.settings.trees == 2
+        await user.pilot.click(offset=(117, 0))
+        assert user.settings.view == "data"
+
+    use(opening(), story)
+
+
+def test_the_data_view_chooses_target_and_features(use, opening, flats):
+    async def story(user):
+        assert "price from 3 features" in await user.press("8", "left")
+        assert "area from 2 features" in await user.press("down", "down", "enter")
+        assert "is the target" in await user.press("left")
+        await user.press("down", "down", "right", "1")
+        assert user.settings.source.features == ("built", "rooms", "price")
+        assert "area by built" in await user.press("x")
+
+    use(opening(flats), story)
+
+
+def test_the_problem_slider_leaves_a_table_and_comes_back_to_it(use, opening, flats):
+    async def story(user):
+        before = user.settings
+        assert "y from x" in await user.press("right")
+        await user.press("right", "right", "left", "left", "left")
+        assert user.settings == before
+
+    use(opening(flats, focus="problem", degree=1), story)
+
+
+def test_degree_stops_at_the_limit_on_terms_and_says_so(use, opening):
+    async def story(user):
+        assert "10,625 terms, past the limit of 5,000" in await user.press("right")
+        assert user.settings.degree == 3
+
+    use(opening(problem="sparse", degree=3, zoom=3), story)
+
+
+def test_descent_plays_to_the_direct_solution(use, opening, monkeypatch):
+    monkeypatch.setattr("tui.dashboard.screen.PLAY_INTERVAL", 0.001)
+
+    async def story(user):
+        await user.press("6", "g")
+        while user.dashboard.is_playing:
+            await user.pilot.pause(0.01)
+        assert "Converged" in await user.settle()
+        assert "Diverging" in await user.press("up", "shift+right")
+
+    use(opening(degree=3), story)
+
+
+def test_a_tour_of_the_views_shows_the_forest_but_keeps_the_model(use, opening):
+    async def story(user):
+        assert "forest of 10" in await user.press("4")
+        assert "degree 8" in await user.press("5", "1")
+        assert "degree 7, ridge λ 0.1, bagged" in await user.press("left", "4")
+
+    use(opening(repeats=3), story)
+
+
+def test_the_footer_and_help_come_from_the_bindings(use, opening):
+    async def story(user):
+        footer = (await user.settle()).splitlines()[-1]
+        shown = [key for key in keys.BINDINGS if key.show and not key.action.startswith(("page", "escape", "play"))]
+        assert footer == "  ".join(f"{keys.footer_name(key)} {key.description}" for key in shown)
+
+    use(opening(), story, size=(200, 55))

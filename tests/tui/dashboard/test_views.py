@@ -1,0 +1,142 @@
+import re
+
+import numpy as np
+import pytest
+
+import engine
+from engine.data.problems import PROBLEMS
+from engine.messages import figure
+from tui.figures.charts import Sheet
+from tui.state.source import Source
+from tui.views import TITLES, view_named
+
+FAMILIES = {
+    "linear": {},
+    "lasso": {"penalty": 1.0, "over": "lambda"},
+    "tree": {"family": "tree", "over": "depth"},
+    "forest": {"family": "forest", "over": "trees"},
+    "knn": {"family": "knn", "over": "neighbors"},
+    "blend": {"blend": True},
+    "bagged": {"bag": 3, "degree": 1},
+}
+BRAILLE = re.compile("[\u2801-\u28ff]")
+REASONS = ("Only the linear model", "With one feature", "A forest lowers", "Contours need two", "The fit is exact")
+"""Why a pane may have nothing to draw."""
+
+
+def complaints(frame):
+    sheets = [pane.figure for pane in frame.panes.values() if isinstance(pane.figure, Sheet)]
+    said = [sheet.paragraphs[0][0][0] for sheet in sheets if len(sheet.paragraphs) == 1 and not sheet.rows]
+    return [text for text in said if not text.startswith(REASONS)]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("kind", ["one feature", "many features", "table"])
+def test_every_view_draws_or_says_why_not(stage, opening, flats, kind, family):
+    source = {
+        "one feature": Source(problem="sine"),
+        "many features": Source(problem="two-class", rows=40),
+        "table": flats,
+    }
+    for view in TITLES:
+        settings = opening(source[kind], view=view, repeats=4, **{"degree": 2, "trees": 5, **FAMILIES[family]})
+        frame = stage.frame(settings)
+        assert len(frame.panes) == len(view_named(view).panes) or frame.panes[0].failure.startswith(REASONS[0])
+        assert not complaints(frame), view
+        assert frame.verdict.headline != "No verdict" if frame.verdict else frame.panes[0].failure
+        for size in ((80, 24), (120, 40)):
+            text = stage.text(settings, size)
+            assert "Unexpected" not in text and "updating" not in text and "provisional" not in text
+            assert BRAILLE.search(text) or view == "data" or "Only the linear" in text
+        assert stage.text(settings, ascii=True).isascii()
+
+
+def test_a_small_screen_has_the_main_knobs_and_three_plots(stage, opening):
+    text = stage.text(opening(), (80, 24))
+    assert all(word in text for word in ("degree", "λ", "penalty", "trees", "Fit", "Error", "Split", "Overfitting"))
+
+
+def test_the_screen_shows_the_numbers_of_the_python_api(stage, opening, flats):
+    text, data = stage.text(opening(flats, degree=1, lam=3.0)), engine.load(flats.path)
+    report, split = engine.evaluate(engine.Linear(1, 3.0), data), engine.bias_variance(engine.Linear(1, 3.0), data)
+    assert text.count(f"CV {figure(report.cv_mse)}") == 2
+    assert f"train {figure(report.train_mse)}" in text and f"variance {figure(split.variance)}" in text
+    assert data.notes[0].message in text
+
+
+def test_a_table_that_drifts_over_time_is_reported(stage, opening, tmp_path):
+    rng = np.random.default_rng(0)
+    days = np.datetime64("2020-01-01") + np.arange(200)
+    rows = [f"{day},{rng.normal():.3f},{place / 10 + rng.normal():.3f}" for place, day in enumerate(days)]
+    (path := tmp_path / "sales.csv").write_text("\n".join(["day,price,sales", *rows]))
+    assert "forward in time" in stage.text(opening(Source(path=str(path)), family="forest"))
+    assert "forward in time" not in stage.text(opening(Source(path=str(path)), degree=1, lam=0.0))
+
+
+def test_a_learning_curve_that_only_all_the_rows_can_fit(stage, opening, flats):
+    assert "Unexpected" not in stage.text(opening(flats, family="knn", neighbors=48, over="rows"))
+
+
+def test_the_best_boundary_is_where_the_chance_is_a_half_whichever_feature_is_across(stage, opening):
+    for across, order in (("x1", [0, 1]), ("x2", [1, 0])):
+        marks = stage.frame(opening(Source(problem="two-class"), x=across, zoom=0)).panes[0].figure.marks
+        edge = next(mark for mark in marks if getattr(mark, "name", "") == "best boundary")
+        chance = PROBLEMS["two-class"].truth(np.column_stack([edge.x, edge.y])[:, order])
+        assert len(chance) > 50 and chance == pytest.approx(0.5, abs=0.12)
+
+
+def test_a_wild_fit_flattens_nothing(stage, opening):
+    wild, tame = (stage.frame(opening(rows=8, degree=degree, lam=0.0)) for degree in (30, 1))
+    assert wild.panes[0].figure.y == tame.panes[0].figure.y
+    assert wild.panes[1].figure.y.high < 100 and wild.panes[2].figure.y.high < 100
+    assert not complaints(wild) and "8 rows cannot fix 30 terms" in stage.text(wild.settings)
+
+
+@pytest.mark.parametrize(("knob", "values"), [("degree", (1, 12)), ("lam", (0.0, 100.0)), ("trees", (1, 100))])
+def test_axes_hold_still_while_a_knob_moves(stage, opening, knob, values):
+    chosen = {"over": "lambda" if knob == "lam" else knob, "family": "forest" if knob == "trees" else "linear"}
+    before, after = (stage.frame(opening(**chosen, **{knob: value})) for value in values)
+    for pane in range(3):
+        old, new = before.panes[pane].figure, after.panes[pane].figure
+        assert (old.x, old.y) == (new.x, new.y)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"degree": 1}, r"Underfitting: error is .* Raise degree"),
+        ({"degree": 14, "lam": 0.0}, r"Overfitting: error is .* Lower degree"),
+        ({"degree": 4, "lam": 0.001}, "About right"),
+        ({"over": "lambda", "lam": 100.0}, r"Underfitting: .* Lower λ"),
+        ({"over": "lambda", "degree": 1}, r"Underfitting: bias is \d+% .* Raise degree"),
+        ({"family": "knn", "over": "neighbors", "neighbors": 20}, r"Underfitting: .* Lower k"),
+    ],
+)
+def test_the_verdict_says_what_is_wrong_and_which_way_to_turn(stage, opening, changes, said):
+    assert re.match(said, str(stage.frame(opening(**changes)).verdict))
+
+
+def test_a_failure_stays_in_its_own_pane(stage, opening, monkeypatch):
+    monkeypatch.setattr("tui.compute.sweeps.split_study", lambda *_: 1 / 0)
+    text = stage.text(opening())
+    assert text.count("ZeroDivisionError") == 1 and "train 0." in text and "truth" in text
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3])
+@pytest.mark.parametrize("family", ["linear", "forest", "knn"])
+def test_a_handful_of_rows_gives_plots_or_reasons(stage, opening, rows, family):
+    for view in TITLES:
+        assert "Unexpected" not in stage.text(opening(rows=rows, view=view, family=family, repeats=3, degree=2))
+
+
+def test_many_rows_get_a_provisional_plot_and_then_the_exact_one(stage, opening):
+    settings = opening(rows=3000, degree=3, repeats=2, over="lambda")
+    stage.frame(settings.changed(view="data"))
+    seen = set()
+    while (frame := stage.presenter.frame(settings, [1])).waiting:
+        seen.add(frame.panes[1].status.partition(" ")[0])
+        stage.news.wait(1)
+        stage.news.clear()
+    exact = engine.evaluate(settings.model, engine.problem("sine", rows=3000))
+    assert "provisional" in seen and not frame.panes[1].status
+    assert frame.panes[1].figure.legend[0].value == figure(exact.cv_mse)

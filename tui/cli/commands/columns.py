@@ -1,0 +1,40 @@
+"""`regtui columns`: how each column was read and used."""
+
+from dataclasses import asdict
+
+from engine.data.loading import describe
+from engine.messages import InputError, Note
+from tui.cli.console import progress_bar
+from tui.cli.output import Printer, print_json
+from tui.flags.parsing import Given, source_from
+from tui.state.source import draw_rows
+
+ROOM_FOR_HISTOGRAMS = 80
+
+
+def run(given: Given) -> None:
+    with progress_bar("Reading", given):
+        source = source_from(given)
+    if source.table is None:
+        raise InputError("Say which table to describe: regtui columns FILE, or --sample NAME.")
+    reports = describe(source.table, source.selection)
+    try:
+        data = draw_rows(source, 0)
+        rows, notes = data.rows, data.notes
+    except InputError as error:
+        # A table that cannot be modelled is just the one whose columns need a look.
+        rows, notes = 0, (*source.table.notes, Note("unusable", str(error)))
+    if given.get("json"):
+        print_json({"rows": rows, "columns": list(map(asdict, reports)), "notes": list(map(asdict, notes))})
+        return
+
+    from tui.views.data import HEADER, columns_sheet
+
+    printer = Printer(given)
+    printer.say(f"{source.table.name}: {rows:,} of {source.table.rows:,} rows used", "bold")
+    printer.say()
+    is_narrow = printer.console.is_terminal and printer.console.width < ROOM_FOR_HISTOGRAMS
+    header = [name for name in HEADER if not (is_narrow and name == "histogram")]
+    cells = [[row[HEADER.index(name)] for name in header] for row in columns_sheet(reports, (), "").table()[1]]
+    printer.table(header, cells, left=[place for place, name in enumerate(header) if name != "missing"])
+    printer.notes(notes)

@@ -1,0 +1,47 @@
+"""`regtui curve`: errors along a knob."""
+
+import numpy as np
+
+from engine import knobs
+from engine.knobs import Knob
+from engine.messages import InputError, figure
+from engine.studies.curves import ErrorCurve, curve_study
+from tui.cli.output import Printer, print_json
+from tui.cli.studying import idle_flag_notes, prepare, wait_for
+from tui.flags.parsing import Given
+from tui.flags.values import values_from
+from tui.naming import model_name
+
+
+def run(given: Given) -> None:
+    if "over" not in given:
+        raise InputError(f"Say which knob to sweep, as in --over degree. The knobs are: {', '.join(knobs.KNOBS)}.")
+    knob, values = knobs.KNOBS[given["over"]], values_from(given)
+    settings, data = prepare(given)
+    study = curve_study(settings.model, data, knob.name, values, settings.cv, settings.loss, settings.seed)
+    curve = wait_for(study, "Validating", given)
+    curve = curve.noting(*idle_flag_notes(given, curve.values))
+    if given.get("json"):
+        print_json(curve.to_json())
+        return
+
+    from tui.views.plots.curves import error_chart
+
+    printer = Printer(given)
+    printer.heading(data, f"Model: {model_name(settings.model, without=knob)}", f"{curve.loss.label} by {knob.name}")
+    _print_table(printer, curve, knob)
+    printer.plot(error_chart(curve, given.get(knob.keyword, curve.best)))
+    printer.notes(curve.notes)
+
+
+def _print_table(printer: Printer, curve: ErrorCurve, knob: Knob) -> None:
+    errors = curve.errors
+    every = {"train": errors.train, "CV": errors.cv, "± SE": errors.cv_se, "test": errors.test, "OOB": errors.oob}
+    columns = {name: series for name, series in every.items() if name == "CV" or not np.isnan(series).all()}
+    remarks = {curve.best_1se_index: "simplest within 1 SE", curve.best_index: "best"}
+    remarks |= dict.fromkeys(np.flatnonzero(np.isnan(errors.train)).tolist(), "diverges")
+    rows = [
+        (knob.shown(value), *(figure(float(series[at]), 5) for series in columns.values()), remarks.get(at, ""))
+        for at, value in enumerate(curve.values)
+    ]
+    printer.table((knob.label, *columns, ""), rows, left=[len(columns) + 1])

@@ -1,0 +1,77 @@
+"""`regtui`: open the dashboard."""
+
+import os
+import stat
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from engine import work
+from engine.messages import InputError, unknown
+from tui.cli.console import look_of, progress_bar
+from tui.flags.opening import opening_settings
+from tui.flags.parsing import Given, source_from
+from tui.render.cells.grid import Look
+from tui.state.source import draw_rows
+
+SWITCH_INTERVAL = 0.0005
+"""A busy worker must yield to keys quickly."""
+NO_TERMINAL = (
+    "The dashboard needs an interactive terminal (over SSH, use ssh -t). "
+    "Without one, try regtui fit, curve, split or tune."
+)
+
+
+def run(given: Given) -> int:
+    is_usable = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+    if is_usable and not given.keys() & {"path", "problem", "sample", "lesson"} and _has_piped_data():
+        given = {**given, "path": "-"}
+    with work.session(given.get("jobs")), progress_bar("Reading", given, "path" in given):
+        source = source_from(given, rows_of_tables=True)
+        data = draw_rows(source if source.problem else replace(source, rows=None), given.get("seed", 0))
+    settings = opening_settings(given, source, data)
+    if not settings.lesson:
+        settings.loss.prepared(data)
+        settings.model.check(data, data.rows)
+        names = [feature.name for feature in data.features]
+        if settings.x is not None and settings.x.casefold() not in map(str.casefold, names):
+            raise unknown("feature", settings.x, names)
+    if not is_usable:
+        raise InputError(NO_TERMINAL)
+    _take_keyboard()
+    look = look_of(given)
+    _configure_textual(look)
+    sys.setswitchinterval(SWITCH_INTERVAL)
+
+    from tui.dashboard.app import Regtui
+    from tui.dashboard.terminal.driver import Terminal
+
+    app = Regtui(settings, look, given.get("jobs"), Terminal, data if settings.source == source else None)
+    del data
+    app.run()
+    return app.return_code or 0
+
+
+def _configure_textual(look: Look) -> None:
+    """It reads these when it is imported."""
+    for stale in ("COLUMNS", "LINES"):
+        os.environ.pop(stale, None)
+    # Frames are paced here, so Textual's own timer should add no wait.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
+    # Smooth scrolling has the mouse reported in pixels, and Textual does not switch that off when it ends.
+    os.environ["TEXTUAL_SMOOTH_SCROLL"] = "0"
+    os.environ["TEXTUAL_COLOR_SYSTEM"] = "256" if look.colours == 256 else "standard"
+
+
+def _has_piped_data() -> bool:
+    mode = os.fstat(0).st_mode
+    return (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)) and bool(sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
+
+
+def _take_keyboard() -> None:
+    if not os.isatty(0):
+        try:
+            with Path("/dev/tty").open("r+b", buffering=0) as terminal:
+                os.dup2(terminal.fileno(), 0)
+        except OSError:
+            raise InputError(NO_TERMINAL) from None

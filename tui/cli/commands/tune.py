@@ -1,0 +1,48 @@
+"""`regtui tune`: the best of each family, and which to choose."""
+
+import sys
+from collections.abc import Iterator
+
+from rich.console import Console, Group
+from rich.live import Live
+
+from engine.studies.results import final
+from engine.studies.tuning.tune import Tuning, tune_study
+from tui.cli.export import check_export, export
+from tui.cli.output import Printer, print_json
+from tui.cli.studying import prepare
+from tui.flags.parsing import Given
+from tui.naming import CANDIDATE_HEADER, candidate_row, model_flags
+
+TEXT_COLUMNS = (0, len(CANDIDATE_HEADER) - 1)
+
+
+def run(given: Given) -> None:
+    check_export(given)
+    settings, data = prepare(given)
+    printer, study = Printer(given), tune_study(data, settings.cv, settings.loss, settings.seed)
+    tuning = _watch(study, printer) if sys.stderr.isatty() else final(study)
+    assert tuning.choice is not None and tuning.verdict is not None
+    export(given, settings, data, tuning.choice.fitted_as)
+    if given.get("json"):
+        print_json(tuning.to_json())
+        return
+    if not given.get("code"):
+        printer.heading(data)
+        printer.table(CANDIDATE_HEADER, _rows(tuning), TEXT_COLUMNS)
+        printer.say(f"Choose: {model_flags(tuning.choice.fitted_as)}", "bold")
+        printer.say(tuning.verdict)
+    printer.notes(tuning.notes)
+
+
+def _rows(tuning: Tuning) -> list[tuple[str, ...]]:
+    return [candidate_row(tuning, candidate) for candidate in tuning.candidates]
+
+
+def _watch(study: Iterator[Tuning], printer: Printer) -> Tuning:
+    """The table fills in on standard error meanwhile."""
+    with Live(console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
+        for tuning in study:
+            status = printer.text(f"{tuning.progress:.0%} {tuning.stage}", "dim")
+            live.update(Group(printer.tabulated(CANDIDATE_HEADER, _rows(tuning), TEXT_COLUMNS), status))
+    return tuning

@@ -1,0 +1,174 @@
+"""The commands and their flags. Each command's code is imported only when it runs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from difflib import get_close_matches
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from engine import work
+from engine.messages import InputError, unknown
+from tui.flags import options as flags
+from tui.flags.parsing import given_in
+from tui.render.cells.text import to_ascii
+
+DASHBOARD = "dashboard"
+
+
+class Command(click.Command):
+    """Runs the module of the same name in `tui.commands`."""
+
+    def __init__(self, name: str, about: str, parameters: Sequence[click.Parameter]) -> None:
+        super().__init__(name, params=list(parameters), help=about, options_metavar="", hidden=name == DASHBOARD)
+
+    @property
+    def title(self) -> str:
+        return "the dashboard" if self.name == DASHBOARD else f"regtui {self.name}"
+
+    @property
+    def spellings(self) -> list[str]:
+        options = [option for option in self.params if isinstance(option, click.Option)]
+        return [spelling for option in options for spelling in (*option.opts, *option.secondary_opts)]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            raise self._refusal(error.option_name) from None
+        except click.UsageError as error:
+            usage = " ".join(["regtui" if self.hidden else self.title, *self.collect_usage_pieces(ctx)])
+            raise InputError(f"{error.format_message().rstrip('.')}. Usage: {usage}") from None
+
+    def _refusal(self, flag: str) -> InputError:
+        if owners := [command.title for command in COMMANDS if flag in command.spellings]:
+            return InputError(f"{flag} does not apply to {self.title}. It is for: {', '.join(owners)}.")
+        if get_close_matches(flag, self.spellings, cutoff=0.7):
+            return unknown("flag", flag, self.spellings)
+        return InputError(f"There is no flag {flag!r}. See regtui {'' if self.hidden else f'{self.name} '}--help.")
+
+    def invoke(self, ctx: click.Context) -> Any:
+        given = given_in(ctx)
+        if self.name == DASHBOARD:
+            _refuse_mistyped_command(given.get("path"))
+            return import_module("tui.cli.commands.dashboard").run(given)
+        with work.session(given.get("jobs")):
+            return import_module(f"tui.cli.commands.{self.name}").run(given)
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[OPTIONS]"]
+
+    def get_help(self, ctx: click.Context) -> str:
+        return ctx.find_root().get_help() if self.hidden else super().get_help(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in flags.SECTIONS.items():
+            _list_flags(title, [flag for flag in section if flag in self.params], ctx, formatter)
+
+
+def _list_flags(
+    title: str, listed: Sequence[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter
+) -> None:
+    if records := [record for flag in listed if (record := flag.get_help_record(ctx))]:
+        with formatter.section(title):
+            formatter.write_dl(records)
+
+
+def _refuse_mistyped_command(word: str | None) -> None:
+    """A first word that is no command is taken for a file, so that is how a mistyped command arrives."""
+    if word is None or not word.isalpha() or Path(word).exists():
+        return
+    names = [command.name or "" for command in COMMANDS if not command.hidden]
+    if word in names:
+        raise InputError(f"The command comes before its flags: regtui {word} ...")
+    raise unknown("file or command", word, names)
+
+
+@contextmanager
+def _quiet_when_unread() -> Iterator[None]:
+    """Click would turn a closed pipe, as after `| head`, into status 1."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise click.exceptions.Exit(0) from None
+
+
+class Commands(click.Group):
+    """Whatever does not start with a command's name is for the dashboard."""
+
+    @_quiet_when_unread()
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first, is_completing = args[0] if args else None, ctx.resilient_parsing
+        if first in (*self.commands, "-h", "--help", "--version") or (is_completing and not args):
+            return super().parse_args(ctx, args)
+        if not is_completing:
+            _refuse_mistyped_command(first)
+        return super().parse_args(ctx, [DASHBOARD, *args])
+
+    @_quiet_when_unread()
+    def invoke(self, ctx: click.Context) -> Any:
+        is_ascii = "--ascii" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise InputError(to_ascii(str(error)) if is_ascii else str(error)) from None
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        found = super().shell_complete(ctx, incomplete) + SCREEN.shell_complete(click.Context(SCREEN), incomplete)
+        return list({item.value: item for item in found}.values()) or [CompletionItem(incomplete, "file")]
+
+    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_usage("regtui", "[COMMAND] [DATA] [OPTIONS]")
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        for title, section in flags.SECTIONS.items():
+            _list_flags(title, section, ctx, formatter)
+        _list_flags("Other", self.get_params(ctx), ctx, formatter)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+_STUDY = [*flags.DATA, *flags.MODEL, *flags.VALIDATION]
+_SWEEP = [flags.OVER, flags.VALUES]
+_EXPORT = [flags.SAVE, flags.CODE]
+_OUTPUT = [flags.JSON, flags.ASCII, flags.JOBS]
+_MODEL_AND_FILE = [click.Argument([name], type=flags.PATH) for name in ("model", "file")]
+
+SCREEN = Command(DASHBOARD, "The dashboard.", [*_STUDY, flags.REPEATS, *flags.SCREEN, flags.ASCII, flags.JOBS])
+COMMANDS = [
+    SCREEN,
+    Command("fit", "One model: its weights, its errors and a plot.", [*_STUDY, flags.X_AXIS, *_EXPORT, *_OUTPUT]),
+    Command("curve", "Training, cross-validated and test error along a knob.", [*_STUDY, *_SWEEP, *_OUTPUT]),
+    Command("split", "The error split into bias, variance and noise.", [*_STUDY, *_SWEEP, flags.REPEATS, *_OUTPUT]),
+    Command(
+        "tune",
+        "The best of each model family, and which to choose.",
+        [*flags.DATA, *flags.VALIDATION, *_EXPORT, *_OUTPUT],
+    ),
+    Command(
+        "predict",
+        "A file's rows as CSV, each with a saved model's prediction.",
+        [*_MODEL_AND_FILE, *flags.READING, flags.JOBS],
+    ),
+    Command(
+        "columns",
+        "How each column of a file was read and used.",
+        [flags.FILE, flags.SAMPLE, *flags.COLUMNS, *flags.READING, *_OUTPUT],
+    ),
+]
+
+cli = Commands(
+    "regtui",
+    commands=COMMANDS,
+    help="See why a regression model fails, and what to do about it.\n\n"
+    "With no command, this opens the dashboard. DATA is a file, or - for standard input. Without it, --problem or "
+    "--sample, the data is the sine problem. Defaults are in brackets.",
+    epilog="Not every flag suits every command: regtui COMMAND --help lists those that do.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+click.version_option(package_name="regtui", message="regtui %(version)s")(cli)

@@ -1,0 +1,93 @@
+"""Printing results: JSON, or tables and plots."""
+
+import json
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.table import Table
+from rich.text import Text
+
+from engine.data.dataset import Data
+from engine.messages import Note
+from tui.cli.console import look_of
+from tui.figures.charts import Figure
+from tui.flags.parsing import Given
+from tui.naming import data_name
+from tui.render.cells.grid import Grid
+from tui.render.cells.text import printable, to_ascii
+
+PLOT_WIDTH, PLOT_HEIGHT = 100, 20
+UNLIMITED_WIDTH = 100_000
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json.dumps(content, allow_nan=False))
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with status 1."""
+        raise BrokenPipeError
+
+
+class Printer:
+    """Users' text is printed as text: never as markup, and never as escape codes."""
+
+    def __init__(self, given: Given) -> None:
+        self.look = look_of(given)
+        self.console = _Console(highlight=False, emoji=False, markup=False)
+
+    def text(self, words: str, style: str = "") -> Text:
+        return Text(to_ascii(printable(words)) if self.look.ascii else printable(words), style)
+
+    def say(self, words: str = "", style: str = "") -> None:
+        self.console.print(self.text(words, style), soft_wrap=not self.console.is_terminal)
+
+    def heading(self, data: Data, *lines: str) -> None:
+        self.say(f"{data.name}: {data_name(data)}", "bold")
+        for line in (*lines, ""):
+            self.say(line)
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int] = (0,)) -> None:
+        """In a pipe each row stays on one line, for grep and its like."""
+        width = self.console.width if self.console.is_terminal else UNLIMITED_WIDTH
+        table = self.tabulated(header, rows, left)
+        self._print_lines(self.console.render_lines(table, self.console.options.update_width(width), pad=False))
+        self.say()
+
+    def tabulated(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int]) -> Table:
+        """The columns that are not on the `left` hold numbers."""
+        table = Table(box=None, pad_edge=False, show_header=any(header), header_style="dim")
+        for place, name in enumerate(header):
+            table.add_column(self.text(name), justify="left" if place in left else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(self.text, row))
+        return table
+
+    def plot(self, figure: Figure, height: int = PLOT_HEIGHT) -> None:
+        from tui.render.cells.pane import draw_pane
+
+        grid = Grid.blank(min(self.console.width, PLOT_WIDTH), height, self.look)
+        draw_pane(grid, figure)
+        self._print_lines(grid.segments(y) for y in range(height))
+
+    def _print_lines(self, lines: Iterable[list[Segment]]) -> None:
+        """Without the spaces that pad them out."""
+        segments = []
+        for line in lines:
+            text = "".join(segment.text for segment in line)
+            padding = len(text) - len(text.rstrip(" "))
+            segments += [*Segment.adjust_line_length(line, Segment.get_line_length(line) - padding), Segment.line()]
+        self.console.print(Segments(segments), crop=False)
+
+    def notes(self, notes: Iterable[Note]) -> None:
+        for note in notes:
+            self.aside(f"note: {note.message}")
+
+    def aside(self, words: str) -> None:
+        """On standard error, after whatever has been printed so far."""
+        sys.stdout.flush()
+        print(self.text(words).plain, file=sys.stderr)

@@ -1,0 +1,171 @@
+"""The background worker. It holds one request, the newest, and drops whatever that no longer asks for."""
+
+import threading
+import time
+from collections.abc import Callable, Container, Generator, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+from engine import work
+from tui.compute.cache import Answer, Question, Store, explained
+
+PROGRESS_INTERVAL = 0.25
+REST, REST_INTERVAL = 0.00005, 0.003
+
+
+class Urgency(IntEnum):
+    """The first two have a thread to themselves, so that a fit or a rough plot never queues behind a long study."""
+
+    FIT = 0
+    ROUGH = 1
+    STUDY = 2
+    LARGE = 3
+    LARGEST = 4
+    SPARE = 5
+
+
+@dataclass(eq=False)
+class _Job:
+    question: Question
+    urgency: Urgency
+    is_quick: bool
+    steps: Iterator[Any] | None = None
+    answer: Answer = field(default_factory=lambda: Answer(done=False, progress=0.0))
+    seconds: float = 0.0
+    running: bool = False
+    dropped: bool = False
+
+
+def steps_of(question: Question) -> Iterator[Any]:
+    found = question.function(*question.arguments)
+    if isinstance(found, Generator):
+        yield from found
+    else:
+        yield found
+
+
+class Runner:
+    def __init__(self, on_news: Callable[[], None], jobs: int | None = None) -> None:
+        """`on_news` is called from a worker thread whenever an answer has changed."""
+        self._on_news = on_news
+        self._changed = threading.Condition()
+        self._jobs: dict[Question, _Job] = {}
+        self._in_use: Container[Question] = ()
+        self._store = Store()
+        self._closed = False
+        self._rested_at = self._told_at = self._hushed_until = 0.0
+        self._may_run = threading.Event()
+        self._may_run.set()
+        # A lane runs one job at a time. Its spare threads step in when a dropped job cannot stop, as in a compile.
+        for is_quick in (True, True, True, False, False):
+            threading.Thread(target=self._serve, args=(is_quick, 1 if is_quick else jobs), daemon=True).start()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._jobs
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Work waits at its next checkpoint. Drawing goes much faster with the interpreter to itself."""
+        self._may_run.clear()
+        try:
+            yield
+        finally:
+            self._may_run.set()
+
+    def answer(self, question: Question) -> Answer | None:
+        with self._changed:
+            job = self._jobs.get(question)
+            return job.answer if job else self._store.get(question)
+
+    def request(self, wanted: Mapping[Question, Urgency], in_use: Container[Question] = ()) -> None:
+        """Work that is still wanted carries on from where it is."""
+        with self._changed:
+            self._in_use = in_use
+            for question in [question for question in self._jobs if question not in wanted]:
+                self._jobs.pop(question).dropped = True
+            for question, urgency in wanted.items():
+                if job := self._jobs.get(question):
+                    job.urgency = urgency if job.is_quick else max(urgency, Urgency.STUDY)
+                elif self._store.get(question) is None:
+                    self._jobs[question] = _Job(question, urgency, urgency <= Urgency.ROUGH)
+            if self._jobs:
+                self._changed.notify_all()
+
+    def hush_for(self, seconds: float) -> None:
+        """The caller will look again by then, so fits that end sooner can be reported together."""
+        self._hushed_until = time.monotonic() + seconds
+
+    def remember(self, question: Question, value: object) -> None:
+        """An answer that was found elsewhere."""
+        with self._changed:
+            if self._store.get(question) is None:
+                self._store.put(question, Answer(value), self._in_use)
+
+    def close(self) -> None:
+        self.request({})
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def _serve(self, is_quick: bool, jobs: int | None) -> None:
+        while job := self._next_job(is_quick):
+            self._advance(job, jobs)
+
+    def _next_job(self, is_quick: bool) -> _Job | None:
+        """The most urgent, and of those the one that has had least time: plots refine side by side."""
+        with self._changed:
+            while not self._closed:
+                own = [job for job in self._jobs.values() if job.is_quick == is_quick]
+                most_urgent = min((job.urgency for job in self._jobs.values()), default=0)
+                if own and not any(job.running for job in own):
+                    chosen = min(own, key=lambda job: (job.urgency, job.seconds))
+                    # Work on all the rows waits until the rough plots are up.
+                    if chosen.urgency <= Urgency.STUDY or most_urgent > Urgency.ROUGH:
+                        chosen.running = True
+                        return chosen
+                self._changed.wait()
+            return None
+
+    def _advance(self, job: _Job, jobs: int | None) -> None:
+        def is_stale() -> bool:
+            self._may_run.wait(0.1)
+            # Small NumPy calls drop and retake the GIL so fast that a waiting thread never gets it, nor times out.
+            if time.monotonic() - self._rested_at > REST_INTERVAL:
+                time.sleep(REST)
+                self._rested_at = time.monotonic()
+            return job.dropped
+
+        def on_progress(fraction: float) -> None:
+            job.answer = Answer(job.answer.value, done=False, progress=max(fraction, job.answer.progress))
+            if time.monotonic() - self._told_at > PROGRESS_INTERVAL and job.seconds + time.monotonic() - began > 0.3:
+                self._tell()
+
+        began = time.monotonic()
+        job.steps = job.steps or steps_of(job.question)
+        try:
+            with work.session(jobs, is_stale=is_stale, on_progress=on_progress):
+                work.checkpoint()
+                value = next(job.steps)
+            progress = getattr(value, "progress", 1.0)
+            answer = Answer(value, done=progress >= 1, progress=progress)
+        except work.Cancelled:
+            return
+        except Exception as error:
+            answer = Answer(error=explained(error))
+        with self._changed:
+            job.answer, job.running = answer, False
+            job.seconds += time.monotonic() - began
+            if answer.done and not job.dropped:
+                del self._jobs[job.question]
+                self._store.put(job.question, answer, self._in_use)
+                self._changed.notify_all()
+            more_at_once = any(other.urgency is Urgency.FIT and not other.steps for other in self._jobs.values())
+        if not job.dropped and not (more_at_once and time.monotonic() < self._hushed_until):
+            self._tell()
+
+    def _tell(self) -> None:
+        self._told_at = time.monotonic()
+        self._on_news()

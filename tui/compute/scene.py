@@ -1,0 +1,180 @@
+"""What a view may ask for. It asks as if answers were instant: a missing one raises `Pending`, and gets worked on."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar, cast, overload
+
+from engine import knobs
+from engine.data.dataset import Data
+from engine.messages import InputError
+from engine.models.base import Model
+from engine.studies.results import final
+from tui.compute.cache import Answer, Question
+from tui.compute.runner import Urgency, steps_of
+from tui.state.settings import Settings
+from tui.state.source import Source, draw_rows
+
+Found = TypeVar("Found")
+
+SMALL_ROWS = 2_500
+ROUGH_ROWS = 600
+FAIR_ROWS = 20_000
+
+
+class Pending(Exception):
+    """An answer is not there yet."""
+
+
+@dataclass
+class Ledger:
+    """What has been asked for while making one frame."""
+
+    look_up: Callable[[Question], Answer | None]
+    wanted: dict[Question, Urgency] = field(default_factory=dict)
+    in_use: set[Question] = field(default_factory=set)
+    progress: float | None = None
+    """Of the least advanced answer that was asked for since `start_figure`."""
+    rough_rows: int | None = None
+    """Likewise, the rows behind an answer that rests on only some of them."""
+
+    def start_figure(self) -> None:
+        self.progress = self.rough_rows = None
+
+    @property
+    def is_final(self) -> bool:
+        return self.progress is None and self.rough_rows is None
+
+    def answer(self, question: Question, urgency: Urgency) -> Answer:
+        self.in_use.add(question)
+        answer = self.look_up(question) or Answer(done=False, progress=0.0)
+        if not answer.done:
+            self.wanted[question] = min(urgency, self.wanted.get(question, urgency))
+            self.progress = min(answer.progress, 1.0 if self.progress is None else self.progress)
+        return answer
+
+
+class Scene:
+    def __init__(self, settings: Settings, ledger: Ledger | None = None, data: Data | None = None) -> None:
+        """Without a ledger, answers are computed on the spot, from all the rows."""
+        self.settings, self._ledger = settings, ledger
+        self._computed: dict[Question, Any] = (
+            {} if data is None else {rows_question(settings.source, settings.seed): data}
+        )
+
+    def varied(self, settings: Settings | None = None, **changes: Any) -> "Scene":
+        return Scene((settings or self.settings).changed(**changes), self._ledger)
+
+    def aside(self) -> "Scene":
+        """For small print, which does not make the figure that it is beside provisional."""
+        return Scene(self.settings, self._ledger and replace(self._ledger))
+
+    @property
+    def model(self) -> Model:
+        return self.settings.model
+
+    @cached_property
+    def data(self) -> Data:
+        return self.rows_for(self.settings)
+
+    def rows_for(self, settings: Settings) -> Data:
+        source = settings.source
+        data: Data = self.ask(draw_rows, *rows_question(source, settings.seed).arguments)
+        if source.table and source.rows and source.rows < data.rows:
+            data = self.ask(Data.some, data, source.rows, settings.seed)
+        return data if data.classes or settings.loss == "squared" else self.ask(settings.loss.prepared, data)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the figure being made rests on anything that is not final."""
+        return self._ledger is not None and not self._ledger.is_final
+
+    @property
+    def rough_rows(self) -> int | None:
+        """If the figure being made rests on a sample so far, its size."""
+        return self._ledger.rough_rows if self._ledger else None
+
+    @property
+    def feature(self) -> int:
+        """The one on the x axis."""
+        names = [feature.name.casefold() for feature in self.data.features]
+        chosen = (self.settings.x or "").casefold()
+        numbers = (place for place, feature in enumerate(self.data.features) if not feature.levels)
+        return names.index(chosen) if chosen in names else next(numbers, 0)
+
+    def ask(self, function: Callable[..., Found], *arguments: Hashable, urgency: Urgency = Urgency.FIT) -> Found:
+        question = Question(function, arguments)
+        if self._ledger is not None:
+            return cast(Found, _value(self._ledger.answer(question, urgency)))
+        if question not in self._computed:
+            self._computed[question] = final(steps_of(question))
+        return cast(Found, self._computed[question])
+
+    @overload
+    def study(
+        self, function: Callable[..., Iterator[Found]], *arguments: Hashable, urgency: Urgency = ...
+    ) -> Found: ...
+    @overload
+    def study(self, function: Callable[..., Found], *arguments: Hashable, urgency: Urgency = ...) -> Found: ...
+    def study(self, function: Callable[..., Any], *arguments: Any, urgency: Urgency = Urgency.STUDY) -> Any:
+        """The arguments start with a model and its data. On many rows, a sample's answers stand in meanwhile."""
+        model, data, *rest = arguments
+        ledger, whole = self._ledger, Question(function, arguments)
+        if ledger is None or data.rows <= SMALL_ROWS or ((known := ledger.look_up(whole)) and known.done):
+            return self.ask(function, *arguments, urgency=urgency)
+
+        is_fit = urgency is Urgency.FIT
+        stages = {ROUGH_ROWS: Urgency.FIT if is_fit else Urgency.ROUGH}
+        if data.rows > 3 * FAIR_ROWS:
+            stages[FAIR_ROWS] = Urgency.STUDY if is_fit else Urgency.LARGE
+        rough = Answer(done=False)
+        for size, how_soon in stages.items():
+            sample = self.ask(_stand_in, data, size)
+            question = Question(function, (_scaled_to(model, sample), sample, *rest))
+            answer = ledger.answer(question, urgency if urgency is Urgency.SPARE else how_soon)
+            # A sample can be too small for a model that suits the whole, so its errors are not shown.
+            if answer.value is not None and (answer.done or rough.value is None):
+                rough, ledger.rough_rows = answer, size
+            if not answer.done:
+                break
+        else:
+            # Small print is not worth minutes of a shared machine's time.
+            if urgency is not Urgency.SPARE or FAIR_ROWS not in stages:
+                ledger.answer(whole, max(urgency, Urgency.LARGE if is_fit else Urgency.LARGEST))
+        return _value(rough)
+
+
+def rows_question(source: Source, seed: int) -> Question:
+    """A table's rows are the same whatever the seed, and are all read even if only some are used."""
+    return Question(draw_rows, (source, seed) if source.problem else (replace(source, rows=None), 0))
+
+
+def _value(answer: Answer) -> Any:
+    if answer.error is not None:
+        raise InputError(answer.error)
+    if answer.value is None:
+        raise Pending
+    return answer.value
+
+
+def optional(ask: Callable[[], Found]) -> Found | None:
+    """For what a figure can do without, at first or for good."""
+    try:
+        return ask()
+    except (Pending, InputError):
+        return None
+
+
+def prefetch(ask: Callable[[], object]) -> None:
+    """Have work start now, which would otherwise wait until an earlier answer had stopped raising `Pending`."""
+    optional(ask)
+
+
+def _stand_in(data: Data, rows: int) -> Data:
+    return data.some(rows).changed(fraction=rows / data.rows, test=data.test and data.test.some(rows))
+
+
+def _scaled_to(model: Model, sample: Data) -> Model:
+    """λ weighs against a sum over the rows, so a sample needs proportionally less of it."""
+    lam = model.settings().get(knobs.LAMBDA)
+    return model.turned(knobs.LAMBDA, knobs.magnitude(lam) * sample.fraction) if lam else model

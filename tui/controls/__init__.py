@@ -1,0 +1,1 @@
+"""Sliders, and the panel that groups them."""

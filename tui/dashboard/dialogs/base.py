@@ -1,0 +1,148 @@
+"""What every dialog shares: its frame, its keys, and waiting for work in the background."""
+
+from collections.abc import Callable, Iterable
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.events import Key, Paste
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import OptionList, Static
+
+from tui.dashboard.dialogs.errands import Errand
+from tui.dashboard.dialogs.widgets import Choices, Field
+from tui.dashboard.screen import Dashboard
+from tui.render.cells import palette as inks
+from tui.render.cells.colours import rich_style
+from tui.render.cells.grid import Span
+from tui.render.cells.text import printable, to_ascii
+
+Result = TypeVar("Result")
+BAR_WIDTH = 20
+
+
+class Dialog(ModalScreen[None], inherit_bindings=False):
+    DEFAULT_CSS = """
+    Dialog { align: center middle; overflow: hidden hidden }
+    Dialog #margin {
+        width: 90%; min-width: 50; max-width: 88; height: auto; max-height: 100%;
+        padding: 0 1; background: ansi_default;
+    }
+    Dialog #box {
+        height: auto; max-height: 100vh; padding: 1 1 0 1; border: round ansi_blue;
+        border-title-style: bold; border-title-color: ansi_default; border-subtitle-color: ansi_default;
+    }
+    Dialog.steady #box { height: 75vh; min-height: 12; max-height: 22 }
+    Dialog.steady Choices { height: 1fr; max-height: 100% }
+    Dialog Choices, Dialog VerticalScroll {
+        scrollbar-size-vertical: 1; scrollbar-color: ansi_blue; scrollbar-color-hover: ansi_blue;
+        scrollbar-color-active: ansi_blue; scrollbar-background: ansi_default;
+        scrollbar-background-hover: ansi_default; scrollbar-background-active: ansi_default;
+    }
+    Dialog #entry { height: 1; margin-top: 1 }
+    Dialog.steady #entry { margin: 0 0 1 0 }
+    Dialog #prompt { width: auto }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "close"),
+        Binding("enter", "confirm", priority=True),
+        Binding("down,j,tab", "move(1)", priority=True),
+        Binding("up,k,shift+tab", "move(-1)", priority=True),
+        Binding("pagedown", "move(10)", priority=True),
+        Binding("pageup", "move(-10)", priority=True),
+        Binding("q", "app.quit"),
+    ]
+    HINT = "Enter chooses, Esc closes"
+    field: Field | None = None
+
+    def __init__(self, dashboard: Dashboard, title: str) -> None:
+        super().__init__()
+        self.dashboard, self._title = dashboard, title
+        self.choices, self._status = Choices(), Static()
+        self._errand: Errand | None = None
+        self._held: list[Key | Paste] | None = None
+
+    def content(self) -> Iterable[Widget]:
+        return [self.choices]
+
+    def compose(self) -> ComposeResult:
+        box = Vertical(*self.content(), self._status, id="box")
+        box.border_title, box.border_subtitle = self.words(self._title), self.words(self.HINT)
+        yield Vertical(box, id="margin")
+
+    def entry(self, prompt: str, field: Field) -> Widget:
+        return Horizontal(Static(self.words(f"{prompt}: ", inks.ACCENT | inks.BOLD), id="prompt"), field, id="entry")
+
+    def words(self, text: str, style: int = inks.PLAIN) -> Text:
+        """Text that is never read as markup."""
+        return self.spans([(text, style)])
+
+    def spans(self, spans: Iterable[Span]) -> Text:
+        look = self.dashboard.look
+        clean = [(to_ascii(printable(text)) if look.ascii else printable(text), style) for text, style in spans]
+        return Text.assemble(*((text, rich_style(style, look.colours)) for text, style in clean))
+
+    def report(self, text: str, style: int = inks.CAUTION) -> None:
+        self._status.update(self.words(text, style))
+
+    def report_progress(self, share: float, label: str) -> None:
+        done = round(share * BAR_WIDTH)
+        bar = [("█" * done, inks.ACCENT), ("░" * (BAR_WIDTH - done), inks.FAINT), (f" {share:.0%} {label}", inks.PLAIN)]
+        self._status.update(self.spans(bar))
+
+    async def take(self, event: Key | Paste) -> None:
+        """Deal with a key completely, so that the next one finds the dialog as the user expects it."""
+        key = event.key if isinstance(event, Key) else None
+        if self._held is not None and key != "escape":
+            self._held.append(event)
+            return
+        self.set_focus(self.field, scroll_visible=False)
+        text = event.text.strip().partition("\r")[0] if isinstance(event, Paste) else event.character
+        if self.field and text and text.isprintable():
+            self.field.put(text)
+        elif key and (bound := self.active_bindings.get(key)):
+            await self.app.run_action(bound.binding.action, bound.node)
+
+    def action_move(self, step: int) -> None:
+        self.choices.move(step)
+
+    async def action_confirm(self) -> None:
+        self.action_close()
+
+    def on_option_list_option_selected(self, _: OptionList.OptionSelected) -> None:
+        self.app.call_later(self.take, Key("enter", "\r"))
+
+    def action_close(self) -> None:
+        self.on_unmount()
+        if self.is_active:
+            self.dismiss()
+
+    def on_unmount(self) -> None:
+        if self._errand:
+            self._errand.is_cancelled = True
+
+    def new_errand(self, on_progress: Callable[[float], None] = lambda _: None) -> Errand:
+        """Closing the dialog cancels it."""
+
+        def fail(message: str) -> None:
+            self._held = None
+            self.report(message)
+
+        self._errand = Errand(self.app, on_progress, fail)
+        return self._errand
+
+    def close_after(self, label: str, task: Callable[[], Result], use: Callable[[Result], None]) -> None:
+        """Keys pressed meanwhile are meant for the dashboard that follows. If the task fails, they are dropped."""
+        held = self._held = []
+
+        async def succeed(result: Result) -> None:
+            use(result)
+            self.action_close()
+            for event in held:
+                await self.app.on_event(event)
+
+        self.report_progress(0, label)
+        self.new_errand(lambda share: self.report_progress(share, label)).start(task, succeed, self.dashboard.jobs)

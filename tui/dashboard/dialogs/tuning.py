@@ -1,0 +1,78 @@
+"""Searching every family, with a table that fills in as it goes."""
+
+from collections.abc import Iterable, Sequence
+
+from textual.widget import Widget
+from textual.widgets import Static
+
+from engine.studies.tuning.tune import Tuning, tune_study
+from tui.compute.cache import Question
+from tui.dashboard.dialogs.base import Dialog
+from tui.dashboard.dialogs.errands import awaited_rows
+from tui.dashboard.screen import Dashboard
+from tui.naming import CANDIDATE_HEADER, candidate_row
+from tui.render.cells import palette as inks
+
+
+def _aligned(row: Sequence[str]) -> str:
+    """The name comes last, where a narrow window cuts off the least."""
+    name, error, spread, remark = row
+    return f"{error:>9} {spread:>8}  {remark:7} {name}"
+
+
+class Tune(Dialog):
+    DEFAULT_CSS = "Tune.steady #box { height: 90vh; max-height: 24 } Tune Choices { margin-bottom: 1 }"
+    DEFAULT_CLASSES = "steady"
+    HINT = "Enter sets the knobs, Esc closes"
+
+    def __init__(self, dashboard: Dashboard) -> None:
+        super().__init__(dashboard, "Tune")
+        self._tuning: Tuning | None = None
+        self._has_moved = False
+
+    def content(self) -> Iterable[Widget]:
+        return Static(self.words(_aligned(CANDIDATE_HEADER), inks.MUTED)), self.choices
+
+    def on_mount(self) -> None:
+        errand, runner, settings = self.new_errand(), self.dashboard.runner, self.dashboard.settings
+
+        def search() -> Tuning:
+            arguments = awaited_rows(self.dashboard), settings.cv, settings.loss, settings.seed
+            question = Question(tune_study, arguments)
+            known = runner.answer(question)
+            for tuning in [known.value] if known else tune_study(*arguments):
+                errand.send(self._show, tuning)
+            runner.remember(question, tuning)
+            return tuning
+
+        self.report_progress(0, "searching")
+        errand.start(search, self._show, self.dashboard.jobs)
+
+    def action_move(self, step: int) -> None:
+        self._has_moved = True
+        super().action_move(step)
+
+    def _show(self, tuning: Tuning) -> None:
+        if self._tuning is None or (self._tuning.candidates, self._tuning.choice) != (tuning.candidates, tuning.choice):
+            at = self.choices.highlighted or 0
+            if tuning.choice and not self._has_moved:
+                at = tuning.candidates.index(tuning.choice)
+            lines = [
+                self.words(_aligned(candidate_row(tuning, each)), inks.BOLD if each is tuning.choice else inks.PLAIN)
+                for each in tuning.candidates
+            ]
+            self.choices.offer(lines, at)
+        self._tuning = tuning
+        if tuning.verdict is None:
+            self.report_progress(tuning.progress, tuning.stage)
+        else:
+            self.report(tuning.verdict, inks.PLAIN)
+
+    async def action_confirm(self) -> None:
+        if self._tuning is not None and (at := self.choices.highlighted) is not None:
+            self.dashboard.change(self.dashboard.settings.with_model(self._tuning.candidates[at].fitted_as))
+            self.action_close()
+
+
+def dialog(dashboard: Dashboard) -> Dialog:
+    return Tune(dashboard)

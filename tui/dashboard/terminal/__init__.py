@@ -1,0 +1,1 @@
+"""The real terminal: its input, and output that suits a slow link."""

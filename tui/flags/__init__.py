@@ -1,0 +1,1 @@
+"""Flags to settings, and settings back to flags."""

@@ -1,0 +1,1 @@
+"""Lessons: screens with a few sentences and a measured claim."""

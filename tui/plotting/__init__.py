@@ -1,1 +1,0 @@
-"""Figures described as data, and the code that turns them into cells."""

@@ -1,0 +1,74 @@
+"""A chart's frame: axes, ticks and their names, around the canvas."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tui.figures.axes import Axis, Tick
+from tui.figures.charts import Chart, Columns
+from tui.render.cells import palette as inks
+from tui.render.cells.canvas import Canvas
+from tui.render.cells.grid import Grid
+
+GUTTER = 4
+"""The least room for y labels, so that the frame seldom moves when they change."""
+CELL_ASPECT = 2
+
+
+def draw_chart(grid: Grid, chart: Chart) -> None:
+    height = grid.height - 2
+    if height < 1 or grid.width < 12:
+        return
+    x, y = _squared(chart.x, chart.y, grid.width - GUTTER - 1, height) if chart.square else (chart.x, chart.y)
+    y_ticks = _placed(y, y.ticks(max(3, (height + 2) // 3)), height)
+    gutter = min(max([GUTTER, *map(grid.measure, y_ticks.values())]), grid.width // 3)
+    width = grid.width - gutter - 1
+    for mark in chart.marks:
+        if isinstance(mark, Columns):
+            width -= width % mark.cells_each(width)
+
+    grid.codes[:height, gutter], grid.styles[:height, gutter] = ord("|" if grid.look.ascii else "│"), inks.FAINT
+    for row, label in y_ticks.items():
+        grid.write_right(gutter, height - 1 - row, label, inks.MUTED)
+        grid.write(gutter, height - 1 - row, "┤", inks.FAINT)
+    grid.write(gutter, height, "└" + "─" * width, inks.FAINT)
+    ticks = _placed(x, x.ticks(max(3, width // 7)), width)
+    for column in write_labels(grid, height + 1, {gutter + 1 + column: label for column, label in ticks.items()}):
+        grid.write(column, height, "┬", inks.FAINT)
+    name = f" {x.name}"
+    room = min(grid.measure(name), width // 2)
+    grid.write(gutter + 1 + width - room, height, name, inks.MUTED, room)
+
+    canvas = Canvas(grid.part(gutter + 1, 0, width, height), x, y)
+    for mark in chart.marks:
+        canvas.draw(mark)
+
+
+def write_labels(grid: Grid, row: int, labels: dict[int, str]) -> list[int]:
+    """Centre each label under its column, unless it would touch an earlier one. Returns the columns labelled."""
+    taken, written = np.zeros(grid.width + 1, dtype=bool), []
+    for column, label in labels.items():
+        size = grid.measure(label)
+        start = max(min(column - (size - 1) // 2, grid.width - size), 0)
+        if not taken[max(start - 1, 0) : start + size + 1].any():
+            taken[start : grid.write(start, row, label, inks.MUTED)] = True
+            written.append(column)
+    return written
+
+
+def _placed(axis: Axis, ticks: list[Tick], cells: int) -> dict[int, str]:
+    placed: dict[int, str] = {}
+    for share, (_, label) in zip(axis.unit([value for value, _ in ticks]).tolist(), ticks, strict=True):
+        if -1e-6 <= share <= 1 + 1e-6:
+            placed.setdefault(min(int(share * cells + 1e-6), cells - 1), label)
+    return placed
+
+
+def _squared(x: Axis, y: Axis, width: int, height: int) -> tuple[Axis, Axis]:
+    per_cell = max((x.high - x.low) / width, (y.high - y.low) / (CELL_ASPECT * height))
+
+    def widened(axis: Axis, cells: int) -> Axis:
+        middle = (axis.low + axis.high) / 2
+        return replace(axis, low=middle - per_cell * cells / 2, high=middle + per_cell * cells / 2)
+
+    return widened(x, width), widened(y, CELL_ASPECT * height)

@@ -1,0 +1,1 @@
+"""What is being studied and shown, as frozen values."""
