@@ -1,6 +1,6 @@
-"""Training, cross-validated and test error along a knob."""
+"""Training, cross-validated and test error along a knob, and over two knobs at once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,13 +10,14 @@ import numpy as np
 from engine import knobs
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Scheme, check_scheme
+from engine.data.folds import Scheme, check_scheme, make_folds
+from engine.knobs import Knob, Value
 from engine.messages import Note
 from engine.metrics import Loss
 from engine.models.base import Model
 from engine.studies.cross_validation import Errors, check, folds_for, unseen_level_notes, validate
 from engine.studies.results import Pace, Result
-from engine.studies.sweeps import plan
+from engine.studies.sweeps import Case, plan
 
 SERIES = ("train", "cv", "cv_se", "test", "oob")
 
@@ -137,3 +138,27 @@ def curve_study(
 
 def _at_most(cv: Scheme, rows: int) -> Scheme:
     return None if rows < 2 else min(cv, rows) if isinstance(cv, int) else cv
+
+
+Side = tuple[Knob, Sequence[Value]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ErrorMap(Result):
+    cv: Floats
+    """A row for each value of the first knob."""
+
+    @property
+    def best(self) -> tuple[int, int] | None:
+        if not np.isfinite(self.cv).any():
+            return None
+        row, column = np.unravel_index(np.nanargmin(self.cv), self.cv.shape)
+        return int(row), int(column)
+
+
+def error_map(
+    model: Model, data: Data, up: Side, across: Side, cv: Scheme, loss: Loss, seed: int
+) -> Iterator[ErrorMap]:
+    models = tuple(model.turned(up[0], row).turned(across[0], column) for row in up[1] for column in across[1])
+    for errors in validate(Case(models, data.changed(test=None)), make_folds(data, cv, seed), loss, seed):
+        yield ErrorMap(cv=errors.cv.reshape(len(up[1]), -1), progress=errors.progress)

@@ -1,17 +1,22 @@
-"""What the commands that fit models share: getting ready, and waiting."""
+"""What the commands that fit models share: getting ready, waiting, `--save` and `--code`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from engine import knobs, limits, work
 from engine.data.dataset import Data
-from engine.messages import Note
+from engine.data.loading import ReadOptions, Selection
+from engine.files import check_writable
+from engine.messages import InputError, Note
+from engine.models.base import Model, Predictor
 from engine.studies.results import Result
 from tui.cli.console import progress_bar
+from tui.cli.output import Printer
 from tui.flags.parsing import Given, check_model_flags, settings_from, source_from
+from tui.naming import model_name
 from tui.state.settings import Settings
-from tui.state.source import draw_rows
+from tui.state.source import Source, draw_rows
 
 Found = TypeVar("Found", bound=Result)
 
@@ -41,3 +46,46 @@ def idle_flag_notes(given: Given, swept: list[Any] | None = None) -> Iterator[No
         yield Note("no-penalty", "The penalty has no effect while λ is 0. Set --lambda.")
     if over and swept and (keyword := knobs.KNOBS[over].keyword) in given and given[keyword] not in swept:
         yield Note("swept-knob", f"--{over} is being swept, and the value given is not among those tried.")
+
+
+def check_export(given: Given) -> None:
+    """Before the work, so that none of it is wasted."""
+    if given.get("code") and given.get("json"):
+        raise InputError("--code and --json both print to standard output. Choose one.")
+    if given.get("save") == "-":
+        raise InputError("--save needs a file name, such as model.regtui.")
+    if "save" in given:
+        check_writable(given["save"], Source(path=given.get("path"), test=given.get("test")).files)
+
+
+def export(given: Given, settings: Settings, data: Data, model: Model, predictor: Predictor | None = None) -> None:
+    """`predictor` is the model's fit to the data, if there is one already."""
+    data, printer = settings.loss.prepared(data), Printer(given)
+    if "save" in given:
+        from engine.storage import save
+
+        save(predictor or model.train(data), data, given["save"], settings.source.files, model_name(model))
+        printer.aside(f"Saved the model to {given['save']}.")
+    if given.get("code"):
+        from engine.export.script import sklearn_script
+
+        script = sklearn_script(model, data, settings.source.table, _loading(settings))
+        # Names appear only in string literals, where an escape means the same as the letter.
+        print(script.encode("ascii", "backslashreplace").decode() if printer.look.ascii else script, end="")
+
+
+def _loading(settings: Settings) -> str:
+    """The call of the Python API that gives the same data."""
+    source = settings.source
+    selection = [field.name for field in fields(Selection)]
+    if source.problem:
+        function, first, names = "problem", source.problem, ["rows", "noise"]
+    elif source.sample:
+        function, first, names = "sample", source.sample, selection
+    else:
+        function, first, names = "load", source.path or "", [*selection, *(f.name for f in fields(ReadOptions))]
+    keywords = {name: getattr(source, name) for name in names if getattr(source, name) != getattr(Source, name)}
+    if source.problem:
+        keywords["seed"] = settings.seed
+    arguments = [repr(first), *(f"{name}={value!r}" for name, value in keywords.items())]
+    return f"engine.{function}({', '.join(arguments)})"

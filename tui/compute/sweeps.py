@@ -1,17 +1,21 @@
 """Asking for curves and splits in such a way that stepping along a knob reuses the one already found."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from engine import knobs
 from engine.data.dataset import Data
-from engine.data.folds import DEFAULT_FOLDS
+from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.knobs import Knob, Value, magnitude
+from engine.messages import Note
+from engine.metrics import Loss
 from engine.models.base import Model
 from engine.studies.bias_variance.decomposition import Split, split_study
 from engine.studies.curves import ErrorCurve, curve_study
+from engine.studies.drift import check_drift
+from engine.studies.results import Result
 from engine.studies.stops import including, lambda_stops, linear_part, stops, sweep_values
 from tui.compute.runner import Urgency
 from tui.compute.scene import Scene, optional
@@ -115,3 +119,28 @@ def _on_any_share(
         used = values = [rows for rows in values if rows <= data.rows]
     for found in study(model, data, over, used, *rest):
         yield replace(found, values=list(values)) if over else found
+
+
+def error_of(scene: Scene) -> float:
+    return float(curve_along(scene, Course(scene.model, scene.data), Urgency.SPARE).errors.cv[0])
+
+
+def error_at_cursor(scene: Scene) -> float | None:
+    knob = scene.settings.swept
+    curve, here = curve_along(scene, course(scene, knob)), value_of(scene, knob)
+    return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
+
+
+def drift_of(scene: Scene) -> Sequence[Note]:
+    settings = scene.settings
+    if not any(feature.kind == "date" for feature in scene.data.features):
+        return ()
+    rest = settings.cv, settings.loss, settings.seed
+    return scene.study(_drift, scene.model, scene.data, *rest, urgency=Urgency.SPARE).notes
+
+
+def _drift(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Result]:
+    """It yields between its steps, so that other studies get their turn."""
+    for curve in curve_study(model, data, None, None, cv, loss, seed):
+        yield Result(progress=curve.progress / 2)
+    yield Result(notes=check_drift(model, data, float(curve.errors.cv[0]), loss, seed)[1])

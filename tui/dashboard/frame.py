@@ -11,13 +11,13 @@ from engine.studies.diagnosis import Verdict
 from tui.compute.cache import explained
 from tui.compute.runner import Runner
 from tui.compute.scene import Ledger, Pending, Scene, optional
+from tui.compute.sweeps import drift_of, error_at_cursor, error_of
 from tui.controls.control import Control
 from tui.controls.panel import FAMILY_GROUPS, groups
 from tui.controls.sliders import Sliders
 from tui.figures.charts import Figure, Sheet
 from tui.naming import data_name
 from tui.render.cells import palette as inks
-from tui.small_print import drift_of, error_at_cursor, error_of
 from tui.state.settings import Settings
 from tui.views import view_named
 

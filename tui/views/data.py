@@ -10,10 +10,10 @@ from engine.data.samples import SAMPLES
 from engine.messages import Note, figure
 from engine.studies.diagnosis import Verdict
 from tui.compute.scene import Scene, optional
+from tui.compute.sweeps import drift_of
 from tui.figures.charts import Sheet
 from tui.render.cells import palette as inks
 from tui.render.cells.grid import Span
-from tui.small_print import drift_of
 from tui.views import View
 
 ROLE_STYLES = {"target": inks.CV.style | inks.BOLD, "feature": inks.MODEL.style, "left out": inks.MUTED}

@@ -9,8 +9,8 @@ from engine.data.dataset import Data
 from engine.knobs import Value, magnitude
 from engine.messages import InputError, counted, figure
 from engine.models.linear import Linear, WeightPath, bowl, entry_order, weight_path
+from engine.models.linear.regularization_path import penalty_of, plane
 from engine.studies.diagnosis import Verdict
-from engine.studies.plane import penalty_of, plane
 from engine.studies.stops import including, linear_part
 from tui.compute.runner import Urgency
 from tui.compute.scene import Scene

@@ -11,7 +11,7 @@ from engine.data.folds import Scheme, make_folds
 from engine.knobs import Knob, Value, magnitude
 from engine.messages import InputError, figure
 from engine.models.base import Model
-from engine.studies.error_map import ErrorMap, Side, error_map
+from engine.studies.curves import ErrorMap, Side, error_map
 from tui.compute.scene import Scene, optional, prefetch
 from tui.compute.sweeps import Course, course, curve_along, value_of
 from tui.figures.axes import rounded_up

@@ -46,7 +46,7 @@ class Slope:
         return np.asarray((closed * (self.singular * self.values * reciprocal(curvatures))[:, None]) @ self.right)
 
     def _thresholded(self, strides: Floats, counts: list[int]) -> Floats:
-        from engine.models.linear.thresholding import iterate
+        from engine.models.linear.kernels import iterate
 
         size = self.terms.shape[2]
         path, per_call = np.zeros((len(strides), len(counts), size)), 1 + CELLS_PER_CALL // (size + 8) ** 2

@@ -188,3 +188,21 @@ def advance(
             active[count], status[j], signs[j] = j, ACTIVE, np.sign(_slope(terms, j, residual))
             count, polishes = count + 1, 0
     cursor[0], cursor[1], cursor[2], cursor[3], cursor[4] = problem, count, factored, steps, polishes
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def iterate(update: Floats, pull: Floats, threshold: float, steps: int, weights: Floats, moved: Floats) -> bool:
+    """Repeat w ← soft threshold(update · w + pull) in place. True once more steps would change nothing."""
+    for _ in range(steps):
+        for i in range(len(weights)):
+            total = pull[i]
+            for j in range(len(weights)):
+                total += update[i, j] * weights[j]
+            moved[i] = total - min(max(total, -threshold), threshold)
+        change = largest = 0.0
+        for i in range(len(weights)):
+            change, largest = max(change, abs(moved[i] - weights[i])), max(largest, abs(moved[i]))
+            weights[i] = moved[i]
+        if change <= 1e-15 * largest or largest > 1e150:
+            return True
+    return False

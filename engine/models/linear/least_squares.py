@@ -4,14 +4,103 @@ Ridge is the same problem with one more unknown for each equation, its misfit ov
 than in `ridge`, but keeps its digits when the terms are raw powers of very different sizes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.models.linear.span import Span, span_of, spans
+from engine import work
+from engine.arrays import Floats, Ints
+from engine.features.basis import EPSILON
+from engine.features.design import Index, index_of
 from engine.models.linear.system import COARSEST, System
-from engine.models.linear.triangular import inverse, lengths, times
+from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """What the data says about some fits' first few loadings: exactly that `equations` · loadings = `values`."""
+
+    fits: Index
+    equations: Floats
+    values: Floats
+    directions: Floats
+    """A right inverse of the equations. Each of its columns gives predictions of length 1, orthogonal to the rest."""
+    complete: bool
+    """Whether there is sure to be only one solution."""
+
+    @property
+    def size(self) -> int:
+        return int(self.directions.shape[1])
+
+
+def spans(system: System, sizes: Sequence[int]) -> Iterator[tuple[int, Span]]:
+    """Spans that cover every fit at every size, each with the place of its size."""
+    weighted = slice(system.layout.first_weighted, None)
+    noise = (system.rounding * system.column_lengths)[:, weighted]
+    alike: dict[bytes, list[int]] = {}
+    for fit, varies in enumerate(lengths(system.columns) > noise):
+        alike.setdefault(varies.tobytes(), []).append(fit)
+    for pattern, fits in alike.items():
+        yield from _spans_alike(system, sizes, np.array(fits), np.flatnonzero(np.frombuffer(pattern, np.bool_)), noise)
+
+
+def _spans_alike(
+    system: System, sizes: Sequence[int], fits: Ints, live: Ints, noise: Floats
+) -> Iterator[tuple[int, Span]]:
+    """For fits with the same columns that are not constant. One inverse serves every size that it proves sound for."""
+    chosen, kept = index_of(fits), index_of(live)
+    columns, target = system.columns[chosen][..., kept], system.target[chosen]
+    if len(live) and live[-1] >= len(live):
+        factor = triangle(np.concatenate([columns, target[..., None]], axis=-1))
+        columns, target = factor[..., :-1], factor[..., -1]
+    counts = live.searchsorted(sizes).tolist()
+    square = max((count for count in counts if count <= columns.shape[1]), default=0)
+    factor = columns[:, :square, :square]
+    with np.errstate(over="ignore", invalid="ignore"):
+        inverted = inverse(factor)
+        # While this stays below 1, no change within the columns' rounding can make them dependent.
+        doubt = np.square(inverted * noise[chosen][:, live[:square], None]).sum(axis=1).cumsum(axis=1)
+    sound_columns = ((doubt < 1) & (factor.diagonal(axis1=1, axis2=2) != 0)).cumprod(axis=1).sum(axis=1)
+    sound_for_all = sound_columns.min()
+
+    for place, (size, count) in enumerate(zip(sizes, counts, strict=True)):
+        sound: Index = slice(None)
+        if count > sound_for_all:
+            work.checkpoint()
+            sound, rest = np.flatnonzero(sound_columns >= count), np.flatnonzero(sound_columns < count)
+            parts = _by_svd(system, fits[rest], live[:count], columns[rest, :count, :count], target[rest, :count])
+            yield place, _spread(fits[rest], size, live[:count], *parts)
+            if not len(sound):
+                continue
+        parts = factor[sound, :count, :count], target[sound, :count], inverted[sound, :count, :count]
+        owners = chosen if count <= sound_for_all else fits[sound]
+        yield place, Span(owners, *parts, True) if count == size else _spread(owners, size, live[:count], *parts)
+
+
+def _by_svd(system: System, fits: Ints, live: Ints, columns: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
+    """A direction counts if it moves the predictions by more than rounding in the columns that it uses could."""
+    places = np.ix_(fits, live + system.layout.first_weighted)
+    scale = system.column_lengths[places][:, None]
+    left, singular, right = np.linalg.svd(columns / scale, full_matrices=False)
+    counts = singular > lengths((right * system.rounding[places][:, None]).mT) + 16 * EPSILON * singular[:, :1]
+    first = np.arange(len(fits))[:, None], np.argsort(~counts, kind="stable")[:, : counts.sum(axis=1).max()]
+    singular, right = (singular * counts)[first][..., None], right[first]
+    values = (times(left.mT, target) * counts)[first]
+    return singular * right * scale, values, (reciprocal(singular) * right / scale).mT
+
+
+def _spread(fits: Index, size: int, live: Ints, equations: Floats, values: Floats, directions: Floats) -> Span:
+    """With zeros for the constant columns."""
+    wide = np.zeros((2, *values.shape, size))
+    wide[0][..., live], wide[1][..., live] = equations, directions.mT
+    return Span(fits, wide[0], values, wide[1].mT, False)
+
+
+def span_of(system: System, size: int) -> Span:
+    """For a single fit. It has as many values as the columns have rank."""
+    ((_, span),) = spans(system, [size])
+    return span
 
 
 def least_squares(system: System, sizes: Sequence[int], lam: float) -> Floats:

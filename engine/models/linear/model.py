@@ -24,7 +24,7 @@ from engine.models.linear import sweeps
 from engine.models.linear.descent import Slope
 from engine.models.linear.factoring import system_of
 from engine.models.linear.fit import LinearFit
-from engine.models.linear.leave_one_out import REFIT_UP_TO
+from engine.models.linear.sweeps import REFIT_UP_TO
 from engine.models.linear.system import System
 
 SOLVERS = ("direct", "descent")

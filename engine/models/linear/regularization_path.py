@@ -7,7 +7,7 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats
-from engine.data.dataset import Data
+from engine.data.dataset import Data, numbered_features
 from engine.models.linear.fit import term_names
 from engine.models.linear.lasso import lasso
 from engine.models.linear.model import Linear
@@ -123,3 +123,38 @@ def _next_change(terms: Floats, target: Floats, signs: Floats, lam: float) -> fl
     with np.errstate(divide="ignore", invalid="ignore"):
         changes = np.concatenate([weights / (solver @ push), slope / (1 - tilt), -slope / (1 + tilt)])
     return float(changes[changes < lam].max(initial=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    terms: tuple[str, str]
+    gram: Floats
+    unpenalised: Floats
+    weights: Floats
+
+
+def _telling_pair(whole: Bowl, first: int | None) -> list[int]:
+    """The term that explains most, unless one is given, and the term that adds most to it."""
+    sizes = np.maximum(whole.gram.diagonal(), 1e-300)
+    first = int(np.argmax(whole.cross**2 / sizes)) if first is None else first
+    shared = whole.gram[first] / sizes[first]
+    own = sizes - shared * whole.gram[first]
+    gains = np.where(own > 1e-9 * sizes, (whole.cross - shared * whole.cross[first]) ** 2 / np.maximum(own, 1e-300), 0)
+    gains[first] = -1
+    return [first, int(np.argmax(gains))]
+
+
+def plane(model: Linear, whole: Bowl, first: int | None) -> Plane:
+    pair = _telling_pair(whole, first)
+    gram = whole.gram[np.ix_(pair, pair)]
+    # Two made-up rows with the same bowl, so that the ordinary solvers apply.
+    curvatures, directions = np.linalg.eigh(gram)
+    X = np.sqrt(np.where(curvatures > 1e-12 * curvatures[-1], curvatures, 0))[:, None] * directions.T
+    rows = Data.encoded(X, np.linalg.pinv(X.T) @ whole.cross[pair], numbered_features(2))
+    raw = Linear(1, model.lam, model.penalty, textbook=True, intercept=False)
+    names = whole.terms[pair[0]], whole.terms[pair[1]]
+    return Plane(names, gram, replace(raw, lam=0).train(rows).weights, raw.train(rows).weights)
+
+
+def penalty_of(weights: Floats, share: float) -> float:
+    return float(share * np.abs(weights).sum() + (1 - share) * (weights @ weights) / 2)

@@ -8,10 +8,9 @@ from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.features.missing import filled, medians
 from engine.messages import InputError
+from engine.models import sklearn_source as definitions
 from engine.models.linear import Linear
-from engine.models.sklearn_source import Call, Listing, call
-from engine.script import definitions
-from engine.script.columns import imputing, indicating, of_kind, side_by_side, waving
+from engine.models.sklearn_source import Call, Listing, call, imputing, indicating, of_kind, side_by_side, waving
 
 RANK_CUT_OFF = 1e-12
 """Low enough to keep high degrees, and high enough to see that a column repeats another but for rounding."""

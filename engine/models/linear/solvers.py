@@ -10,9 +10,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.models.linear.descent import Slope
 from engine.models.linear.lasso import lasso
-from engine.models.linear.least_squares import least_squares, least_squares_weights
+from engine.models.linear.least_squares import least_squares, least_squares_weights, span_of
 from engine.models.linear.ridge import ridge, ridge_freedom
-from engine.models.linear.span import span_of
 from engine.models.linear.system import System
 
 if TYPE_CHECKING:

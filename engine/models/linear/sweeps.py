@@ -1,23 +1,181 @@
-"""Any list of linear models, split into groups that can share one factor of each training set."""
+"""Cross-validating many linear models at once, by the quickest of three exact methods.
+
+- Leave-one-out for least squares and ridge needs one fit: a row's error is its residual over 1 − its leverage.
+- On many rows each fold is factored once, and the factors stack into training sets. All folds then use the columns of
+  one basis. That leaks nothing, because any basis spans the same polynomials, and each training set standardises its
+  terms from its own factor. Rows with a missing value are factored again for each fold, since their filling differs.
+- Otherwise each training set is fitted from its own rows.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine import work
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import Folds, Trial
-from engine.features.basis import gaps_in
+from engine.features.basis import Basis, gaps_in, stand_ins
 from engine.features.missing import indicated_columns
 from engine.metrics import Loss
 from engine.models.base import Scores
-from engine.models.linear.leave_one_out import leave_one_out
-from engine.models.linear.model_group import Sweep
-from engine.models.linear.shared_folds import SharedFolds, can_share
-from engine.models.linear.solvers import grouped
+from engine.models.linear.factoring import basis_of, blocks, factors_of, is_small, system_of
+from engine.models.linear.least_squares import span_of
+from engine.models.linear.model_group import Sweep, training_sizes
+from engine.models.linear.predictor import Solved
+from engine.models.linear.ridge import inverses
+from engine.models.linear.solvers import grouped, solve
+from engine.models.linear.system import System
+from engine.models.linear.triangular import merged
+
+REFIT_UP_TO = 500
+"""With so few rows, one of them moves the scaling enough to matter."""
+LEAST_SLACK = 1e-7
+"""A row with leverage nearer to 1 than this decides a weight by itself. The formula is then 0/0, so it is refitted."""
+
+
+def leave_one_out(sweep: Sweep, loss: Loss) -> Iterator[Scores]:
+    data, models = sweep.data, len(sweep.models)
+    system = system_of(sweep.layout, data, sweep.gaps)
+    solved = Solved(system.basis, solve(system, sweep.models))
+    yield sweep.whole_scores(system, solved, loss)
+
+    leverages = list(_leverages(sweep, system))
+    order = np.argsort(np.concatenate([places for places, _, _ in leverages]))
+    to_residuals = np.vstack([-solved.loadings[0].T, np.ones(models)])
+    everything = np.arange(data.rows)
+
+    def run(rows: Ints) -> Floats:
+        y = data.y[rows]
+        columns = system.basis.expand(data.X[rows][None], y)[0].T
+        parts = [np.square(columns[:, : len(across)] @ across) @ filters for _, across, filters in leverages]
+        leverage = parts[0] if len(parts) == 1 else np.hstack(parts)[:, order]
+        slack = np.subtract(1 - sweep.layout.centred / data.rows, leverage, out=leverage)
+        errors = columns @ to_residuals
+        with np.errstate(all="ignore"):
+            errors /= slack
+            losses = np.square(errors, out=errors) if loss is Loss.SQUARED else loss.of(y[:, None] - errors, y[:, None])
+        for place in np.flatnonzero(slack.min(axis=1) < LEAST_SLACK) if slack.min() < LEAST_SLACK else ():
+            refitted = sweep.fitted([np.delete(everything, rows[place])]).total_loss(data, rows[place, None], loss)
+            losses[place] = np.where(slack[place] < LEAST_SLACK, refitted, losses[place])
+        return np.asarray(losses)
+
+    pieces = list(blocks(everything, max(models, sweep.layout.width)))
+    for rows, losses in zip(pieces, work.parallel_map(run, pieces), strict=True):
+        work.checkpoint((rows[-1] + 1) / data.rows)
+        yield Scores(folds=losses)
+
+
+def _leverages(sweep: Sweep, system: System) -> Iterator[tuple[list[int], Floats, Floats]]:
+    """Some models' places, with D and F such that their leverages are (columns · D)² · F, beyond the intercept's."""
+
+    def over_columns(loadings: Floats) -> Floats:
+        size = loadings.shape[-1]
+        widened = np.pad(loadings, ((0, 0), (0, 0), (0, system.size - size)))
+        return np.asarray(system.with_constant(widened, shifted=False)[0].T[: size + system.layout.first_weighted])
+
+    for (degree, penalised), places in grouped(sweep.models, lambda model: (model.degree, model.lam > 0)).items():
+        if not (size := system.layout.size(degree)):
+            yield places, np.zeros((0, 0)), np.zeros((0, len(places)))
+        elif penalised:
+            lams = np.array([sweep.models[place].lam for place in places])
+            for some, directions, filters in inverses(system.leading(size)[0][0], lams):
+                yield places[some], over_columns(system.loadings(directions.T[None])), filters.T
+        else:
+            directions = span_of(system, size).directions
+            yield places, over_columns(directions.mT), np.ones((directions.shape[2], len(places)))
+
+
+HELD_CELLS = 10**7
+
+
+def can_share(sweep: Sweep, folds: Folds) -> bool:
+    """Bumps and splines move with the training rows, and merging factors pays only when there are many rows."""
+    layout, rows = sweep.layout, sweep.data.rows
+    if layout.basis != "poly" or is_small(layout, rows) or rows < 8 * layout.width:
+        return False
+    return len(folds) <= 10 or len(folds) * layout.width**2 <= HELD_CELLS
+
+
+def _joined(first: Floats, second: Floats) -> Floats:
+    work.checkpoint()
+    return merged(first, second) if len(first) else second
+
+
+class SharedFolds:
+    """Part 0 is the rows that always train, and part k + 1 is fold k."""
+
+    def __init__(self, sweep: Sweep, folds: Folds, loss: Loss) -> None:
+        self.sweep, self.folds, self.loss = sweep, folds, loss
+        layout, data = sweep.layout, sweep.data
+        self.basis = basis_of(layout, data.X, sweep.gaps)
+        self.shift = data.y.mean(keepdims=True)
+        parts = len(folds) + 1
+        self.has_gap = np.zeros(data.rows, dtype=np.bool_)
+        for place in np.flatnonzero(sweep.gaps):
+            self.has_gap |= np.isnan(data.X[:, place])
+        # Small integers sort in linear time.
+        keys = (folds.of_row + 1).astype(np.min_scalar_type(2 * parts))
+        keys[self.has_gap] += parts
+        work.checkpoint()
+        groups = np.split(np.argsort(keys, kind="stable"), np.bincount(keys, minlength=2 * parts).cumsum()[:-1])
+        self.complete, self.gapped = groups[:parts], groups[parts:]
+        self.factors = factors_of(self.basis, self.shift, data, self.complete, report=True)
+        chains = self.factors, [] if folds.forward else self.factors[:1:-1]
+        self.up_to, backward = work.parallel_map(lambda chain: list(accumulate(chain, _joined)), chains)
+        self.onward = backward[::-1]
+        self.whole = self._system(self.basis, [self.up_to[-1]], np.flatnonzero(self.has_gap), data.rows)
+        self.training_rows = training_sizes(folds)
+
+    def scores(self) -> Iterator[Scores]:
+        return work.parallel_map(self._score, range(len(self.folds) + 1))
+
+    def _score(self, part: int) -> Scores:
+        sweep, data = self.sweep, self.sweep.data
+        if not part:
+            return sweep.whole_scores(self.whole, Solved(self.basis, solve(self.whole, sweep.models)), self.loss)
+
+        system = self._training(part)
+        shared = self._suits(system)
+        solved = (
+            Solved(system.basis, solve(system, sweep.models)) if shared else sweep.fitted([self.folds[part - 1].train])
+        )
+        total = solved.total_loss(data, self.gapped[part], self.loss)
+        if shared and self.loss is Loss.SQUARED:
+            total += system.squared_errors(solved.loadings[0], self.factors[part])
+        else:
+            total += solved.total_loss(data, self.complete[part], self.loss)
+        return Scores(folds=total[None] / self.folds.held_out[part - 1])
+
+    def _training(self, part: int) -> System:
+        sweep, basis, gapped = self.sweep, self.basis, np.empty(0, dtype=np.int64)
+        if sweep.gaps.any():
+            rows = self.folds[part - 1].train
+            fills, shares = stand_ins(sweep.layout, sweep.data.X, [rows], sweep.gaps)
+            basis, gapped = replace(basis, fills=fills, shares=shares), rows[self.has_gap[rows]]
+        factors = [self.up_to[part - 1], *self.onward[part - 1 : part]]
+        return self._system(basis, factors, gapped, self.training_rows[part - 1])
+
+    def _system(self, basis: Basis, factors: list[Floats], gapped: Ints, rows: int) -> System:
+        filled = factors_of(basis, self.shift, self.sweep.data, [gapped])
+        return System(basis, merged(*factors, *filled)[None], np.array([rows]), self.shift)
+
+    def _suits(self, training: System) -> bool:
+        """Whether every column that adds something over all the rows still does so over these.
+
+        If not, these rows lack a level, an outlier or a stretch of time, and need a basis of their own.
+        """
+        whole = self.whole
+        added, kept = (np.abs(system.factor[0].diagonal()[:-1]) / np.sqrt(system.rows) for system in (whole, training))
+        real = added > (whole.rounding * whole.column_lengths)[0] / np.sqrt(whole.rows)
+        same_levels = np.array_equal(training.basis.shares > 0, whole.basis.shares > 0)
+        return same_levels and bool((kept >= added / 100)[real].all())
+
 
 if TYPE_CHECKING:
     from engine.models.linear.model import Linear

@@ -1,6 +1,6 @@
 """Bias², variance and noise, at one setting or along a knob."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,9 +17,31 @@ from engine.studies.bias_variance.halves import default_halvings, split_by_halve
 from engine.studies.bias_variance.noise import estimate_noise
 from engine.studies.bias_variance.simulation import Parts, Pointwise, default_repeats, simulate
 from engine.studies.curves import ErrorCurve
-from engine.studies.members import Members
 from engine.studies.results import Pace, Scored, error_rate
 from engine.studies.sweeps import Case, Sweep, plan
+
+FEWEST_FOR_RHO = 5
+
+
+class Members:
+    def __init__(self, models: Sequence[Model]) -> None:
+        self._pairs: list[tuple[Model, Model]] = []
+        if (size := models[0].size_knob) is not None:
+            self._many = max(FEWEST_FOR_RHO, *(knobs.magnitude(model.settings()[size]) for model in models))
+            self._pairs = [(model.turned(size, 1), model.turned(size, self._many)) for model in models]
+        extra = dict.fromkeys(model for pair in self._pairs for model in pair)
+        self.fitted = (*models, *(model for model in extra if model not in models))
+        """The models, and then those whose variances are needed besides."""
+
+    def figures(self, variances: Floats) -> dict[str, Floats]:
+        """From the variance of each model in `fitted`, by solving ρσ² + (1 − ρ)σ²/m for ρ."""
+        if not self._pairs:
+            return {}
+        place = {model: at for at, model in enumerate(self.fitted)}
+        one, many = variances[[[place[model] for model in pair] for pair in self._pairs]].T
+        with np.errstate(all="ignore"):
+            return {"member_variance": one, "rho": np.clip((self._many * many / one - 1) / (self._many - 1), 0, 1)}
+
 
 MOST_FOLDS = 10
 

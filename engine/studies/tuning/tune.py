@@ -12,11 +12,10 @@ from engine.messages import InputError, Note
 from engine.metrics import Loss
 from engine.models.linear import Linear
 from engine.studies.drift import check_drift
-from engine.studies.grids import affords_neighbors
 from engine.studies.learning_curve import measure_gain
 from engine.studies.results import Scored, error_rate
 from engine.studies.tuning.estimate import Outlook, limit_sentence
-from engine.studies.tuning.search import Candidate, search, simplest_tied
+from engine.studies.tuning.search import Candidate, affords_neighbors, search, simplest_tied
 
 FEWEST_ROWS = 10
 SMALL_TABLE = 300

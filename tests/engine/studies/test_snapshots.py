@@ -4,10 +4,10 @@ import pytest
 import engine
 from engine.metrics import Loss
 from engine.models.linear import bowl
+from engine.models.linear.regularization_path import plane
 from engine.studies import snapshot as snapshots
 from engine.studies.inspection.held_out import held_out, permutation_importances
 from engine.studies.inspection.residuals import residuals
-from engine.studies.plane import plane
 from engine.studies.results import final
 
 

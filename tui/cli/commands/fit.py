@@ -8,9 +8,8 @@ from engine.data.loading import find_name
 from engine.messages import InputError, figure
 from engine.studies.evaluation import FitReport, fit_report
 from tui.cli.console import progress_bar
-from tui.cli.export import check_export, export
 from tui.cli.output import Printer, print_json
-from tui.cli.studying import idle_flag_notes, prepare
+from tui.cli.studying import check_export, export, idle_flag_notes, prepare
 from tui.compute.scene import Scene
 from tui.flags.parsing import Given, refuse_any
 from tui.naming import model_name, scheme_name

@@ -8,9 +8,8 @@ from rich.live import Live
 
 from engine.studies.results import final
 from engine.studies.tuning.tune import Tuning, tune_study
-from tui.cli.export import check_export, export
 from tui.cli.output import Printer, print_json
-from tui.cli.studying import prepare
+from tui.cli.studying import check_export, export, prepare
 from tui.flags.parsing import Given
 from tui.naming import CANDIDATE_HEADER, candidate_row, model_flags
 

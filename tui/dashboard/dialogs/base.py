@@ -16,8 +16,8 @@ from tui.dashboard.dialogs.errands import Errand
 from tui.dashboard.dialogs.widgets import Choices, Field
 from tui.dashboard.screen import Dashboard
 from tui.render.cells import palette as inks
-from tui.render.cells.colours import rich_style
 from tui.render.cells.grid import Span
+from tui.render.cells.palette import rich_style
 from tui.render.cells.text import printable, to_ascii
 
 Result = TypeVar("Result")

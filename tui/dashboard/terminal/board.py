@@ -9,8 +9,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.render.cells import palette as inks
-from tui.render.cells.colours import showable_styles
 from tui.render.cells.grid import BLANK, Grid, Look
+from tui.render.cells.palette import showable_styles
 
 BRIDGED_GAP = 4
 """Rewriting this many unchanged cells costs less than moving the cursor over them."""

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from rich.segment import Segment
 
 from tui.render.cells import palette as inks
-from tui.render.cells.colours import rich_style
-from tui.render.cells.palette import Ink
+from tui.render.cells.palette import Ink, rich_style
 from tui.render.cells.text import cells
 
 Codes = NDArray[np.uint32]
