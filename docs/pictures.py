@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tui.dashboard.app import Regtui
 from tui.lessons.pages import opened
-from tui.render.cells.grid import Look
+from tui.render.cells.grid import TerminalCaps
 from tui.render.svg import svg_of
 from tui.state.settings import Settings, opening_values
 from tui.state.source import Source, draw_rows
@@ -35,7 +35,7 @@ PICTURES = {
 
 
 async def take(name: str, settings: Settings) -> None:
-    app = Regtui(settings, Look())
+    app = Regtui(settings, TerminalCaps())
     async with app.run_test(size=(SIZE[0], 18) if settings.view == "data" else SIZE) as pilot:
         await pilot.pause(0.2)
         while not app.dashboard.is_settled or app.dashboard.frame.waiting:

@@ -8,9 +8,9 @@ from engine import knobs, work
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
 from engine.messages import InputError
-from engine.metrics import Loss
+from engine.metrics import metric_named
 from engine.models.sklearn_adapter import as_model
-from engine.studies.bias_variance.decomposition import Split, split_study
+from engine.studies.bias_variance.decomposition import Decomposition, decomposition_study
 from engine.studies.curves import ErrorCurve, curve_study
 from engine.studies.evaluation import FitReport, fit_report
 from engine.studies.results import final
@@ -28,7 +28,7 @@ def evaluate(
 ) -> FitReport:
     """One model's weights and errors, as `regtui fit` reports them."""
     with work.session(_jobs(jobs)):
-        return fit_report(as_model(model), data, cv, Loss.named(loss), _seed(data, seed))
+        return fit_report(as_model(model), data, cv, metric_named(loss), _seed(data, seed))
 
 
 def error_curve(
@@ -43,7 +43,9 @@ def error_curve(
     jobs: int | None = None,
 ) -> ErrorCurve:
     """Training, cross-validated and test error for each value of a knob."""
-    return final(curve_study(as_model(model), data, over, values, cv, Loss.named(loss), _seed(data, seed)), _jobs(jobs))
+    return final(
+        curve_study(as_model(model), data, over, values, cv, metric_named(loss), _seed(data, seed)), _jobs(jobs)
+    )
 
 
 def bias_variance(
@@ -57,20 +59,24 @@ def bias_variance(
     loss: str = "squared",
     seed: int | None = None,
     jobs: int | None = None,
-) -> Split:
+) -> Decomposition:
     """Bias², variance and noise: by simulation on a problem, and from disjoint halves on a table."""
     seed = _seed(data, seed)
-    split = final(split_study(as_model(model), data, over, values, repeats, cv, Loss.named(loss), seed), _jobs(jobs))
+    decomposition = final(
+        decomposition_study(as_model(model), data, over, values, repeats, cv, metric_named(loss), seed), _jobs(jobs)
+    )
     if data.problem is not None:
-        return split
-    return split.beside(error_curve(model, data, over, split.values, cv=cv, loss=loss, seed=seed, jobs=jobs))
+        return decomposition
+    return decomposition.beside(
+        error_curve(model, data, over, decomposition.values, cv=cv, loss=loss, seed=seed, jobs=jobs)
+    )
 
 
 def tune(
     data: Data, *, cv: Scheme = None, loss: str = "squared", seed: int | None = None, jobs: int | None = None
 ) -> Tuning:
     """The best of each model family, which to choose, and what error to expect of it."""
-    return final(tune_study(data, cv, Loss.named(loss), _seed(data, seed)), _jobs(jobs))
+    return final(tune_study(data, cv, metric_named(loss), _seed(data, seed)), _jobs(jobs))
 
 
 def _jobs(jobs: object) -> int | None:

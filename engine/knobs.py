@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from engine import limits
-from engine.messages import InputError, figure, unknown
+from engine.messages import InputError, format_number, unknown
 
 Value = float | str | None
 
@@ -65,7 +65,7 @@ class Knob:
         """The value in brief, for reading."""
         if value is None or isinstance(value, str) or value in self.words.values():
             return self.text(value)
-        return f"{value:,.0f}" if self.whole else figure(value)
+        return f"{value:,.0f}" if self.whole else format_number(value)
 
     def _bound(self, number: float) -> str:
         return f"{number:,.0f}" if self.whole else f"{number:g}"

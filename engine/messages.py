@@ -39,7 +39,7 @@ def listed(items: Sequence[str], most: int = 5, total: int = 0) -> str:
     return ", ".join(items[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def figure(number: float | None, digits: int = 3) -> str:
+def format_number(number: float | None, digits: int = 3) -> str:
     """A number for reading: a few significant digits, and an exponent only when it would otherwise be long."""
     if number is None or math.isnan(number):
         return "-"

@@ -6,7 +6,7 @@ from engine import knobs
 from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.knobs import Knob
-from engine.messages import counted, figure
+from engine.messages import counted, format_number
 from engine.models.base import Model
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
@@ -42,8 +42,10 @@ def model_name(model: Model, without: Knob | None = None) -> str:
 def _linear_name(model: Linear, without: Knob | None) -> str:
     parts = [f"{model.basis} basis" if without is knobs.DEGREE else _BASES[model.basis].format(model.degree)]
     if model.lam or without is knobs.LAMBDA:
-        kind = "ridge" if model.share == 0 else "lasso" if model.share == 1 else f"{model.share:.0%} L1"
-        words = [kind] * (without is not knobs.PENALTY) + [f"λ {figure(model.lam)}"] * (without is not knobs.LAMBDA)
+        kind = "ridge" if model.l1_ratio == 0 else "lasso" if model.l1_ratio == 1 else f"{model.l1_ratio:.0%} L1"
+        words = [kind] * (without is not knobs.PENALTY) + [f"λ {format_number(model.lam)}"] * (
+            without is not knobs.LAMBDA
+        )
         parts.append(" ".join(words))
     remarks = {
         "no products": not model.interactions,
@@ -68,7 +70,7 @@ def model_flags(model: Model) -> str:
 def candidate_row(tuning: "Tuning", candidate: "Candidate") -> tuple[str, str, str, str]:
     name = "the mean" if candidate.fitted_as.settings().get(knobs.DEGREE) == 0 else model_name(candidate.fitted_as)
     remark = "choice" if candidate is tuning.choice else "tied" * candidate.tied
-    return name, figure(candidate.cv_mse, 4), figure(candidate.cv_se, 2), remark
+    return name, format_number(candidate.cv_mse, 4), format_number(candidate.cv_se, 2), remark
 
 
 def data_name(data: Data) -> str:

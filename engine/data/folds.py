@@ -18,7 +18,7 @@ DEFAULT_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Fold:
     """Fit to some rows and predict others."""
 
     train: Ints
@@ -28,7 +28,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Folds(Sequence[Trial]):
+class Folds(Sequence[Fold]):
     of_row: Ints
     """The fold that holds each row out. Rows marked -1 always train."""
     size: int
@@ -39,15 +39,15 @@ class Folds(Sequence[Trial]):
         return self.size
 
     @overload
-    def __getitem__(self, index: int) -> Trial: ...
+    def __getitem__(self, index: int) -> Fold: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[Trial]: ...
-    def __getitem__(self, index: int | slice) -> Trial | Sequence[Trial]:
+    def __getitem__(self, index: slice) -> Sequence[Fold]: ...
+    def __getitem__(self, index: int | slice) -> Fold | Sequence[Fold]:
         if isinstance(index, slice):
             return [self[fold] for fold in range(self.size)[index]]
         fold = range(self.size)[index]
         trains = self.of_row < fold if self.forward else self.of_row != fold
-        return Trial(np.flatnonzero(trains), np.flatnonzero(self.of_row == fold))
+        return Fold(np.flatnonzero(trains), np.flatnonzero(self.of_row == fold))
 
     @cached_property
     def held_out(self) -> Ints:

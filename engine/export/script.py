@@ -15,7 +15,7 @@ from engine.models.linear.sklearn_steps import linear_steps
 from engine.models.neighbors.model import Neighbors
 from engine.models.sklearn_source import (
     Call,
-    Listing,
+    Script,
     call,
     imputing,
     indicating,
@@ -29,33 +29,33 @@ from engine.models.trees import Forest, Tree
 OWN_CHOICES = "scikit-learn makes its own random choices, so its predictions are close to regtui's, not the same."
 
 
-def estimator(model: Model, data: Data, listing: Listing, bags: tuple[Bagged, ...] = ()) -> Call:
+def estimator(model: Model, data: Data, script: Script, bags: tuple[Bagged, ...] = ()) -> Call:
     """Bagging goes around the last step alone, because BaggingRegressor would strip the columns of their names."""
     if isinstance(model, Bagged):
         if model.independent:
             raise InputError("--code cannot express --independent: scikit-learn has no problem to draw rows from.")
-        listing.comment(OWN_CHOICES)
-        return estimator(model.model, data, listing, (model, *bags))
+        script.comment(OWN_CHOICES)
+        return estimator(model.model, data, script, (model, *bags))
     if isinstance(model, Average):
         members = (
-            call("", repr(f"{member.family}{place}"), estimator(member, data, listing, bags))
+            call("", repr(f"{member.family}{place}"), estimator(member, data, script, bags))
             for place, member in enumerate(model.models, 1)
         )
         return call("VotingRegressor", listed(members))
-    *preparing, last = _steps(model, data, listing)
+    *preparing, last = _steps(model, data, script)
     for bag in bags:
         last = call("BaggingRegressor", last, n_estimators=bag.bag, random_state=bag.seed % 2**32)
     return pipeline(*preparing, last)
 
 
-def _steps(model: Model, data: Data, listing: Listing) -> list[Call]:
+def _steps(model: Model, data: Data, script: Script) -> list[Call]:
     if isinstance(model, Linear):
-        return linear_steps(model, data, listing)
+        return linear_steps(model, data, script)
     if isinstance(model, Neighbors):
-        listing.comment("Rows that tie for the last place share it in regtui; scikit-learn takes one of them.")
+        script.comment("Rows that tie for the last place share it in regtui; scikit-learn takes one of them.")
         last = call("KNeighborsRegressor", n_neighbors=model.neighbors)
     elif isinstance(model, Tree | Forest):
-        listing.comment(OWN_CHOICES)
+        script.comment(OWN_CHOICES)
         last = _trees(model, len(data.features))
     else:
         raise InputError(f"--code cannot express the {model.family} model.")
@@ -110,12 +110,12 @@ print("Training MSE:", mean_squared_error(y, predictions))"""
 
 def sklearn_script(model: Model, data: Data, table: Table | None, loading: str) -> str:
     """`loading` is the source of an expression that gives this same data. It serves only where pandas cannot."""
-    listing = Listing()
+    script = Script()
     with work.session():
         model.check(data, data.rows)
-        built = estimator(model, data, listing).source()
-    comments = "".join(f"# {comment}\n" for comment in listing.comments)
-    body = "\n\n".join([reading(data, table, loading), *listing.definitions, f"{comments}model = {built}", FITTING])
+        built = estimator(model, data, script).source()
+    comments = "".join(f"# {comment}\n" for comment in script.comments)
+    body = "\n\n".join([reading(data, table, loading), *script.definitions, f"{comments}model = {built}", FITTING])
     return f"{_imports(body)}\n\n{body}\n"
 
 

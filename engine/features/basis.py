@@ -11,7 +11,7 @@ from engine.arrays import Bools, Floats
 from engine.features import polynomials as newton
 from engine.features import splines as local
 from engine.features.cycles import waves
-from engine.features.design import Index, Layout
+from engine.features.design import Design, Index
 from engine.features.missing import FEWEST_FOR_INDICATOR, filled, medians
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -20,10 +20,10 @@ SKETCH = 256
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    layout: Layout
+    design: Design
     fills: Floats
     """(fits, features): what stands in for a missing number."""
-    shares: Floats
+    frequencies: Floats
     """(fits, levels of all categories): each level's share of the training rows."""
     nodes: Floats
     """(fits, nodes, numbers): see `newton`. For bumps and splines, the knots."""
@@ -32,94 +32,94 @@ class Basis:
     For bumps and splines, the second is the crowding of the knots."""
 
     @classmethod
-    def learned(cls, layout: Layout, X: Floats, fills: Floats, shares: Floats) -> Self:
+    def learned(cls, design: Design, X: Floats, fills: Floats, frequencies: Floats) -> Self:
         """From X of shape (fits, rows, features). Repeating some of the rows changes nothing but rounding."""
-        if layout.basis == "poly" and X.shape[1] > 8 * SKETCH:
+        if design.basis == "poly" and X.shape[1] > 8 * SKETCH:
             X = _sketch(X)
-        x = np.ascontiguousarray(filled(X, fills[:, None]).mT[:, layout.number_index])
+        x = np.ascontiguousarray(filled(X, fills[:, None]).mT[:, design.number_index])
         low, high = x.min(axis=-1), x.max(axis=-1)
         varies = high - low > np.maximum(2 * EPSILON * np.abs(high), newton.TINY)
-        if layout.basis == "poly":
+        if design.basis == "poly":
             # Starting from a node at zero makes every term vanish at the origin.
-            first = np.sort(x)[..., x.shape[-1] // 2] if layout.intercept else np.zeros_like(low)
-            nodes, gains = newton.leja_nodes(x, first, layout.degree)
-            return cls(layout, fills, shares, nodes, gains * varies[:, None] if layout.centred else gains)
-        knots, crowding = local.knots_of(x, layout.degree)
+            first = np.sort(x)[..., x.shape[-1] // 2] if design.intercept else np.zeros_like(low)
+            nodes, gains = newton.leja_nodes(x, first, design.degree)
+            return cls(design, fills, frequencies, nodes, gains * varies[:, None] if design.centred else gains)
+        knots, crowding = local.knots_of(x, design.degree)
         gains = np.stack([varies / np.where(varies, high - low, 1), crowding], axis=1)
-        return cls(layout, fills, shares, knots.mT, gains)
+        return cls(design, fills, frequencies, knots.mT, gains)
 
     def only(self, fit: int) -> Self:
         one = slice(fit, fit + 1)
         return replace(
-            self, fills=self.fills[one], shares=self.shares[one], nodes=self.nodes[one], gains=self.gains[one]
+            self, fills=self.fills[one], frequencies=self.frequencies[one], nodes=self.nodes[one], gains=self.gains[one]
         )
 
     def expand(self, X: Floats, y: Floats | None = None) -> Floats:
         """(fits, rows, features) to (fits, columns, rows), in the precision of X. Any y is added as a last column."""
-        layout = self.layout
-        out = np.empty((len(X), layout.width + (y is not None), X.shape[1]), dtype=X.dtype)
+        design = self.design
+        out = np.empty((len(X), design.width + (y is not None), X.shape[1]), dtype=X.dtype)
         out[:, 0] = 1
         if y is not None:
             out[:, -1] = y
-        if layout.degree and layout.numbers:
-            x = np.ascontiguousarray(filled(X, self.fills[:, None]).mT[:, layout.number_index])
-            if layout.basis == "poly":
-                newton.fill_products(layout, x, self.nodes, self.gains, out)
+        if design.degree and design.numbers:
+            x = np.ascontiguousarray(filled(X, self.fills[:, None]).mT[:, design.number_index])
+            if design.basis == "poly":
+                newton.fill_products(design, x, self.nodes, self.gains, out)
             else:
                 self._fill_local(x, out)
-        for place, harmonics in layout.cycles:
-            out[:, layout.starts[place] : layout.starts[place] + 2 * harmonics] = waves(X[..., place], harmonics)
-        for place, columns, shares in self._categories():
-            matches = (layout.level_codes(X, place)[:, None] == np.arange(shares.shape[1])[:, None]) & (shares > 0)[
-                ..., None
-            ]
-            indicators = np.where(matches.any(axis=1, keepdims=True), matches, shares[..., None])
-            out[:, columns] = indicators[:, 1:] * _has_indicator(shares)[..., None]
+        for place, harmonics in design.cycles:
+            out[:, design.starts[place] : design.starts[place] + 2 * harmonics] = waves(X[..., place], harmonics)
+        for place, columns, frequencies in self._categories():
+            matches = (design.level_codes(X, place)[:, None] == np.arange(frequencies.shape[1])[:, None]) & (
+                frequencies > 0
+            )[..., None]
+            indicators = np.where(matches.any(axis=1, keepdims=True), matches, frequencies[..., None])
+            out[:, columns] = indicators[:, 1:] * _has_indicator(frequencies)[..., None]
         return out
 
     def in_use(self) -> Bools:
         """Which of the first fit's columns with weights are terms: not so its first level, nor any it never saw."""
-        used = np.ones(self.layout.width, dtype=np.bool_)
-        for _, columns, shares in self._categories():
-            used[columns] = _has_indicator(shares)[0]
-        return used[self.layout.first_weighted :]
+        used = np.ones(self.design.width, dtype=np.bool_)
+        for _, columns, frequencies in self._categories():
+            used[columns] = _has_indicator(frequencies)[0]
+        return used[self.design.first_weighted :]
 
     def _categories(self) -> list[tuple[int, slice, Floats]]:
         found, first = [], 0
-        for place, levels in self.layout.categories:
-            start = self.layout.starts[place]
-            found.append((place, slice(start, start + levels - 1), self.shares[:, first : first + levels]))
+        for place, levels in self.design.categories:
+            start = self.design.starts[place]
+            found.append((place, slice(start, start + levels - 1), self.frequencies[:, first : first + levels]))
             first += levels
         return found
 
     def _fill_local(self, x: Floats, out: Floats) -> None:
-        layout, rows = self.layout, x.shape[-1]
+        design, rows = self.design, x.shape[-1]
         knots, (gains, crowding) = (
-            self.nodes.mT.reshape(-1, layout.degree + 1),
+            self.nodes.mT.reshape(-1, design.degree + 1),
             self.gains.swapaxes(0, 1).reshape(2, -1, 1),
         )
         along, knots = (x.reshape(-1, rows) - knots[:, :1]) * gains, (knots - knots[:, :1]) * gains
         # Knots that rounding has run together, or that a constant never parted, are moved just apart.
-        knots[(np.diff(knots) < EPSILON).any(axis=1)] += 4 * EPSILON * np.arange(layout.degree + 1)
-        values = local.bumps(along, knots, crowding) if layout.basis == "gaussian" else local.splines(along, knots)
+        knots[(np.diff(knots) < EPSILON).any(axis=1)] += 4 * EPSILON * np.arange(design.degree + 1)
+        values = local.bumps(along, knots, crowding) if design.basis == "gaussian" else local.splines(along, knots)
         values[gains[:, 0] == 0] = 0
-        columns = np.arange(layout.width)[layout.first_powers, None] + np.arange(layout.degree)
+        columns = np.arange(design.width)[design.first_powers, None] + np.arange(design.degree)
         out[:, columns.ravel()] = values.reshape(len(x), -1, rows)
 
 
-def stand_ins(layout: Layout, X: Floats, row_sets: Sequence[Index], gaps: Bools) -> tuple[Floats, Floats]:
-    """The `fills` and `shares` of each set of rows. Medians are slow, so only features with `gaps` get one."""
-    fills, shares = np.zeros((len(row_sets), len(gaps))), [np.zeros((len(row_sets), 0))]
+def stand_ins(design: Design, X: Floats, row_sets: Sequence[Index], gaps: Bools) -> tuple[Floats, Floats]:
+    """The `fills` and `frequencies` of each set of rows. Medians are slow, so only features with `gaps` get one."""
+    fills, frequencies = np.zeros((len(row_sets), len(gaps))), [np.zeros((len(row_sets), 0))]
     for place in np.flatnonzero(gaps).tolist():
         fills[:, place] = [medians(X[:, place][rows, None])[0] for rows in row_sets]
-    for place, levels in layout.categories:
-        column = layout.level_codes(X, place)
+    for place, levels in design.categories:
+        column = design.level_codes(X, place)
         codes = (column[rows] for rows in row_sets)
         counts = np.array([np.bincount(each[each >= 0].astype(np.int64), minlength=levels) for each in codes])
-        if place >= len(layout.features):
+        if place >= len(design.features):
             counts[counts.min(axis=1) < FEWEST_FOR_INDICATOR] = 1, 0  # As if no row lacked the number.
-        shares.append(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
-    return fills, np.hstack(shares)
+        frequencies.append(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+    return fills, np.hstack(frequencies)
 
 
 def gaps_in(*tables: Floats) -> Bools:
@@ -127,9 +127,9 @@ def gaps_in(*tables: Floats) -> Bools:
     return np.asarray(np.isnan(sum(np.ones(len(X)) @ X for X in tables)))
 
 
-def _has_indicator(shares: Floats) -> Bools:
+def _has_indicator(frequencies: Floats) -> Bools:
     """For each level but the first: whether it is present, and some earlier level is too."""
-    return np.asarray((shares[:, 1:] > 0) & (shares.cumsum(axis=1)[:, :-1] > 0))
+    return np.asarray((frequencies[:, 1:] > 0) & (frequencies.cumsum(axis=1)[:, :-1] > 0))
 
 
 def _sketch(X: Floats) -> Floats:

@@ -47,7 +47,7 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Design:
     """Column 0 is always the constant. A polynomial of lower degree has the first few columns of this one."""
 
     features: tuple[Feature, ...]
@@ -171,5 +171,5 @@ class Layout:
         return f"{'bump' if self.basis == 'gaussian' else 'spline'}{term.member}({feature.name})"
 
 
-layout_of = lru_cache(maxsize=64)(Layout)
+design_of = lru_cache(maxsize=64)(Design)
 """Shares each layout, with all that it has worked out, among the fits that use it."""

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.features.design import Index, Layout, Term, index_of
+from engine.features.design import Design, Index, Term, index_of
 
 TINY = 1e-300
 """Differences below this count as none: their reciprocals would overflow."""
@@ -41,50 +41,50 @@ def leja_nodes(x: Floats, first: Floats, degree: int) -> tuple[Floats, Floats]:
     return nodes.reshape(shape).swapaxes(0, 1), np.exp2(-halvings).reshape(shape).swapaxes(0, 1)
 
 
-def fill_products(layout: Layout, x: Floats, nodes: Floats, gains: Floats, out: Floats) -> None:
+def fill_products(design: Design, x: Floats, nodes: Floats, gains: Floats, out: Floats) -> None:
     """Write every product of the numbers' polynomials into its column."""
     factors = x[:, None] - nodes[..., None]
     factors *= gains[..., None]
     factors = factors.reshape(len(x), -1, x.shape[-1])
-    out[:, layout.first_powers] = factors[:, : x.shape[1]]
-    for columns, parents, last_factors in _recipe(layout):
+    out[:, design.first_powers] = factors[:, : x.shape[1]]
+    for columns, parents, last_factors in _products(design):
         np.multiply(out[:, parents], factors[:, last_factors], out=out[:, columns])
 
 
 @lru_cache(maxsize=64)
-def _recipe(layout: Layout) -> list[tuple[slice, Index, Index]]:
+def _products(design: Design) -> list[tuple[slice, Index, Index]]:
     """For each degree from 2 up: its columns, and the column and the factor whose product gives each."""
-    column = {term: place for place, term in enumerate(layout.terms)}
-    rank = {place: rank for rank, place in enumerate(layout.numbers)}
-    recipe = []
-    for degree in range(2, layout.degree + 1):
-        columns = slice(*layout.degrees.searchsorted([degree, degree + 1]).tolist())
-        products = [term.factors for term in layout.terms[columns]]
+    column = {term: place for place, term in enumerate(design.terms)}
+    rank = {place: rank for rank, place in enumerate(design.numbers)}
+    steps = []
+    for degree in range(2, design.degree + 1):
+        columns = slice(*design.degrees.searchsorted([degree, degree + 1]).tolist())
+        products = [term.factors for term in design.terms[columns]]
         parents = [column[Term(factors[1:])] for factors in products]
         last_factors = [(factors.count(factors[0]) - 1) * len(rank) + rank[factors[0]] for factors in products]
-        recipe.append((columns, index_of(parents), index_of(last_factors)))
-    return recipe
+        steps.append((columns, index_of(parents), index_of(last_factors)))
+    return steps
 
 
-def from_monomials(layout: Layout, nodes: Floats, gains: Floats) -> Floats:
+def from_monomials(design: Design, nodes: Floats, gains: Floats) -> Floats:
     """The matrices that turn weights of monomials into weights of these polynomials."""
     table = _identity_table(nodes)
     steps = np.divide(1, gains, out=np.zeros_like(gains), where=gains != 0)
-    for k in range(layout.degree):
+    for k in range(design.degree):
         # x · pⱼ = nodeⱼ · pⱼ + pⱼ₊₁ / gainⱼ
         table[:, :-1, k + 1] = table[:, :-1, k] * nodes
         table[:, 1:, k + 1] += table[:, :-1, k] * steps
-    return _across_features(layout, table)
+    return _across_features(design, table)
 
 
-def to_monomials(layout: Layout, nodes: Floats, gains: Floats) -> Floats:
+def to_monomials(design: Design, nodes: Floats, gains: Floats) -> Floats:
     """The inverse of `from_monomials`, in the precision of the nodes."""
     table = _identity_table(nodes)
-    for k in range(layout.degree):
+    for k in range(design.degree):
         scaled = table[:, :-1, k] * gains[:, k, None]
         table[:, :-1, k + 1] = -scaled * nodes[:, k, None]
         table[:, 1:, k + 1] += scaled
-    return _across_features(layout, table)
+    return _across_features(design, table)
 
 
 def _identity_table(nodes: Floats) -> Floats:
@@ -95,23 +95,23 @@ def _identity_table(nodes: Floats) -> Floats:
     return table
 
 
-def _across_features(layout: Layout, table: Floats) -> Floats:
+def _across_features(design: Design, table: Floats) -> Floats:
     """A product of polynomials converts factor by factor. Indicators stay as they are."""
-    matrix = np.zeros((len(table), layout.width, layout.width), dtype=table.dtype)
+    matrix = np.zeros((len(table), design.width, design.width), dtype=table.dtype)
     np.einsum("fii->fi", matrix)[:] = 1
-    if layout.numbers and layout.degree:
-        divisors, columns, lower = _divisors(layout)
-        numbers, powers = layout.powers
+    if design.numbers and design.degree:
+        divisors, columns, lower = _divisors(design)
+        numbers, powers = design.powers
         matrix[:, divisors, columns] = table[:, lower, powers[columns], numbers[columns]].prod(axis=-1)
     return matrix
 
 
 @lru_cache(maxsize=16)
-def _divisors(layout: Layout) -> tuple[Ints, Ints, Ints]:
+def _divisors(design: Design) -> tuple[Ints, Ints, Ints]:
     """Every pair of monomials of which the first divides the second, and the first's powers of the second's numbers."""
-    numbers, powers = layout.powers
-    exponents = np.zeros((layout.width, len(layout.numbers)), dtype=np.int8)
-    np.add.at(exponents, (np.arange(layout.width)[:, None], numbers), powers)
+    numbers, powers = design.powers
+    exponents = np.zeros((design.width, len(design.numbers)), dtype=np.int8)
+    np.add.at(exponents, (np.arange(design.width)[:, None], numbers), powers)
     common = sum(np.minimum(exponents[:, n], p.astype(np.int8)) for n, p in zip(numbers.T, powers.T, strict=True))
-    divisors, columns = np.nonzero((common == layout.degrees[:, None]) & powers.any(axis=1))
+    divisors, columns = np.nonzero((common == design.degrees[:, None]) & powers.any(axis=1))
     return divisors, columns, np.minimum(exponents[divisors[:, None], numbers[columns]], powers[columns])

@@ -11,10 +11,10 @@ from engine import knobs, work
 from engine.arrays import Floats
 from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
-from engine.data.folds import Folds, Trial
+from engine.data.folds import Fold, Folds
 from engine.knobs import Knob, Value
 from engine.messages import InputError, Note
-from engine.metrics import Loss
+from engine.metrics import Metric
 
 State = Mapping[str, Any]
 """What a model file holds: JSON values and NumPy arrays, in dicts and lists."""
@@ -105,7 +105,7 @@ class Model(ABC):
         names = {field.name for field in fields(self)}
         return {knob: getattr(self, knob.keyword) for knob in knobs.MODEL_KNOBS if knob.keyword in names}
 
-    def turned(self, knob: Knob, value: Value) -> Self:
+    def with_param(self, knob: Knob, value: Value) -> Self:
         if knob not in self.settings():
             own = ", ".join(other.name for other in (*self.settings(), knobs.ROWS))
             raise InputError(f"{knob.name} does not apply to the {self.family} model, which has: {own}.")
@@ -118,35 +118,35 @@ class Model(ABC):
         return replace(self, **{"seed": salted(self.seed, salt)})  # noqa: PIE804
 
     @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
-        """For each trial in turn, every model's predictions, a row each. A family overrides this to share work."""
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        """For each fold in turn, every model's predictions, a row each. A family overrides this to share work."""
 
         def run(index: int) -> Floats:
-            trial = trials[index]
-            training, X = data.take(trial.train), data.X[trial.test]
+            fold = folds[index]
+            training, X = data.take(fold.train), data.X[fold.test]
             predictions = np.empty((len(models), len(X)))
             for row, model in zip(predictions, models, strict=True):
                 work.checkpoint()
-                row[:] = model.reseeded(trial.salt).train(training).evaluate(X)
+                row[:] = model.reseeded(fold.salt).train(training).evaluate(X)
             return predictions
 
-        return work.parallel_map(run, range(len(trials)))
+        return work.parallel_map(run, range(len(folds)))
 
     @classmethod
-    def score_sweep(cls, models: Sequence[Self], data: Data, folds: Folds, loss: Loss) -> Iterator[Scores]:
+    def score_sweep(cls, models: Sequence[Self], data: Data, folds: Folds, metric: Metric) -> Iterator[Scores]:
         """Every model's losses, in pieces. A family overrides this when it needs no predictions to find them."""
-        yield cls.score_whole(models, data, loss)
+        yield cls.score_whole(models, data, metric)
         for fold, predictions in enumerate(cls.predict_sweep(models, data, folds)):
-            yield Scores(folds=loss.mean(predictions, data.y[folds.of_row == fold])[None])
+            yield Scores(folds=metric.mean(predictions, data.y[folds.of_row == fold])[None])
 
     @classmethod
-    def score_whole(cls, models: Sequence[Self], data: Data, loss: Loss) -> Scores:
+    def score_whole(cls, models: Sequence[Self], data: Data, metric: Metric) -> Scores:
         """The losses of fits to all the rows."""
         pool = data if data.test is None else data.followed_by(data.test)
-        (predictions,) = cls.predict_sweep(models, pool, [Trial(np.arange(data.rows), np.arange(pool.rows))])
+        (predictions,) = cls.predict_sweep(models, pool, [Fold(np.arange(data.rows), np.arange(pool.rows))])
         on_train, on_test = np.hsplit(predictions, [data.rows])
-        test = None if data.test is None else loss.mean(on_test, data.test.y)
-        return Scores(train=loss.mean(on_train, data.y), test=test)
+        test = None if data.test is None else metric.mean(on_test, data.test.y)
+        return Scores(train=metric.mean(on_train, data.y), test=test)
 
 
 def salted(seed: int, salt: int) -> int:

@@ -12,7 +12,7 @@ from engine import limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.data.folds import Trial
+from engine.data.folds import Fold
 from engine.features.missing import filled, indicated_columns, medians
 from engine.messages import InputError, counted, unknown
 from engine.models.base import Model, Predictor, State
@@ -25,11 +25,11 @@ def as_model(candidate: Any) -> Model:
         raise InputError(f"{candidate.__name__} is a class, not a model. Make one with {candidate.__name__}().")
     if not all(callable(getattr(candidate, method, None)) for method in ("fit", "predict")):
         raise InputError(f"A model needs fit and predict methods, which this {type(candidate).__name__} lacks.")
-    return Outside(candidate)
+    return SklearnAdapter(candidate)
 
 
 @dataclass(frozen=True)
-class Outside(Model):
+class SklearnAdapter(Model):
     """Each fit is made on a copy, so the estimator itself never changes."""
 
     family = "outside"
@@ -39,7 +39,7 @@ class Outside(Model):
 
     # Estimators need not be hashable or comparable, so they go by identity.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Outside) and other.estimator is self.estimator and other.seed == self.seed
+        return isinstance(other, SklearnAdapter) and other.estimator is self.estimator and other.seed == self.seed
 
     def __hash__(self) -> int:
         return hash((id(self.estimator), self.seed))
@@ -58,26 +58,26 @@ class Outside(Model):
         estimator.set_params(**{name: value})
         return replace(self, estimator=estimator)
 
-    def train(self, data: Data) -> "OutsideFit":
+    def train(self, data: Data) -> "SklearnFit":
         estimator = copy.deepcopy(self.estimator)
         for name, state in self.parameters().items():
             # An unset state is set too, so that a study gives the same numbers every time.
             if name.rpartition("__")[2] == "random_state" and (self.seed or state is None):
                 own = int(state) if isinstance(state, Integral) else 0
                 estimator.set_params(**{name: (own + self.seed) % 2**32})
-        fit = OutsideFit(data.features, medians(data.X), indicated_columns(data.X, data.features), estimator)
+        fit = SklearnFit(data.features, medians(data.X), indicated_columns(data.X, data.features), estimator)
         estimator.fit(fit.inputs(data.X), data.y.copy())
         return fit
 
     @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
-        """One trial at a time, which keeps unknown code on the calling thread."""
-        for trial in trials:
-            yield from super().predict_sweep(models, data, [trial])
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        """One fold at a time, which keeps unknown code on the calling thread."""
+        for fold in folds:
+            yield from super().predict_sweep(models, data, [fold])
 
 
 @dataclass(eq=False, repr=False)
-class OutsideFit(Predictor):
+class SklearnFit(Predictor):
     kind = "outside"
 
     features: tuple[Feature, ...]

@@ -44,7 +44,7 @@ def pipeline(*steps: Call) -> Call:
 
 
 @dataclass
-class Listing:
+class Script:
     """What must stand above the model, each thing once."""
 
     definitions: list[str] = field(default_factory=list)
@@ -143,6 +143,6 @@ def side_by_side(data: Data, *branches: Branch) -> list[Call]:
     return [call("make_column_transformer", *parts)]
 
 
-def waving(cycle: Feature, harmonics: int, listing: Listing) -> Branch:
-    listing.define(WAVES)
+def waving(cycle: Feature, harmonics: int, script: Script) -> Branch:
+    script.define(WAVES)
     return [cycle], [call("FunctionTransformer", "waves", kw_args={"harmonics": harmonics})]

@@ -9,12 +9,12 @@ import numpy as np
 from engine import limits
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
-from engine.data.folds import Folds, Scheme, Trial, make_folds, no_folds
+from engine.data.folds import Fold, Folds, Scheme, make_folds, no_folds
 from engine.messages import Note, listed
-from engine.metrics import Loss
+from engine.metrics import Metric
 from engine.models.base import Scores
 from engine.models.linear import Linear
-from engine.studies.results import Pace, Result
+from engine.studies.results import Result, Throttle
 from engine.studies.sweeps import Case
 
 HOLDOUT_PARTS = 20
@@ -50,15 +50,15 @@ def standard_error(values: Floats) -> float:
 def check(case: Case, folds: Folds) -> None:
     data = case.data
     for model in case.models:
-        model.check(data, max(1, round(case.share * folds.fewest_training_rows)))
-        if not (folds.leaves_one_out and case.share == 1 and model.leaves_one_out_at_once(data)):
+        model.check(data, max(1, round(case.fraction * folds.fewest_training_rows)))
+        if not (folds.leaves_one_out and case.fraction == 1 and model.leaves_one_out_at_once(data)):
             limits.require(len(folds), limits.REFITS, "refits, one a fold,", "Use fewer folds, such as --cv 10.")
     if not isinstance(case.models[0], Linear):
         held = data.rows + (data.test.rows if data.test else 0)
     else:  # It works through the rows in blocks, unless asked for predictions.
         held = 0 if _is_plain(case, folds) else int(folds.held_out.max(initial=0))
     limits.require(len(case.models) * held, limits.PREDICTIONS, "predictions (values × rows)", "Use fewer --values.")
-    if case.share < 1:
+    if case.fraction < 1:
         limits.require(len(folds) * data.rows, limits.CELLS, "cells (folds × rows)", "Use fewer folds.")
 
 
@@ -80,20 +80,20 @@ def unseen_level_notes(data: Data, folds: Folds) -> tuple[Note, ...]:
     return (Note("unseen-in-fold", f"Some held-out rows have a level that their training rows lack: {named}."),)
 
 
-def validate(case: Case, folds: Folds, loss: Loss, seed: int, folds_only: bool = False) -> Iterator[Errors]:
+def validate(case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bool = False) -> Iterator[Errors]:
     """With `folds_only`, the fit to all rows is skipped where that saves time."""
     check(case, folds)
-    tally, pace = _Tally(len(case.models), _part_sizes(folds)), Pace()
-    for scores in _scores(case, folds, loss, seed, folds_only):
+    tally, throttle = _RunningErrors(len(case.models), _part_sizes(folds)), Throttle()
+    for scores in _scores(case, folds, metric, seed, folds_only):
         tally.add(scores)
-        if pace.due(tally.progress):
+        if throttle.due(tally.progress):
             yield tally.errors()
     yield tally.errors(1.0)
 
 
 def _is_plain(case: Case, folds: Folds) -> bool:
     """Whether the family's own scoring applies."""
-    return case.share == 1 and len(folds) != 1
+    return case.fraction == 1 and len(folds) != 1
 
 
 def _part_sizes(folds: Folds) -> Ints:
@@ -103,23 +103,23 @@ def _part_sizes(folds: Folds) -> Ints:
     return np.array([len(part) for part in np.array_split(np.arange(rows), min(rows, HOLDOUT_PARTS))])
 
 
-def _scores(case: Case, folds: Folds, loss: Loss, seed: int, folds_only: bool) -> Iterator[Scores]:
+def _scores(case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bool) -> Iterator[Scores]:
     family, data = type(case.models[0]), case.data
     if _is_plain(case, folds) and (family is Linear or not folds_only):
-        yield from family.score_sweep(case.models, data, folds, loss)
+        yield from family.score_sweep(case.models, data, folds, metric)
         return
     if not folds_only:
-        used = data if case.share == 1 else data.take(case.thinned(np.arange(data.rows), seed))
-        yield from family.score_sweep(case.models, used, no_folds(used), loss)
-    trials = [Trial(case.thinned(fold.train, seed), fold.test) for fold in folds]
+        used = data if case.fraction == 1 else data.take(case.thinned(np.arange(data.rows), seed))
+        yield from family.score_sweep(case.models, used, no_folds(used), metric)
+    trials = [Fold(case.thinned(fold.train, seed), fold.test) for fold in folds]
     for trial, predictions in zip(trials, family.predict_sweep(case.models, data, trials), strict=True):
         # One holdout set has no folds to take a spread from, so its slices stand in for them.
         slices = min(len(trial.test), HOLDOUT_PARTS) if len(folds) == 1 else 1
         parts = zip(*(np.array_split(each, slices, axis=-1) for each in (predictions, data.y[trial.test])), strict=True)
-        yield Scores(folds=np.array([loss.mean(*part) for part in parts]))
+        yield Scores(folds=np.array([metric.mean(*part) for part in parts]))
 
 
-class _Tally:
+class _RunningErrors:
     """Running sums, since leave-one-out on a large table has too many folds to keep."""
 
     def __init__(self, models: int, sizes: Ints) -> None:

@@ -13,10 +13,10 @@ from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.knobs import Knob, Value
 from engine.messages import Note
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, MSE, NEGLIGIBLE_ERROR, Metric, prepared
 from engine.models.base import Model
 from engine.studies.cross_validation import Errors, check, folds_for, unseen_level_notes, validate
-from engine.studies.results import Pace, Result
+from engine.studies.results import Result, Throttle
 from engine.studies.sweeps import Case, plan
 
 SERIES = ("train", "cv", "cv_se", "test", "oob")
@@ -31,24 +31,25 @@ class ErrorCurve(Result):
 
     over: str | None
     values: list[Any]
-    loss: Loss
+    metric: Metric
     errors: Errors
     guessing: float
     """The loss of always predicting the mean, or the commoner class."""
 
-    def _series(self, name: str, loss: Loss) -> Floats | None:
+    def _series(self, name: str, metric: Metric) -> Floats | None:
         series: Floats = getattr(self.errors, name)
-        return series if loss is self.loss and not np.isnan(series).all() else None
+        return series if metric is self.metric and not np.isnan(series).all() else None
 
-    train_mse = property(lambda self: self._series("train", Loss.SQUARED))
-    cv_mse = property(lambda self: self._series("cv", Loss.SQUARED))
-    test_mse = property(lambda self: self._series("test", Loss.SQUARED))
-    oob_mse = property(lambda self: self._series("oob", Loss.SQUARED))
-    train_error_rate = property(lambda self: self._series("train", Loss.ZERO_ONE))
-    cv_error_rate = property(lambda self: self._series("cv", Loss.ZERO_ONE))
-    test_error_rate = property(lambda self: self._series("test", Loss.ZERO_ONE))
-    oob_error_rate = property(lambda self: self._series("oob", Loss.ZERO_ONE))
-    cv_se = property(lambda self: self._series("cv_se", self.loss))
+    loss = property(lambda self: self.metric.name)
+    train_mse = property(lambda self: self._series("train", MSE))
+    cv_mse = property(lambda self: self._series("cv", MSE))
+    test_mse = property(lambda self: self._series("test", MSE))
+    oob_mse = property(lambda self: self._series("oob", MSE))
+    train_error_rate = property(lambda self: self._series("train", ERROR_RATE))
+    cv_error_rate = property(lambda self: self._series("cv", ERROR_RATE))
+    test_error_rate = property(lambda self: self._series("test", ERROR_RATE))
+    oob_error_rate = property(lambda self: self._series("oob", ERROR_RATE))
+    cv_se = property(lambda self: self._series("cv_se", self.metric))
 
     @property
     def best(self) -> Any:
@@ -73,7 +74,7 @@ class ErrorCurve(Result):
 
     def _simplest_below(self, ceiling: float) -> int:
         # The slack keeps rounding from choosing between fits that are all exact, or all the same.
-        within = np.flatnonzero(self.errors.cv / (1 + 1e-10) <= ceiling + 1e-22 * self.guessing).tolist()
+        within = np.flatnonzero(self.errors.cv / (1 + 1e-10) <= ceiling + NEGLIGIBLE_ERROR * self.guessing).tolist()
         knob = knobs.KNOBS.get(self.over or "")
         if knob is None:
             return int(within[0])
@@ -100,10 +101,10 @@ class ErrorCurve(Result):
 
 
 def curve_study(
-    model: Model, data: Data, over: str | None, values: Iterable[Any] | None, cv: Scheme, loss: Loss, seed: int
+    model: Model, data: Data, over: str | None, values: Iterable[Any] | None, cv: Scheme, metric: Metric, seed: int
 ) -> Iterator[ErrorCurve]:
     """With no knob to go `over`, the curve is the one point where the model stands."""
-    data, cv = loss.prepared(data), check_scheme(cv)
+    data, cv = prepared(data, metric), check_scheme(cv)
     folds = folds_for(data, cv, seed)
     sweep = plan(model, data, over, values, folds.fewest_training_rows)
     # A problem's learning curve starts with fewer rows than there are folds.
@@ -122,14 +123,14 @@ def curve_study(
         parts = np.hstack([errors.parts for errors in found]) if same_parts else np.empty((0, len(sweep.values)))
         errors = Errors(parts=parts, **series)  # type: ignore[arg-type]
         return ErrorCurve(
-            over=sweep.over, values=sweep.values, loss=loss, errors=errors, guessing=guessing, progress=progress
+            over=sweep.over, values=sweep.values, metric=metric, errors=errors, guessing=guessing, progress=progress
         )
 
-    guessing, pace = loss.of_guessing(data.y), Pace()
+    guessing, throttle = metric.of_guessing(data.y), Throttle()
     done: list[Errors] = []
     for case, its_folds in zip(sweep.cases, case_folds, strict=True):
-        for errors in validate(case, its_folds, loss, seed):
-            if pace.due(progress := (len(done) + errors.progress) / len(sweep.cases)):
+        for errors in validate(case, its_folds, metric, seed):
+            if throttle.due(progress := (len(done) + errors.progress) / len(sweep.cases)):
                 yield curve([*done, errors], progress)
         done.append(errors)
     result = curve(done, 1.0)
@@ -157,8 +158,8 @@ class ErrorMap(Result):
 
 
 def error_map(
-    model: Model, data: Data, up: Side, across: Side, cv: Scheme, loss: Loss, seed: int
+    model: Model, data: Data, up: Side, across: Side, cv: Scheme, metric: Metric, seed: int
 ) -> Iterator[ErrorMap]:
-    models = tuple(model.turned(up[0], row).turned(across[0], column) for row in up[1] for column in across[1])
-    for errors in validate(Case(models, data.changed(test=None)), make_folds(data, cv, seed), loss, seed):
+    models = tuple(model.with_param(up[0], row).with_param(across[0], column) for row in up[1] for column in across[1])
+    for errors in validate(Case(models, data.changed(test=None)), make_folds(data, cv, seed), metric, seed):
         yield ErrorMap(cv=errors.cv.reshape(len(up[1]), -1), progress=errors.progress)

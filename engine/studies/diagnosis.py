@@ -7,8 +7,9 @@ import numpy as np
 
 from engine import knobs
 from engine.knobs import Knob, Value, magnitude
-from engine.messages import figure
-from engine.studies.bias_variance.decomposition import Split
+from engine.messages import format_number
+from engine.metrics import NEGLIGIBLE_ERROR
+from engine.studies.bias_variance.decomposition import Decomposition
 from engine.studies.curves import ErrorCurve
 from engine.studies.learning_curve import doubling_gain
 
@@ -38,10 +39,10 @@ def excess(error: float, best: float) -> str:
     """How one error compares with a lower one: '12% above' or '3.1× '."""
     if not best > 0 or error > 1000 * best:
         return "far above"
-    return f"{figure(error / best, 2)}×" if error >= 1.95 * best else f"{error / best - 1:.0%} above"
+    return f"{format_number(error / best, 2)}×" if error >= 1.95 * best else f"{error / best - 1:.0%} above"
 
 
-def judge(curve: ErrorCurve, value: Value, split: Split | None = None) -> Verdict | None:
+def judge(curve: ErrorCurve, value: Value, decomposition: Decomposition | None = None) -> Verdict | None:
     """With the split along the same knob, it also notices a fault that this knob cannot mend."""
     knob, best, simplest = knobs.KNOBS.get(curve.over or ""), curve.best_index, curve.best_1se_index
     if knob is None or best is None or simplest is None or value not in curve.values:
@@ -57,9 +58,9 @@ def judge(curve: ErrorCurve, value: Value, split: Split | None = None) -> Verdic
 
     lowest, margin = float(cv[best]), float(np.nan_to_num(curve.errors.cv_se[best]))
     above = f"error is {excess(cv[at], lowest)} the best."
-    if cv[at] <= lowest + max(margin, 0.005 * lowest) + 1e-22 * curve.guessing:
+    if cv[at] <= lowest + max(margin, 0.005 * lowest) + NEGLIGIBLE_ERROR * curve.guessing:
         verdict = _near_best(curve, knob, at, best, simplest)
-        return (verdict.mood == "good" and _beyond_the_knob(split, knob, value, float(cv[at]))) or verdict
+        return (verdict.mood == "good" and _beyond_the_knob(decomposition, knob, value, float(cv[at]))) or verdict
     rising = magnitude(curve.values[best]) > magnitude(value)
     turn = f"{'Raise' if rising else 'Lower'} {knob.label} to {knob.shown(curve.values[best])}."
     if knob.flexible:
@@ -69,16 +70,16 @@ def judge(curve: ErrorCurve, value: Value, split: Split | None = None) -> Verdic
     return Verdict("poor", "Too much variance" if rising else "Off the best", f"{above} {turn}")
 
 
-def _beyond_the_knob(split: Split | None, knob: Knob, value: Value, error: float) -> Verdict | None:
-    if split is None or value not in (values := split.values or []):
+def _beyond_the_knob(decomposition: Decomposition | None, knob: Knob, value: Value, error: float) -> Verdict | None:
+    if decomposition is None or value not in (values := decomposition.values or []):
         return None
     # A split that is unstable, or of fits that do far worse than this one, says little about it.
-    if split.unstable[at := values.index(value)] or not 1e-20 < split.total[at] < 2 * error:
+    if decomposition.unstable[at := values.index(value)] or not NEGLIGIBLE_ERROR < decomposition.total[at] < 2 * error:
         return None
     underfit, overfit = REMEDIES[knob]
-    if split.bias2 is not None and (share := split.bias2[at] / split.total[at]) > MOST:
+    if decomposition.bias2 is not None and (share := decomposition.bias2[at] / decomposition.total[at]) > MOST:
         return Verdict("poor", "Underfitting", f"bias is {share:.0%} of the error, even near the best. {underfit}")
-    if (share := min(split.variance[at] / split.total[at], 1)) > MOST:
+    if (share := min(decomposition.variance[at] / decomposition.total[at], 1)) > MOST:
         return Verdict("poor", "Overfitting", f"variance is {share:.0%} of the error, even near the best. {overfit}")
     return None
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
-from engine.messages import InputError, Note, figure
-from engine.metrics import Loss
+from engine.messages import InputError, Note, format_number
+from engine.metrics import NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.studies.cross_validation import validate
 from engine.studies.results import final
@@ -18,29 +18,29 @@ WORTH_TELLING = 0.15
 
 
 def check_drift(
-    model: Model, data: Data, shuffled: float | None, loss: Loss, seed: int
+    model: Model, data: Data, shuffled: float | None, metric: Metric, seed: int
 ) -> tuple[float | None, tuple[Note, ...]]:
     """The error forward in time, where that applies, and a note if it is well above the `shuffled` one."""
     if (timed := _in_time_order(data)) is None or shuffled is None:
         return None, ()
 
     def validated(rows: Data) -> tuple[float, float]:
-        errors = final(validate(Case((model,), rows), make_folds(rows), loss, seed, folds_only=True))
+        errors = final(validate(Case((model,), rows), make_folds(rows), metric, seed, folds_only=True))
         return float(errors.cv[0]), float(errors.cv_se[0])
 
     try:
         forward, _ = validated(timed)
-        if not forward > (1 + WORTH_TELLING) * shuffled + 1e-20 * loss.of_guessing(data.y):
+        if not forward > (1 + WORTH_TELLING) * shuffled + NEGLIGIBLE_ERROR * metric.of_guessing(data.y):
             return None if math.isnan(forward) else forward, ()
         # Forward folds also train on fewer rows. Dates dealt out at random show what that alone costs.
         dealt = np.random.default_rng([seed, 16]).permutation(np.asarray(timed.times))
-        control, doubt = validated(timed.changed(times=dealt))
+        control, se = validated(timed.changed(times=dealt))
     except InputError:
         return None, ()  # Too few distinct dates, or too few early rows for this model; nobody asked for this figure.
-    if not forward - control > max(WORTH_TELLING * control, 2 * doubt):
+    if not forward - control > max(WORTH_TELLING * control, 2 * se):
         return forward, ()
     message = (
-        f"The {loss.label} is {figure(shuffled)} on shuffled folds but {figure(forward)} forward in time. "
+        f"The {metric.label} is {format_number(shuffled)} on shuffled folds but {format_number(forward)} forward in time. "
         "To predict later rows, expect the second, and use --time."
     )
     return forward, (Note("time-drift", message),)

@@ -9,7 +9,7 @@ import numpy as np
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
 from engine.messages import Note, listed
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, MSE, Metric, prepared
 from engine.models.base import Model, Predictor
 from engine.studies.curves import SERIES, curve_study
 from engine.studies.drift import check_drift
@@ -60,14 +60,14 @@ def knob_values(model: Model) -> dict[str, Any]:
     return {knob.name: knob.text(value) if value in knob.words.values() else value for knob, value in settings}
 
 
-def fit_report(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> FitReport:
-    data = loss.prepared(data)
-    errors, notes = _errors(model, data, cv, Loss.SQUARED, seed)
+def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> FitReport:
+    data = prepared(data, metric)
+    errors, notes = _errors(model, data, cv, MSE, seed)
     predictor = model.train(data)
     train, held_out = math.nan if errors["train"] is None else errors["train"], errors["cv"]
     spread = float((data.y - data.y[0]).var())  # Exactly 0 for a constant target.
-    forward, drift = check_drift(model, data, held_out, Loss.SQUARED, seed)
-    names, shares = [feature.name for feature in data.features], predictor.importances()
+    forward, drift = check_drift(model, data, held_out, MSE, seed)
+    names, importances = [feature.name for feature in data.features], predictor.importances()
     report = FitReport(
         predictor=predictor,
         model=model.family,
@@ -78,7 +78,7 @@ def fit_report(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> F
         intercept=getattr(predictor, "intercept", None),
         coefficients=getattr(predictor, "coefficients", None),
         std_errors=getattr(predictor, "std_errors", None),
-        importances=None if shares is None else dict(zip(names, shares.tolist(), strict=True)),
+        importances=None if importances is None else dict(zip(names, importances.tolist(), strict=True)),
         train_mse=train,
         cv_mse=held_out,
         cv_se=errors["cv_se"],
@@ -89,8 +89,8 @@ def fit_report(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> F
         sigma=math.sqrt(train),
         log_likelihood=log_likelihood(train, data.rows),
     )
-    if loss is Loss.ZERO_ONE:
-        rates, _ = _errors(model, data, cv, loss, seed)
+    if metric is ERROR_RATE:
+        rates, _ = _errors(model, data, cv, metric, seed)
         report = replace(
             report, train_error_rate=rates["train"], cv_error_rate=rates["cv"], test_error_rate=rates["test"]
         )
@@ -99,9 +99,9 @@ def fit_report(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> F
 
 
 def _errors(
-    model: Model, data: Data, cv: Scheme, loss: Loss, seed: int
+    model: Model, data: Data, cv: Scheme, metric: Metric, seed: int
 ) -> tuple[dict[str, float | None], tuple[Note, ...]]:
-    curve = final(curve_study(model, data, None, None, cv, loss, seed))
+    curve = final(curve_study(model, data, None, None, cv, metric, seed))
     found = {name: float(getattr(curve.errors, name)[0]) for name in SERIES}
     return {name: None if math.isnan(value) else value for name, value in found.items()}, curve.notes
 

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
 from engine.messages import InputError
-from engine.metrics import Loss
+from engine.metrics import NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.studies.cross_validation import standard_error, validate
 from engine.studies.curves import ErrorCurve
@@ -30,18 +30,18 @@ MOST_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Gain:
-    share: float | None
+    fraction: float | None
     """Of the present error. None when the data cannot tell."""
 
     @property
     def sentence(self) -> str:
-        if self.share is None:
+        if self.fraction is None:
             return "the data cannot tell what twice the rows would gain."
-        if self.share < NEGLIGIBLE:
+        if self.fraction < NEGLIGIBLE:
             return f"twice the rows would gain under {NEGLIGIBLE:.0%}: the learning curve is flat."
-        if self.share > STEEP:
-            return f"twice the rows would help a lot, perhaps cutting the error by {self.share:.0%}."
-        return f"twice the rows would cut the error by about {self.share:.0%}."
+        if self.fraction > STEEP:
+            return f"twice the rows would help a lot, perhaps cutting the error by {self.fraction:.0%}."
+        return f"twice the rows would cut the error by about {self.fraction:.0%}."
 
 
 def doubling_gain(curve: ErrorCurve, at: int) -> Gain:
@@ -54,7 +54,7 @@ def doubling_gain(curve: ErrorCurve, at: int) -> Gain:
     twice, half, quarter = (nearest(sizes[at] * factor) for factor in (2, 0.5, 0.25))
     if not np.isfinite(cv[[at, twice, half, quarter]]).all():
         return Gain(None)
-    if cv[at] <= 1e-20 * curve.guessing:
+    if cv[at] <= NEGLIGIBLE_ERROR * curve.guessing:
         return Gain(0.0)
     if sizes[twice] >= 1.5 * sizes[at]:
         # A problem also has a test set, whose error is far steadier than that of a few folds.
@@ -67,16 +67,16 @@ def doubling_gain(curve: ErrorCurve, at: int) -> Gain:
     return _extended(sizes[places], cv[places], standard_error(parts[:, half] - parts[:, at]))
 
 
-def measure_gain(model: Model, data: Data, loss: Loss, seed: int) -> Gain:
+def measure_gain(model: Model, data: Data, metric: Metric, seed: int) -> Gain:
     """From fits to a quarter, half and all of each fold's training rows."""
     rows, data, shares = data.rows, data.some(MOST_ROWS, seed).changed(test=None), (0.25, 0.5, 1.0)
     scheme = 0.2 if rows > HOLDOUT_ROWS else None
     curves, drops = [], []
     for turn in range(int(np.clip(STEADY_ROWS // data.rows, 1, MOST_SHUFFLES))):
         shuffled = make_folds(data, scheme, seed + turn)
-        cases = (Case((model,), data, share) for share in shares)
+        cases = (Case((model,), data, fraction) for fraction in shares)
         try:
-            found = [final(validate(case, shuffled, loss, seed + turn, folds_only=True)) for case in cases]
+            found = [final(validate(case, shuffled, metric, seed + turn, folds_only=True)) for case in cases]
         except InputError:
             return Gain(None)  # The model cannot be fitted to a quarter of so few rows.
         curves.append([errors.cv[0] for errors in found])
@@ -84,17 +84,17 @@ def measure_gain(model: Model, data: Data, loss: Loss, seed: int) -> Gain:
             return Gain(None)
         drops.append(found[1].parts[:, 0] - found[2].parts[:, 0])
     cv = np.median(curves, axis=0)
-    if cv[-1] <= 1e-20 * loss.of_guessing(data.y):
+    if cv[-1] <= NEGLIGIBLE_ERROR * metric.of_guessing(data.y):
         return Gain(0.0)
     return _extended(np.array(shares), cv, standard_error(np.concatenate(drops)), math.log2(rows / data.rows))
 
 
-def _extended(sizes: Floats, errors: Floats, doubt: float, skipped: float = 0) -> Gain:
+def _extended(sizes: Floats, errors: Floats, se: float, skipped: float = 0) -> Gain:
     """From the errors at three rising sizes, and the standard error of the last drop, `skipped` doublings back."""
     earlier, last = (float(errors[at] - errors[at + 1]) / math.log2(sizes[at + 1] / sizes[at]) for at in (0, 1))
     present = float(errors[-1])
-    if last <= 2 * doubt:
-        return Gain(0.0 if (max(last, 0) + 2 * doubt) / 2 < NEGLIGIBLE * present else None)
+    if last <= 2 * se:
+        return Gain(0.0 if (max(last, 0) + 2 * se) / 2 < NEGLIGIBLE * present else None)
     # Each doubling gains a steady fraction of the one before: a half for a fixed model, more for a growing one.
     fading = float(np.clip(last / earlier, 0.3, 0.85)) if earlier > 0 else 0.5
     # As a share of the error before it. A share of what is left would overstate a curve that has just plunged.

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine import work
 from engine.messages import Note, distinct
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, Metric
 
 Answer = TypeVar("Answer")
 
@@ -36,16 +36,17 @@ class Result:
 class Scored(Result):
     """Its `_mse` attributes are in the units of its loss. Under 0-1 loss, JSON gives them only as error rates."""
 
-    loss: Loss
+    metric: Metric
+    loss = property(lambda self: self.metric.name)
 
     def to_json(self) -> dict[str, Any]:
-        hidden = (name for name in self.JSON_FIELDS if name.endswith("_mse") and self.loss is Loss.ZERO_ONE)
+        hidden = (name for name in self.JSON_FIELDS if name.endswith("_mse") and self.metric is ERROR_RATE)
         return super().to_json() | dict.fromkeys(hidden)
 
 
 def error_rate(attribute: str) -> property:
     """That attribute of a `Scored` result under 0-1 loss, and otherwise None."""
-    return property(lambda self: getattr(self, attribute) if self.loss is Loss.ZERO_ONE else None)
+    return property(lambda self: getattr(self, attribute) if self.metric is ERROR_RATE else None)
 
 
 def _plain(value: Any) -> Any:
@@ -72,7 +73,7 @@ def final(study: Iterable[Answer], jobs: int | None = None) -> Answer:
         return deque(study, maxlen=1)[0]
 
 
-class Pace:
+class Throttle:
     """Says when an interim result is worth summing up. It never affects the last one."""
 
     FIRST = 0.05

@@ -13,7 +13,7 @@ from engine.data.dataset import Data
 from engine.knobs import Knob, Value
 from engine.messages import InputError
 from engine.models.base import Model
-from engine.models.sklearn_adapter import Outside
+from engine.models.sklearn_adapter import SklearnAdapter
 from engine.studies.stops import sweep_values
 
 
@@ -23,15 +23,15 @@ class Case:
 
     models: tuple[Model, ...]
     data: Data
-    share: float = 1.0
+    fraction: float = 1.0
     """On a table's learning curve, the part of each training set that is used."""
 
     def thinned(self, rows: Ints, seed: int) -> Ints:
         """That share of the rows. A larger share contains a smaller one."""
-        if self.share == 1:
+        if self.fraction == 1:
             return rows
         rank = np.random.default_rng([seed, 7]).permutation(self.data.rows)[rows]
-        return np.sort(rows[np.argsort(rank)[: max(1, round(self.share * len(rows)))]])
+        return np.sort(rows[np.argsort(rank)[: max(1, round(self.fraction * len(rows)))]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def plan(model: Model, data: Data, over: str | None, values: Iterable[Any] | Non
         return Sweep(None, [None], (Case((model,), data),))
     if not isinstance(over, str):
         raise InputError(f'over must be the name of a knob, such as "degree"; not {over!r}.')
-    if isinstance(model, Outside) and over not in ("rows", "noise"):
+    if isinstance(model, SklearnAdapter) and over not in ("rows", "noise"):
         if values is None:
             raise InputError(f"Give the values of {over} to try.")
         listed = _listed(values)
@@ -70,7 +70,7 @@ def plan(model: Model, data: Data, over: str | None, values: Iterable[Any] | Non
         limits.require(rows * (len(data.features) + 1), limits.CELLS, "cells", "Use fewer or smaller --values.")
     if knob in knobs.DATA_KNOBS:
         return Sweep(knob.name, listed, tuple(_data_case(model, data, knob, value) for value in listed))
-    return Sweep(knob.name, listed, (Case(tuple(model.turned(knob, value) for value in listed), data),))
+    return Sweep(knob.name, listed, (Case(tuple(model.with_param(knob, value) for value in listed), data),))
 
 
 def _default_values(knob: Knob, model: Model, data: Data, training_rows: int) -> list[Value]:
@@ -78,8 +78,8 @@ def _default_values(knob: Knob, model: Model, data: Data, training_rows: int) ->
     if knob is not knobs.ROWS:
         return values
     # Only part of each size is trained on. If no size is left, the last stays so that the model can say why.
-    share = training_rows / data.rows
-    return [size for size in values if _can_fit(model, data, int(knobs.magnitude(size) * share))] or [data.rows]
+    fraction = training_rows / data.rows
+    return [size for size in values if _can_fit(model, data, int(knobs.magnitude(size) * fraction))] or [data.rows]
 
 
 def _can_fit(model: Model, data: Data, rows: int) -> bool:

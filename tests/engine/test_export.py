@@ -13,7 +13,7 @@ import engine
 from engine import Average, Bagged, Forest, InputError, Linear, Neighbors, Tree
 from engine.data.loading import read_table
 from engine.export.script import sklearn_script
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, prepared
 from engine.models.sklearn_adapter import as_model
 
 SHAPES = [
@@ -106,7 +106,7 @@ def test_pandas_selects_the_same_rows_and_columns(options, path):
 @pytest.mark.parametrize("values", [("no", "yes"), (2, 4)])
 def test_a_two_valued_target_becomes_its_indicator(values, path):
     messy_frame(0).assign(y=lambda frame: np.where(frame.y > 2, *values)).to_csv(path, index=False)
-    data = Loss.ZERO_ONE.prepared(engine.load(path, target="y"))
+    data = prepared(engine.load(path, target="y"), ERROR_RATE)
     assert_same(Linear(), sklearn_script(Linear(), data, read_table(path), "None"), data)
 
 

@@ -97,7 +97,7 @@ def test_a_forest_grown_in_many_batches_reloads_exactly(path):
     data = rows(5000, 2)
     fit = Forest(30).fit(data)
     save(fit, data, path)
-    assert len(fit.groves) > 1
+    assert len(fit.batches) > 1
     np.testing.assert_array_equal(load_model(path).predictor.members(QUERIES, 30), fit.members(QUERIES, 30))
 
 

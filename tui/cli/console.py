@@ -11,7 +11,7 @@ from rich.console import Console
 
 from engine import work
 from tui.flags.parsing import Given
-from tui.render.cells.grid import Look
+from tui.render.cells.grid import TerminalCaps
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -21,11 +21,11 @@ PATIENCE = 0.5
 WITHOUT_BRAILLE = ("linux", "vt", "ansi", "cons25")
 
 
-def look_of(given: Given) -> Look:
+def terminal_caps(given: Given) -> TerminalCaps:
     is_plain = not _writes_utf8() or os.environ.get("TERM", "").startswith(WITHOUT_BRAILLE)
     console = Console()
     colours = 0 if console.no_color else {"truecolor": 256, "256": 256, None: 0}.get(console.color_system, 16)
-    return Look(bool(given.get("ascii")) or is_plain, colours)
+    return TerminalCaps(bool(given.get("ascii")) or is_plain, colours)
 
 
 def _writes_utf8() -> bool:
@@ -48,7 +48,7 @@ def progress_bar(label: str, given: Given, wanted: bool = True) -> Iterator[Call
         def advance(share: float) -> None:
             nonlocal bar
             if bar is None and wanted and time.monotonic() - began > PATIENCE and sys.stderr.isatty():
-                bar = stack.enter_context(_new_bar(label, look_of(given)))
+                bar = stack.enter_context(_new_bar(label, terminal_caps(given)))
             if bar is not None:
                 bar.update(bar.task_ids[0], completed=share)
 
@@ -56,10 +56,10 @@ def progress_bar(label: str, given: Given, wanted: bool = True) -> Iterator[Call
             yield advance
 
 
-def _new_bar(label: str, look: Look) -> "Progress":
+def _new_bar(label: str, caps: TerminalCaps) -> "Progress":
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-    columns = [*([] if look.ascii else [BarColumn()]), TaskProgressColumn(), TimeElapsedColumn()]
+    columns = [*([] if caps.ascii else [BarColumn()]), TaskProgressColumn(), TimeElapsedColumn()]
     bar = Progress(label, *columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     bar.add_task(label, total=1)
     return bar

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from engine.data.dataset import Data
 from engine.messages import Note
-from tui.cli.console import look_of
+from tui.cli.console import terminal_caps
 from tui.figures.charts import Figure
 from tui.flags.parsing import Given
 from tui.naming import data_name
@@ -37,11 +37,11 @@ class Printer:
     """Users' text is printed as text: never as markup, and never as escape codes."""
 
     def __init__(self, given: Given) -> None:
-        self.look = look_of(given)
+        self.caps = terminal_caps(given)
         self.console = _Console(highlight=False, emoji=False, markup=False)
 
     def text(self, words: str, style: str = "") -> Text:
-        return Text(to_ascii(printable(words)) if self.look.ascii else printable(words), style)
+        return Text(to_ascii(printable(words)) if self.caps.ascii else printable(words), style)
 
     def say(self, words: str = "", style: str = "") -> None:
         self.console.print(self.text(words, style), soft_wrap=not self.console.is_terminal)
@@ -70,7 +70,7 @@ class Printer:
     def plot(self, figure: Figure, height: int = PLOT_HEIGHT) -> None:
         from tui.render.cells.pane import draw_pane
 
-        grid = Grid.blank(min(self.console.width, PLOT_WIDTH), height, self.look)
+        grid = Grid.blank(min(self.console.width, PLOT_WIDTH), height, self.caps)
         draw_pane(grid, figure)
         self._print_lines(grid.segments(y) for y in range(height))
 

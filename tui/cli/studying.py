@@ -9,6 +9,7 @@ from engine.data.dataset import Data
 from engine.data.loading import ReadOptions, Selection
 from engine.files import check_writable
 from engine.messages import InputError, Note
+from engine.metrics import prepared
 from engine.models.base import Model, Predictor
 from engine.studies.results import Result
 from tui.cli.console import progress_bar
@@ -60,7 +61,7 @@ def check_export(given: Given) -> None:
 
 def export(given: Given, settings: Settings, data: Data, model: Model, predictor: Predictor | None = None) -> None:
     """`predictor` is the model's fit to the data, if there is one already."""
-    data, printer = settings.loss.prepared(data), Printer(given)
+    data, printer = prepared(data, settings.metric), Printer(given)
     if "save" in given:
         from engine.storage import save
 
@@ -71,7 +72,7 @@ def export(given: Given, settings: Settings, data: Data, model: Model, predictor
 
         script = sklearn_script(model, data, settings.source.table, _loading(settings))
         # Names appear only in string literals, where an escape means the same as the letter.
-        print(script.encode("ascii", "backslashreplace").decode() if printer.look.ascii else script, end="")
+        print(script.encode("ascii", "backslashreplace").decode() if printer.caps.ascii else script, end="")
 
 
 def _loading(settings: Settings) -> str:

@@ -15,7 +15,7 @@ MOST_ANSWERS = 300
 MOST_BYTES = 300_000_000
 
 
-class Question(NamedTuple):
+class Query(NamedTuple):
     """A pure function and its arguments. A generator's yields are better and better answers."""
 
     function: Callable[..., Any]
@@ -36,33 +36,33 @@ def explained(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}: {error}"
 
 
-class Store:
+class Cache:
     """Forgets the answers that were used longest ago."""
 
     def __init__(self) -> None:
-        self._answers: OrderedDict[Question, tuple[Answer, dict[int, int]]] = OrderedDict()
+        self._answers: OrderedDict[Query, tuple[Answer, dict[int, int]]] = OrderedDict()
         self._holders: Counter[int] = Counter()
         self.bytes = 0
 
     def __len__(self) -> int:
         return len(self._answers)
 
-    def get(self, question: Question) -> Answer | None:
-        if (entry := self._answers.get(question)) is None:
+    def get(self, query: Query) -> Answer | None:
+        if (entry := self._answers.get(query)) is None:
             return None
-        self._answers.move_to_end(question)
+        self._answers.move_to_end(query)
         return entry[0]
 
-    def put(self, question: Question, answer: Answer, in_use: Container[Question]) -> None:
+    def put(self, query: Query, answer: Answer, in_use: Container[Query]) -> None:
         # A question keeps its data alive too. Many share the same arrays, which count once.
-        arrays = _arrays_in((question.arguments, answer.value))
-        self._answers[question] = answer, arrays
+        arrays = _arrays_in((query.arguments, answer.value))
+        self._answers[query] = answer, arrays
         self.bytes += sum(size for array, size in arrays.items() if not self._holders[array])
         self._holders.update(arrays.keys())
         if len(self._answers) <= MOST_ANSWERS and self.bytes <= MOST_BYTES:
             return
         # What is in use is there anyway. However large its table, that should not crowd out every other answer.
-        spare = [old for old in self._answers if old not in in_use and old is not question]
+        spare = [old for old in self._answers if old not in in_use and old is not query]
         needed = {}
         for kept in self._answers.keys() - spare:
             needed.update(self._answers[kept][1])
@@ -72,8 +72,8 @@ class Store:
                 break
             self._forget(old)
 
-    def _forget(self, question: Question) -> None:
-        for array, size in self._answers.pop(question)[1].items():
+    def _forget(self, query: Query) -> None:
+        for array, size in self._answers.pop(query)[1].items():
             self._holders[array] -= 1
             if not self._holders[array]:
                 del self._holders[array]

@@ -9,13 +9,13 @@ from enum import IntEnum
 from typing import Any
 
 from engine import work
-from tui.compute.cache import Answer, Question, Store, explained
+from tui.compute.cache import Answer, Cache, Query, explained
 
 PROGRESS_INTERVAL = 0.25
 REST, REST_INTERVAL = 0.00005, 0.003
 
 
-class Urgency(IntEnum):
+class Priority(IntEnum):
     """The first two have a thread to themselves, so that a fit or a rough plot never queues behind a long study."""
 
     FIT = 0
@@ -28,8 +28,8 @@ class Urgency(IntEnum):
 
 @dataclass(eq=False)
 class _Job:
-    question: Question
-    urgency: Urgency
+    query: Query
+    priority: Priority
     is_quick: bool
     steps: Iterator[Any] | None = None
     answer: Answer = field(default_factory=lambda: Answer(done=False, progress=0.0))
@@ -38,8 +38,8 @@ class _Job:
     dropped: bool = False
 
 
-def steps_of(question: Question) -> Iterator[Any]:
-    found = question.function(*question.arguments)
+def steps_of(query: Query) -> Iterator[Any]:
+    found = query.function(*query.arguments)
     if isinstance(found, Generator):
         yield from found
     else:
@@ -51,9 +51,9 @@ class Runner:
         """`on_news` is called from a worker thread whenever an answer has changed."""
         self._on_news = on_news
         self._changed = threading.Condition()
-        self._jobs: dict[Question, _Job] = {}
-        self._in_use: Container[Question] = ()
-        self._store = Store()
+        self._jobs: dict[Query, _Job] = {}
+        self._in_use: Container[Query] = ()
+        self._cache = Cache()
         self._closed = False
         self._rested_at = self._told_at = self._hushed_until = 0.0
         self._may_run = threading.Event()
@@ -75,22 +75,22 @@ class Runner:
         finally:
             self._may_run.set()
 
-    def answer(self, question: Question) -> Answer | None:
+    def answer(self, query: Query) -> Answer | None:
         with self._changed:
-            job = self._jobs.get(question)
-            return job.answer if job else self._store.get(question)
+            job = self._jobs.get(query)
+            return job.answer if job else self._cache.get(query)
 
-    def request(self, wanted: Mapping[Question, Urgency], in_use: Container[Question] = ()) -> None:
+    def request(self, wanted: Mapping[Query, Priority], in_use: Container[Query] = ()) -> None:
         """Work that is still wanted carries on from where it is."""
         with self._changed:
             self._in_use = in_use
-            for question in [question for question in self._jobs if question not in wanted]:
-                self._jobs.pop(question).dropped = True
-            for question, urgency in wanted.items():
-                if job := self._jobs.get(question):
-                    job.urgency = urgency if job.is_quick else max(urgency, Urgency.STUDY)
-                elif self._store.get(question) is None:
-                    self._jobs[question] = _Job(question, urgency, urgency <= Urgency.ROUGH)
+            for query in [query for query in self._jobs if query not in wanted]:
+                self._jobs.pop(query).dropped = True
+            for query, priority in wanted.items():
+                if job := self._jobs.get(query):
+                    job.priority = priority if job.is_quick else max(priority, Priority.STUDY)
+                elif self._cache.get(query) is None:
+                    self._jobs[query] = _Job(query, priority, priority <= Priority.ROUGH)
             if self._jobs:
                 self._changed.notify_all()
 
@@ -98,11 +98,11 @@ class Runner:
         """The caller will look again by then, so fits that end sooner can be reported together."""
         self._hushed_until = time.monotonic() + seconds
 
-    def remember(self, question: Question, value: object) -> None:
+    def remember(self, query: Query, value: object) -> None:
         """An answer that was found elsewhere."""
         with self._changed:
-            if self._store.get(question) is None:
-                self._store.put(question, Answer(value), self._in_use)
+            if self._cache.get(query) is None:
+                self._cache.put(query, Answer(value), self._in_use)
 
     def close(self) -> None:
         self.request({})
@@ -119,11 +119,11 @@ class Runner:
         with self._changed:
             while not self._closed:
                 own = [job for job in self._jobs.values() if job.is_quick == is_quick]
-                most_urgent = min((job.urgency for job in self._jobs.values()), default=0)
+                highest = min((job.priority for job in self._jobs.values()), default=0)
                 if own and not any(job.running for job in own):
-                    chosen = min(own, key=lambda job: (job.urgency, job.seconds))
+                    chosen = min(own, key=lambda job: (job.priority, job.seconds))
                     # Work on all the rows waits until the rough plots are up.
-                    if chosen.urgency <= Urgency.STUDY or most_urgent > Urgency.ROUGH:
+                    if chosen.priority <= Priority.STUDY or highest > Priority.ROUGH:
                         chosen.running = True
                         return chosen
                 self._changed.wait()
@@ -144,7 +144,7 @@ class Runner:
                 self._tell()
 
         began = time.monotonic()
-        job.steps = job.steps or steps_of(job.question)
+        job.steps = job.steps or steps_of(job.query)
         try:
             with work.session(jobs, is_stale=is_stale, on_progress=on_progress):
                 work.checkpoint()
@@ -159,10 +159,10 @@ class Runner:
             job.answer, job.running = answer, False
             job.seconds += time.monotonic() - began
             if answer.done and not job.dropped:
-                del self._jobs[job.question]
-                self._store.put(job.question, answer, self._in_use)
+                del self._jobs[job.query]
+                self._cache.put(job.query, answer, self._in_use)
                 self._changed.notify_all()
-            more_at_once = any(other.urgency is Urgency.FIT and not other.steps for other in self._jobs.values())
+            more_at_once = any(other.priority is Priority.FIT and not other.steps for other in self._jobs.values())
         if not job.dropped and not (more_at_once and time.monotonic() < self._hushed_until):
             self._tell()
 

@@ -8,10 +8,11 @@ from typing import Any, TypeVar, cast, overload
 from engine import knobs
 from engine.data.dataset import Data
 from engine.messages import InputError
+from engine.metrics import prepared
 from engine.models.base import Model
 from engine.studies.results import final
-from tui.compute.cache import Answer, Question
-from tui.compute.runner import Urgency, steps_of
+from tui.compute.cache import Answer, Query
+from tui.compute.runner import Priority, steps_of
 from tui.state.settings import Settings
 from tui.state.source import Source, draw_rows
 
@@ -27,12 +28,12 @@ class Pending(Exception):
 
 
 @dataclass
-class Ledger:
+class RequestLog:
     """What has been asked for while making one frame."""
 
-    look_up: Callable[[Question], Answer | None]
-    wanted: dict[Question, Urgency] = field(default_factory=dict)
-    in_use: set[Question] = field(default_factory=set)
+    look_up: Callable[[Query], Answer | None]
+    wanted: dict[Query, Priority] = field(default_factory=dict)
+    in_use: set[Query] = field(default_factory=set)
     progress: float | None = None
     """Of the least advanced answer that was asked for since `start_figure`."""
     rough_rows: int | None = None
@@ -45,29 +46,27 @@ class Ledger:
     def is_final(self) -> bool:
         return self.progress is None and self.rough_rows is None
 
-    def answer(self, question: Question, urgency: Urgency) -> Answer:
-        self.in_use.add(question)
-        answer = self.look_up(question) or Answer(done=False, progress=0.0)
+    def answer(self, query: Query, priority: Priority) -> Answer:
+        self.in_use.add(query)
+        answer = self.look_up(query) or Answer(done=False, progress=0.0)
         if not answer.done:
-            self.wanted[question] = min(urgency, self.wanted.get(question, urgency))
+            self.wanted[query] = min(priority, self.wanted.get(query, priority))
             self.progress = min(answer.progress, 1.0 if self.progress is None else self.progress)
         return answer
 
 
 class Scene:
-    def __init__(self, settings: Settings, ledger: Ledger | None = None, data: Data | None = None) -> None:
+    def __init__(self, settings: Settings, log: RequestLog | None = None, data: Data | None = None) -> None:
         """Without a ledger, answers are computed on the spot, from all the rows."""
-        self.settings, self._ledger = settings, ledger
-        self._computed: dict[Question, Any] = (
-            {} if data is None else {rows_question(settings.source, settings.seed): data}
-        )
+        self.settings, self._log = settings, log
+        self._computed: dict[Query, Any] = {} if data is None else {rows_query(settings.source, settings.seed): data}
 
     def varied(self, settings: Settings | None = None, **changes: Any) -> "Scene":
-        return Scene((settings or self.settings).changed(**changes), self._ledger)
+        return Scene((settings or self.settings).changed(**changes), self._log)
 
     def aside(self) -> "Scene":
         """For small print, which does not make the figure that it is beside provisional."""
-        return Scene(self.settings, self._ledger and replace(self._ledger))
+        return Scene(self.settings, self._log and replace(self._log))
 
     @property
     def model(self) -> Model:
@@ -79,20 +78,20 @@ class Scene:
 
     def rows_for(self, settings: Settings) -> Data:
         source = settings.source
-        data: Data = self.ask(draw_rows, *rows_question(source, settings.seed).arguments)
+        data: Data = self.ask(draw_rows, *rows_query(source, settings.seed).arguments)
         if source.table and source.rows and source.rows < data.rows:
             data = self.ask(Data.some, data, source.rows, settings.seed)
-        return data if data.classes or settings.loss == "squared" else self.ask(settings.loss.prepared, data)
+        return self.ask(prepared, data, settings.metric) if settings.metric.needs_classes and not data.classes else data
 
     @property
     def is_waiting(self) -> bool:
         """Whether the figure being made rests on anything that is not final."""
-        return self._ledger is not None and not self._ledger.is_final
+        return self._log is not None and not self._log.is_final
 
     @property
     def rough_rows(self) -> int | None:
         """If the figure being made rests on a sample so far, its size."""
-        return self._ledger.rough_rows if self._ledger else None
+        return self._log.rough_rows if self._log else None
 
     @property
     def feature(self) -> int:
@@ -102,51 +101,51 @@ class Scene:
         numbers = (place for place, feature in enumerate(self.data.features) if not feature.levels)
         return names.index(chosen) if chosen in names else next(numbers, 0)
 
-    def ask(self, function: Callable[..., Found], *arguments: Hashable, urgency: Urgency = Urgency.FIT) -> Found:
-        question = Question(function, arguments)
-        if self._ledger is not None:
-            return cast(Found, _value(self._ledger.answer(question, urgency)))
-        if question not in self._computed:
-            self._computed[question] = final(steps_of(question))
-        return cast(Found, self._computed[question])
+    def ask(self, function: Callable[..., Found], *arguments: Hashable, priority: Priority = Priority.FIT) -> Found:
+        query = Query(function, arguments)
+        if self._log is not None:
+            return cast(Found, _value(self._log.answer(query, priority)))
+        if query not in self._computed:
+            self._computed[query] = final(steps_of(query))
+        return cast(Found, self._computed[query])
 
     @overload
     def study(
-        self, function: Callable[..., Iterator[Found]], *arguments: Hashable, urgency: Urgency = ...
+        self, function: Callable[..., Iterator[Found]], *arguments: Hashable, priority: Priority = ...
     ) -> Found: ...
     @overload
-    def study(self, function: Callable[..., Found], *arguments: Hashable, urgency: Urgency = ...) -> Found: ...
-    def study(self, function: Callable[..., Any], *arguments: Any, urgency: Urgency = Urgency.STUDY) -> Any:
+    def study(self, function: Callable[..., Found], *arguments: Hashable, priority: Priority = ...) -> Found: ...
+    def study(self, function: Callable[..., Any], *arguments: Any, priority: Priority = Priority.STUDY) -> Any:
         """The arguments start with a model and its data. On many rows, a sample's answers stand in meanwhile."""
         model, data, *rest = arguments
-        ledger, whole = self._ledger, Question(function, arguments)
-        if ledger is None or data.rows <= SMALL_ROWS or ((known := ledger.look_up(whole)) and known.done):
-            return self.ask(function, *arguments, urgency=urgency)
+        log, whole = self._log, Query(function, arguments)
+        if log is None or data.rows <= SMALL_ROWS or ((known := log.look_up(whole)) and known.done):
+            return self.ask(function, *arguments, priority=priority)
 
-        is_fit = urgency is Urgency.FIT
-        stages = {ROUGH_ROWS: Urgency.FIT if is_fit else Urgency.ROUGH}
+        is_fit = priority is Priority.FIT
+        stages = {ROUGH_ROWS: Priority.FIT if is_fit else Priority.ROUGH}
         if data.rows > 3 * FAIR_ROWS:
-            stages[FAIR_ROWS] = Urgency.STUDY if is_fit else Urgency.LARGE
+            stages[FAIR_ROWS] = Priority.STUDY if is_fit else Priority.LARGE
         rough = Answer(done=False)
         for size, how_soon in stages.items():
             sample = self.ask(_stand_in, data, size)
-            question = Question(function, (_scaled_to(model, sample), sample, *rest))
-            answer = ledger.answer(question, urgency if urgency is Urgency.SPARE else how_soon)
+            query = Query(function, (_scaled_to(model, sample), sample, *rest))
+            answer = log.answer(query, priority if priority is Priority.SPARE else how_soon)
             # A sample can be too small for a model that suits the whole, so its errors are not shown.
             if answer.value is not None and (answer.done or rough.value is None):
-                rough, ledger.rough_rows = answer, size
+                rough, log.rough_rows = answer, size
             if not answer.done:
                 break
         else:
             # Small print is not worth minutes of a shared machine's time.
-            if urgency is not Urgency.SPARE or FAIR_ROWS not in stages:
-                ledger.answer(whole, max(urgency, Urgency.LARGE if is_fit else Urgency.LARGEST))
+            if priority is not Priority.SPARE or FAIR_ROWS not in stages:
+                log.answer(whole, max(priority, Priority.LARGE if is_fit else Priority.LARGEST))
         return _value(rough)
 
 
-def rows_question(source: Source, seed: int) -> Question:
+def rows_query(source: Source, seed: int) -> Query:
     """A table's rows are the same whatever the seed, and are all read even if only some are used."""
-    return Question(draw_rows, (source, seed) if source.problem else (replace(source, rows=None), 0))
+    return Query(draw_rows, (source, seed) if source.problem else (replace(source, rows=None), 0))
 
 
 def _value(answer: Answer) -> Any:
@@ -177,4 +176,4 @@ def _stand_in(data: Data, rows: int) -> Data:
 def _scaled_to(model: Model, sample: Data) -> Model:
     """λ weighs against a sum over the rows, so a sample needs proportionally less of it."""
     lam = model.settings().get(knobs.LAMBDA)
-    return model.turned(knobs.LAMBDA, knobs.magnitude(lam) * sample.fraction) if lam else model
+    return model.with_param(knobs.LAMBDA, knobs.magnitude(lam) * sample.fraction) if lam else model

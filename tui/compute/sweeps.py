@@ -10,17 +10,17 @@ from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.knobs import Knob, Value, magnitude
 from engine.messages import Note
-from engine.metrics import Loss
+from engine.metrics import Metric
 from engine.models.base import Model
-from engine.studies.bias_variance.decomposition import Split, split_study
+from engine.studies.bias_variance.decomposition import Decomposition, decomposition_study
 from engine.studies.curves import ErrorCurve, curve_study
 from engine.studies.drift import check_drift
 from engine.studies.results import Result
 from engine.studies.stops import including, lambda_stops, linear_part, stops, sweep_values
-from tui.compute.runner import Urgency
+from tui.compute.runner import Priority
 from tui.compute.scene import Scene, optional
 
-Swept = TypeVar("Swept", ErrorCurve, Split)
+Swept = TypeVar("Swept", ErrorCurve, Decomposition)
 
 
 def value_of(scene: Scene, knob: Knob) -> Value:
@@ -50,7 +50,7 @@ def training_rows(scene: Scene) -> int:
 
 def stops_of(scene: Scene, knob: Knob, model: Model) -> tuple[Value, ...]:
     if knob is knobs.LAMBDA and (linear := linear_part(model)):
-        return scene.ask(lambda_stops, linear.solved_directly().turned(knob, 0), scene.data)
+        return scene.ask(lambda_stops, linear.solved_directly().with_param(knob, 0), scene.data)
     return stops(knob, model, _unturned(scene, knob), training_rows(scene))
 
 
@@ -60,7 +60,7 @@ def _unturned(scene: Scene, knob: Knob) -> Data:
 
 
 @dataclass(frozen=True)
-class Course:
+class SweepSpec:
     """A sweep, with the swept knob's own position taken out."""
 
     model: Model
@@ -69,7 +69,7 @@ class Course:
     values: tuple[Value, ...] | None = None
 
 
-def course(scene: Scene, knob: Knob, model: Model | None = None) -> Course:
+def sweep_spec(scene: Scene, knob: Knob, model: Model | None = None) -> SweepSpec:
     model, data, here = model or scene.model, _unturned(scene, knob), value_of(scene, knob)
     if knob is knobs.LAMBDA:
         values = stops_of(scene, knob, model)
@@ -82,30 +82,30 @@ def course(scene: Scene, knob: Knob, model: Model | None = None) -> Course:
             stop for stop in stops_of(scene, knob, model) if magnitude(values[-1]) < magnitude(stop) <= reach
         )
     values = values if here is None and knob is not knobs.DEPTH else including(values, here)
-    return Course(model if knob in knobs.DATA_KNOBS else model.turned(knob, values[0]), data, knob.name, values)
+    return SweepSpec(model if knob in knobs.DATA_KNOBS else model.with_param(knob, values[0]), data, knob.name, values)
 
 
-def curve_along(scene: Scene, way: Course, urgency: Urgency = Urgency.STUDY) -> ErrorCurve:
+def curve_along(scene: Scene, spec: SweepSpec, priority: Priority = Priority.STUDY) -> ErrorCurve:
     settings = scene.settings
-    rest = curve_study, way.over, way.values, settings.cv, settings.loss, settings.seed
-    found: ErrorCurve = scene.study(_on_any_share, way.model, way.data, *rest, urgency=urgency)
+    rest = curve_study, spec.over, spec.values, settings.cv, settings.metric, settings.seed
+    found: ErrorCurve = scene.study(_on_any_share, spec.model, spec.data, *rest, priority=priority)
     return found
 
 
-def split_along(scene: Scene, way: Course) -> Split:
-    settings, values = scene.settings, way.values
-    if values and way.over == knobs.NEIGHBORS.name and way.data.problem is None:
+def decomposition_along(scene: Scene, spec: SweepSpec) -> Decomposition:
+    settings, values = scene.settings, spec.values
+    if values and spec.over == knobs.NEIGHBORS.name and spec.data.problem is None:
         values = tuple(k for k in values if magnitude(k) <= training_rows(scene) // 2) or (1,)
-    rest = split_study, way.over, values, settings.repeats, settings.cv, settings.loss, settings.seed
-    found: Split = scene.study(_on_any_share, way.model, way.data, *rest)
+    rest = decomposition_study, spec.over, values, settings.repeats, settings.cv, settings.metric, settings.seed
+    found: Decomposition = scene.study(_on_any_share, spec.model, spec.data, *rest)
     return found
 
 
-def split_beside_curve(scene: Scene, way: Course) -> Split:
+def decomposition_with_cv(scene: Scene, spec: SweepSpec) -> Decomposition:
     """A table's split, with the error at full size once that is known."""
-    split = split_along(scene, way)
-    curve = None if scene.data.problem else optional(lambda: curve_along(scene, way))
-    return split.beside(curve) if curve else split
+    decomposition = decomposition_along(scene, spec)
+    curve = None if scene.data.problem else optional(lambda: curve_along(scene, spec))
+    return decomposition.beside(curve) if curve else decomposition
 
 
 def _on_any_share(
@@ -122,12 +122,12 @@ def _on_any_share(
 
 
 def error_of(scene: Scene) -> float:
-    return float(curve_along(scene, Course(scene.model, scene.data), Urgency.SPARE).errors.cv[0])
+    return float(curve_along(scene, SweepSpec(scene.model, scene.data), Priority.SPARE).errors.cv[0])
 
 
 def error_at_cursor(scene: Scene) -> float | None:
     knob = scene.settings.swept
-    curve, here = curve_along(scene, course(scene, knob)), value_of(scene, knob)
+    curve, here = curve_along(scene, sweep_spec(scene, knob)), value_of(scene, knob)
     return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
 
 
@@ -135,12 +135,12 @@ def drift_of(scene: Scene) -> Sequence[Note]:
     settings = scene.settings
     if not any(feature.kind == "date" for feature in scene.data.features):
         return ()
-    rest = settings.cv, settings.loss, settings.seed
-    return scene.study(_drift, scene.model, scene.data, *rest, urgency=Urgency.SPARE).notes
+    rest = settings.cv, settings.metric, settings.seed
+    return scene.study(_drift, scene.model, scene.data, *rest, priority=Priority.SPARE).notes
 
 
-def _drift(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Result]:
+def _drift(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Result]:
     """It yields between its steps, so that other studies get their turn."""
-    for curve in curve_study(model, data, None, None, cv, loss, seed):
+    for curve in curve_study(model, data, None, None, cv, metric, seed):
         yield Result(progress=curve.progress / 2)
-    yield Result(notes=check_drift(model, data, float(curve.errors.cv[0]), loss, seed)[1])
+    yield Result(notes=check_drift(model, data, float(curve.errors.cv[0]), metric, seed)[1])

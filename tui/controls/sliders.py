@@ -11,10 +11,10 @@ from engine.data.problems import PROBLEMS, problem
 from engine.features.design import BASES
 from engine.knobs import Knob, magnitude
 from engine.messages import unknown
-from engine.metrics import Loss
+from engine.metrics import METRICS
 from engine.models.linear import Linear, descend
 from engine.studies.stops import including
-from tui.compute.runner import Urgency
+from tui.compute.runner import Priority
 from tui.compute.scene import Scene, optional
 from tui.compute.sweeps import stops_of, value_of
 from tui.controls.control import Control, setter
@@ -60,7 +60,7 @@ def _range(scene: Scene, knob: Knob) -> Range:
     settings = scene.settings
     linear = settings.model_of("linear")
     if knob is knobs.RATE:
-        rate, limit = scene.study(_stable_rates, linear, scene.data, urgency=Urgency.FIT)
+        rate, limit = scene.study(_stable_rates, linear, scene.data, priority=Priority.FIT)
         return [stop for stop in RATES if limit / 500 < stop < 2.5 * limit], rate
     if knob is knobs.STEPS:
         return (knob.ladder, settings.shown_steps) if settings.view == "descent" else ((*knob.ladder, None), None)
@@ -136,7 +136,11 @@ _ADJUSTMENTS = {
 
 _FIXED: dict[str, tuple[str, dict[Any, str], str]] = {
     "basis": ("basis", {name: name for name in BASES}, "Powers, bumps or splines; degree says how many."),
-    "loss": ("loss", {loss: loss.value for loss in Loss}, "0-1 counts wrong decisions, for a two-valued target."),
+    "loss": (
+        "loss",
+        {metric: name for name, metric in METRICS.items()},
+        "0-1 counts wrong decisions, for a two-valued target.",
+    ),
     "independent": ("data", {False: "resample", True: "fresh"}, "What each bagged member is fitted to."),
     "blend": ("blend", {False: "off", True: "all 3"}, "Average the linear model, the forest and the neighbours."),
 }
@@ -147,7 +151,7 @@ def choice(scene: Scene, key: str) -> Control:
         return _problem(scene.settings)
     if key == "cv":
         return _validation(scene)
-    return _among(key, getattr(scene.settings, key), *_FIXED[key])
+    return _among(key, getattr(scene.settings, key.replace("loss", "metric")), *_FIXED[key])
 
 
 def _among(key: str, value: Any, label: str, names: dict[Any, str], about: str) -> Control:
@@ -157,7 +161,7 @@ def _among(key: str, value: Any, label: str, names: dict[Any, str], about: str) 
                 return option
         raise unknown(label, text, names.values())
 
-    return Control(key, label, list(names), value, names[value], setter(key), parse, about)
+    return Control(key, label, list(names), value, names[value], setter(key.replace("loss", "metric")), parse, about)
 
 
 def _validation(scene: Scene) -> Control:

@@ -12,7 +12,7 @@ from textual.screen import Screen
 
 from engine.data.dataset import Data
 from tui.dashboard.screen import Dashboard
-from tui.render.cells.grid import Look
+from tui.render.cells.grid import TerminalCaps
 from tui.state.settings import Settings
 from tui.views import TITLES, view_named
 
@@ -32,15 +32,15 @@ class Regtui(App[None], inherit_bindings=False):
     def __init__(
         self,
         settings: Settings,
-        look: Look,
+        caps: TerminalCaps,
         jobs: int | None = None,
         driver: type[Driver] | None = None,
         data: Data | None = None,
     ) -> None:
         super().__init__(driver_class=driver, ansi_color=True)
-        self.look, self.animation_level = look, "none"
+        self.caps, self.animation_level = caps, "none"
         self.theme = "ansi-dark"
-        self._opening, self._data = (settings, look, jobs), data
+        self._opening, self._data = (settings, caps, jobs), data
 
     def get_default_screen(self) -> Screen[None]:
         self.dashboard = Dashboard(*self._opening)

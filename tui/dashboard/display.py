@@ -9,13 +9,13 @@ from textual.screen import Screen
 
 from engine.data.dataset import Data
 from tui.compute.runner import Runner
-from tui.compute.scene import rows_question
+from tui.compute.scene import rows_query
 from tui.dashboard.drawing.picture import Picture, draw_frame, panes_on_show
 from tui.dashboard.drawing.strips import Hint
 from tui.dashboard.frame import Frame, Presenter
 from tui.dashboard.terminal.board import Board
 from tui.dashboard.terminal.pacing import Pacer
-from tui.render.cells.grid import Look
+from tui.render.cells.grid import TerminalCaps
 from tui.state.settings import Settings
 from tui.state.source import Source
 
@@ -29,9 +29,9 @@ class Display(Screen[None], inherit_bindings=False):
     class Settled(Message):
         """A frame with nothing left to wait for has been drawn."""
 
-    def __init__(self, settings: Settings, look: Look, jobs: int | None) -> None:
+    def __init__(self, settings: Settings, caps: TerminalCaps, jobs: int | None) -> None:
         super().__init__()
-        self.settings, self.look, self.jobs = settings, look, jobs
+        self.settings, self.caps, self.jobs = settings, caps, jobs
         self.remark = ""
         self.frame: Frame | None = None
         self.picture: Picture | None = None
@@ -50,7 +50,7 @@ class Display(Screen[None], inherit_bindings=False):
 
     def adopt(self, source: Source, data: Data) -> None:
         """Rows that have just been drawn need not be drawn again."""
-        self.runner.remember(rows_question(source, self.settings.seed), data)
+        self.runner.remember(rows_query(source, self.settings.seed), data)
 
     def before_drawing(self) -> None:
         """A last chance to change the settings."""
@@ -95,7 +95,7 @@ class Display(Screen[None], inherit_bindings=False):
             return
         first_knob = self.picture.first_knob if self.picture else 0
         self.frame = frame
-        self.picture = draw_frame(frame, width, height, self.look, self.hints(frame), self.remark, first_knob)
+        self.picture = draw_frame(frame, width, height, self.caps, self.hints(frame), self.remark, first_knob)
         self._pacer.drawn(self.board.show(self.picture.grid), frame.waiting)
         if not frame.waiting and not self._has_settled:
             self._has_settled = True

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from engine import work
-from engine.messages import Note, figure
+from engine.messages import Note, format_number
 from engine.studies.diagnosis import Verdict
 from tui.compute.cache import explained
 from tui.compute.runner import Runner
-from tui.compute.scene import Ledger, Pending, Scene, optional
+from tui.compute.scene import Pending, RequestLog, Scene, optional
 from tui.compute.sweeps import drift_of, error_at_cursor, error_of
 from tui.controls.control import Control
 from tui.controls.panel import FAMILY_GROUPS, groups
@@ -75,31 +75,31 @@ class Presenter:
 
     def scene(self, settings: Settings) -> Scene:
         """For looking answers up, without asking for any."""
-        return Scene(settings, Ledger(self._runner.answer))
+        return Scene(settings, RequestLog(self._runner.answer))
 
     def frame(self, settings: Settings, shown: Sequence[int]) -> Frame:
-        ledger = Ledger(self._runner.answer)
-        scene = Scene(settings, ledger)
+        log = RequestLog(self._runner.answer)
+        scene = Scene(settings, log)
         if data := optional(lambda: scene.data):
             self._summary, self._notes = data_name(data), data.notes
-        panes = {index: self._pane(scene, ledger, index) for index in shown}
+        panes = {index: self._pane(scene, log, index) for index in shown}
         if len(panes) > 1 and len({pane.failure for pane in panes.values()}) == 1 and panes[shown[0]].failure:
             panes = {shown[0]: panes[shown[0]]}  # One reason need not be given four times.
-        verdict = self._verdict(scene, ledger)
+        verdict = self._verdict(scene, log)
         if verdict and all(pane.failure == verdict.detail for pane in panes.values()):
             verdict = None
-        verdict_is_final = ledger.is_final
-        card = _card(scene, ledger)
+        verdict_is_final = log.is_final
+        card = _card(scene, log)
         sliders = {name: [self.sliders.control(scene, key) for key in keys] for name, keys in groups(settings).items()}
         if also_needed := self.also_needed:
             optional(lambda: also_needed(scene))
         # What follows is small print, which no key waits for.
-        waiting = bool(ledger.wanted)
+        waiting = bool(log.wanted)
         self._visited.add(settings.family)
-        panel = [self._group(scene, ledger, name, controls) for name, controls in sliders.items()]
+        panel = [self._group(scene, log, name, controls) for name, controls in sliders.items()]
         if (drift := optional(lambda: drift_of(scene))) is not None:
             self._drift = drift
-        self._runner.request(ledger.wanted, ledger.in_use)
+        self._runner.request(log.wanted, log.in_use)
 
         source = settings.source
         name, notes = source.table.name if source.table else source.problem or "", (*self._drift, *self._notes)
@@ -110,30 +110,30 @@ class Presenter:
             settings, name, self._summary, panel, panes, verdict, verdict_is_final, notes, is_new, card, waiting
         )
 
-    def _pane(self, scene: Scene, ledger: Ledger, index: int) -> Pane:
+    def _pane(self, scene: Scene, log: RequestLog, index: int) -> Pane:
         title, make = view_named(scene.settings.view).panes[index]
         place = scene.settings.view, index
-        ledger.start_figure()
+        log.start_figure()
         try:
             self._figures[place] = make(scene)
         except Pending:
             waiting = Sheet(title=title, paragraphs=[[("Working…", inks.MUTED)]])
             return Pane(
                 self._figures.get(place, waiting),
-                _status("updating; compiling once" if work.compiling else "updating", ledger),
+                _status("updating; compiling once" if work.compiling else "updating", log),
             )
         except Exception as error:
             self._figures[place] = Sheet(title=title, paragraphs=[[(explained(error), inks.CAUTION)]])
             return Pane(self._figures[place], failure=explained(error))
-        sample = f" ({ledger.rough_rows:,} rows)" if ledger.rough_rows else ""
-        return Pane(self._figures[place], "" if ledger.is_final else _status(f"provisional{sample}", ledger))
+        sample = f" ({log.rough_rows:,} rows)" if log.rough_rows else ""
+        return Pane(self._figures[place], "" if log.is_final else _status(f"provisional{sample}", log))
 
-    def _verdict(self, scene: Scene, ledger: Ledger) -> Verdict | None:
+    def _verdict(self, scene: Scene, log: RequestLog) -> Verdict | None:
         view = scene.settings.view
-        ledger.start_figure()
+        log.start_figure()
         try:
             verdict = view_named(view).verdict(scene)
-            if verdict and ledger.rough_rows:
+            if verdict and log.rough_rows:
                 verdict = replace(verdict, headline=f"On a sample, {verdict.headline.lower()}")
         except Pending:
             verdict = self._verdicts.get(view)
@@ -142,30 +142,30 @@ class Presenter:
         self._verdicts[view] = verdict
         return verdict
 
-    def _group(self, scene: Scene, ledger: Ledger, name: str, controls: Sequence[Control]) -> Group:
+    def _group(self, scene: Scene, log: RequestLog, name: str, controls: Sequence[Control]) -> Group:
         settings, family = scene.settings, FAMILY_GROUPS.get(name)
         if family == "forest" and settings.family == "tree":
             name, family = "Tree", "tree"
         is_active = family is not None and (family == settings.family or settings.blend)
         error = None
-        ledger.start_figure()
+        log.start_figure()
         if is_active and not settings.blend:
             error = optional(lambda: error_at_cursor(scene) if settings.view == "overview" else error_of(scene))
         elif is_active or family in self._visited:
             error = optional(lambda: error_of(scene.varied(family=family, blend=False, view="overview")))
         if error is None or math.isnan(error):
             return Group(name, controls, is_active, "")
-        return Group(name, controls, is_active, f"CV {'' if ledger.is_final else '~'}{figure(error)}")
+        return Group(name, controls, is_active, f"CV {'' if log.is_final else '~'}{format_number(error)}")
 
 
-def _card(scene: Scene, ledger: Ledger) -> "Card | None":
+def _card(scene: Scene, log: RequestLog) -> "Card | None":
     if not scene.settings.lesson:
         return None
     from tui.lessons.pages import card_for
 
-    ledger.start_figure()
+    log.start_figure()
     return card_for(scene)
 
 
-def _status(words: str, ledger: Ledger) -> str:
-    return f"{words} {ledger.progress:.0%}" if ledger.progress else words
+def _status(words: str, log: RequestLog) -> str:
+    return f"{words} {log.progress:.0%}" if log.progress else words

@@ -12,9 +12,9 @@ from textual.timer import Timer
 
 from engine import knobs
 from engine.messages import InputError, counted
-from engine.metrics import Loss
+from engine.metrics import MSE
 from tui.compute.scene import Pending, optional
-from tui.compute.sweeps import course, curve_along
+from tui.compute.sweeps import curve_along, sweep_spec
 from tui.controls.control import Control
 from tui.controls.panel import family_of, keys_in_order
 from tui.dashboard import keys
@@ -22,7 +22,7 @@ from tui.dashboard.display import Display
 from tui.dashboard.drawing.knob_panel import Slider
 from tui.dashboard.drawing.strips import Hint
 from tui.dashboard.frame import Frame
-from tui.render.cells.grid import Look
+from tui.render.cells.grid import TerminalCaps
 from tui.state.roles import with_role
 from tui.state.settings import FIRST_KNOB, Settings, opening_values
 from tui.views import view_named
@@ -31,8 +31,8 @@ UNDO_STEPS = 200
 
 
 class Turning(Display, inherit_bindings=False):
-    def __init__(self, settings: Settings, look: Look, jobs: int | None = None) -> None:
-        super().__init__(settings, look, jobs)
+    def __init__(self, settings: Settings, caps: TerminalCaps, jobs: int | None = None) -> None:
+        super().__init__(settings, caps, jobs)
         self._history: deque[Settings] = deque(maxlen=UNDO_STEPS)
         self._dragged: tuple[Slider, Settings] | None = None
         self._awaited_best: tuple[Settings, bool] | None = None
@@ -90,12 +90,12 @@ class Turning(Display, inherit_bindings=False):
     def action_best(self, simplest: bool) -> None:
         knob, scene = self.settings.swept, self.presenter.scene(self.settings)
         try:
-            curve = curve_along(scene, course(scene, knob))
+            curve = curve_along(scene, sweep_spec(scene, knob))
             if scene.is_waiting:
                 raise Pending
         except Pending:
             self._awaited_best = self.settings, simplest
-            self.presenter.also_needed = lambda scene: curve_along(scene, course(scene, knob))
+            self.presenter.also_needed = lambda scene: curve_along(scene, sweep_spec(scene, knob))
             if self.remark != (remark := f"Finding the best {knob.label}…"):
                 self.say(remark)
         except InputError as error:
@@ -231,7 +231,7 @@ class Dashboard(Turning, inherit_bindings=False):
             return
         order: list[str | None] = [feature.name for feature in data.features]
         # The Overview has one more thing to show than the features: prediction against actual.
-        if settings.view == "overview" and settings.loss == "squared":
+        if settings.view == "overview" and settings.metric is MSE:
             order.append(None)
         at = order.index(None) if settings.x is None and None in order else scene.feature
         self.show(replace(settings, x=order[(at + 1) % len(order)]))
@@ -269,7 +269,7 @@ class Dashboard(Turning, inherit_bindings=False):
     def action_copy(self) -> None:
         from tui.flags.reopening import command_for
 
-        as_read = self.presenter.scene(self.settings.changed(loss=Loss.SQUARED))
+        as_read = self.presenter.scene(self.settings.changed(metric=MSE))
         command = command_for(self.settings, optional(lambda: as_read.data))
         self.app.copy_to_clipboard(command)
         self.say(f"Copied: {command}")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.messages import figure
+from engine.messages import format_number
 
 Tick = tuple[float, str]
 FAR = 1e300
@@ -98,7 +98,7 @@ def tick_label(value: float, step: float, reach: float) -> str:
             return f"{value / size:.{max(digits, 3)}g}{suffix}"
     if step >= 1e-4 and reach < 1e12:
         return f"{value:.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"
-    return figure(value, min(max(digits, 2), 16))
+    return format_number(value, min(max(digits, 2), 16))
 
 
 def spanning(name: str, *values: Any, margin: float = 0.05, scale: Any = "linear") -> Axis:

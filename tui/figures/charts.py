@@ -84,7 +84,7 @@ Mark = Line | Points | Classes | Band | Columns | Region | Cursor
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """An entry of a legend."""
 
     ink: Ink | None
@@ -96,7 +96,7 @@ class Key:
 class Figure:
     title: str
     subtitle: str = ""
-    legend: Sequence[Key] = ()
+    legend: Sequence[LegendEntry] = ()
     caption: str = ""
 
     def table(self) -> Table:

@@ -17,9 +17,9 @@ def ellipses(gram: Floats, centre: Floats, rises: Floats) -> tuple[Floats, Float
     return x, y
 
 
-def penalty_outline(share: float, budget: float) -> tuple[Floats, Floats]:
+def penalty_outline(l1_ratio: float, budget: float) -> tuple[Floats, Floats]:
     """Where share·‖w‖₁ + ½(1 − share)·‖w‖² equals the budget: a diamond, a circle, or something between."""
-    slope = share * np.abs(_AROUND).sum(axis=0)
-    radius = 2 * budget / np.maximum(slope + np.sqrt(slope**2 + 2 * (1 - share) * budget), 1e-300)
+    slope = l1_ratio * np.abs(_AROUND).sum(axis=0)
+    radius = 2 * budget / np.maximum(slope + np.sqrt(slope**2 + 2 * (1 - l1_ratio) * budget), 1e-300)
     x, y = radius * _AROUND
     return x, y

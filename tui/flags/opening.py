@@ -74,5 +74,5 @@ def _pin_flags(words: str) -> Given:
 
 def pinned_settings(given: Given, screen: Settings) -> Settings:
     """The model that `regtui fit` makes of these flags, on the screen's own rows unless they say otherwise."""
-    start = Settings(screen.source, screen.seed, loss=screen.loss).changed(**fields_given(Source, given))
+    start = Settings(screen.source, screen.seed, metric=screen.metric).changed(**fields_given(Source, given))
     return settings_from(given, start)

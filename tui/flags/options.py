@@ -12,7 +12,7 @@ from engine.data.samples import SAMPLES
 from engine.features.design import BASES
 from engine.knobs import Knob
 from engine.messages import InputError, unknown
-from engine.metrics import Loss
+from engine.metrics import METRICS, metric_named
 from engine.models.linear.model import SOLVERS
 from tui.state.settings import FAMILIES, QUERY, Settings
 from tui.views import TITLES
@@ -56,7 +56,7 @@ def _one_of(
 ) -> click.Option:
     def check(value: str) -> Any:
         if value not in options:
-            raise unknown(name.removeprefix("--"), value, options)
+            raise unknown(name.split()[0].removeprefix("--"), value, options)
         return read(value)
 
     about = f"{about}: {', '.join(options)}." + (f" [{default}]" if default else "")
@@ -128,7 +128,7 @@ MODEL = [
 ]
 VALIDATION = [
     _flag("--cv", "Folds, leave-one-out, or a holdout fraction. [5]", "K|loo|FRACTION", check_scheme),
-    _one_of("--loss", "How errors are counted", tuple(Loss), Settings.loss, Loss),
+    _one_of("--loss metric", "How errors are counted", METRICS, "squared", metric_named),
     _knob(knobs.SEED, "N"),
 ]
 

@@ -19,7 +19,7 @@ from tui.state.settings import BLENDED, Settings
 from tui.state.source import Source
 
 _MAIN_KNOBS = {"linear": ("degree", "lam"), "forest": ("trees",), "tree": (), "knn": ("neighbors",)}
-_LIVELY = ("degree", "lam", "trees", "neighbors", "loss")
+_LIVELY = ("degree", "lam", "trees", "neighbors", "metric")
 _COUNTED_FROM_ONE = ("zoom", "page")
 
 
@@ -32,7 +32,7 @@ def screen_of(settings: Settings) -> Settings:
 
 def _fit_of(pinned: Settings) -> Settings:
     """All that a pin shows: one model on one sample."""
-    fit = Settings(pinned.source.sized(), pinned.seed, pinned.cv, pinned.loss)
+    fit = Settings(pinned.source.sized(), pinned.seed, pinned.cv, pinned.metric)
     for model in map(pinned.model_of, BLENDED if pinned.blend else [pinned.family]):
         fit = replace(fit, **vars(model), family=model.family)
     bag: Any = pinned.model.settings().get(knobs.BAG)

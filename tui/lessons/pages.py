@@ -11,10 +11,10 @@ import numpy as np
 
 from engine import knobs
 from engine.arrays import Floats
-from engine.messages import InputError, figure, unknown
-from engine.metrics import Loss
+from engine.messages import InputError, format_number, unknown
+from engine.metrics import metric_named
 from tui.compute.scene import Scene, optional
-from tui.compute.sweeps import Course, course, curve_along, split_along
+from tui.compute.sweeps import SweepSpec, curve_along, decomposition_along, sweep_spec
 from tui.state.settings import Settings
 from tui.views.descent import share_left, walk_of
 from tui.views.plots.fit import snapshot_of
@@ -78,15 +78,15 @@ class Card:
 
 
 def _error(name: str) -> Callable[[Scene], float]:
-    return lambda scene: getattr(curve_along(scene, Course(scene.model, scene.data)).errors, name)[0]
+    return lambda scene: getattr(curve_along(scene, SweepSpec(scene.model, scene.data)).errors, name)[0]
 
 
 def _part(name: str) -> Callable[[Scene], float]:
-    return lambda scene: getattr(split_along(scene, Course(scene.model, scene.data)), name)
+    return lambda scene: getattr(decomposition_along(scene, SweepSpec(scene.model, scene.data)), name)
 
 
 def _test_error_of_chosen_lambda(scene: Scene) -> float:
-    curve = curve_along(scene, course(scene, knobs.LAMBDA))
+    curve = curve_along(scene, sweep_spec(scene, knobs.LAMBDA))
     return float(curve.errors.test[curve.best_index or 0])
 
 
@@ -123,7 +123,7 @@ FIGURES: dict[str, Callable[[Scene], float]] = {
 @cache
 def all_lessons() -> dict[str, Lesson]:
     def settings(entry: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: Loss(value) if name == "loss" else value for name, value in entry.items()}
+        return dict(("metric", metric_named(v)) if k == "loss" else (k, v) for k, v in entry.items())
 
     def measure(label: str, figure: str | float, **changes: Any) -> Measure:
         return Measure(label, figure, settings(changes))
@@ -180,7 +180,7 @@ def card_for(scene: Scene) -> Card:
         page.text,
         page.press,
         page.claim,
-        f"{figure(left)} ({page.left.label}) against {figure(right)} ({page.right.label}):",
+        f"{format_number(left)} ({page.left.label}) against {format_number(right)} ({page.right.label}):",
         page.holds(left or 0, right or 0) if is_final else None,
-        "" if now is None else f"Now: {page.left.figure} {figure(now)}.",
+        "" if now is None else f"Now: {page.left.figure} {format_number(now)}.",
     )

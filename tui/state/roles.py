@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from engine.messages import InputError
-from engine.metrics import Loss
+from engine.metrics import MSE
 from tui.state.settings import Settings
 
 
@@ -23,7 +23,7 @@ def with_role(settings: Settings, role: str) -> Settings:
     afresh = replace(settings, pinned=None, max_features=None, x=None)
     if role == "target":
         # Features that nobody has picked stay automatic, so the old target becomes one.
-        return afresh.changed(target=name, features=(source.features and features) or None, loss=Loss.SQUARED)
+        return afresh.changed(target=name, features=(source.features and features) or None, metric=MSE)
     if not features:
         raise InputError("A model needs at least one feature.")
     return settings if set(features) == used else afresh.changed(target=target, features=features)

@@ -8,7 +8,7 @@ from engine import knobs
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
 from engine.knobs import Knob
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, MSE, Metric
 from engine.models.base import Model
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
@@ -31,7 +31,7 @@ class Settings:
     source: Source = Source(problem="sine")  # noqa: RUF009
     seed: int = 0
     cv: Scheme = None
-    loss: Loss = Loss.SQUARED
+    metric: Metric = MSE
     repeats: int | None = None
 
     family: str = "linear"
@@ -146,7 +146,7 @@ def opening_values(data: Data) -> dict[str, Any]:
     """A start from which each main knob has a visible effect at once."""
     values: dict[str, Any] = {"trees": 10, "neighbors": min(5, max(1, data.rows // 2))}
     if data.classes:
-        values["loss"] = Loss.ZERO_ONE
+        values["metric"] = ERROR_RATE
     if data.rows < 5:
         return values | {"degree": 1, "lam": 0.0}
     if len(data.features) == 1:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.data.dataset import Data
 from engine.data.loading import ColumnReport, describe
 from engine.data.samples import SAMPLES
-from engine.messages import Note, figure
+from engine.messages import Note, format_number
 from engine.studies.diagnosis import Verdict
 from tui.compute.scene import Scene, optional
 from tui.compute.sweeps import drift_of
@@ -43,7 +43,7 @@ def _drawn_columns(data: Data) -> list[ColumnReport]:
             0,
             len(np.unique(values)),
             tuple(np.histogram(values, 12)[0].tolist()),
-            f"{figure(values.min())} to {figure(values.max())}",
+            f"{format_number(values.min())} to {format_number(values.max())}",
         )
         for name, values in named
     ]

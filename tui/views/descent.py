@@ -8,23 +8,23 @@ from engine import knobs
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.knobs import magnitude
-from engine.messages import figure
-from engine.models.linear import Descent, Linear, bowl, descend
+from engine.messages import format_number
+from engine.models.linear import DescentPath, Linear, descend, normal_equations
 from engine.studies.diagnosis import Verdict
 from engine.studies.inspection.slices import along
 from engine.studies.inspection.snapshot import Snapshot
 from engine.studies.stops import including
-from tui.compute.runner import Urgency
+from tui.compute.runner import Priority
 from tui.compute.scene import Scene, prefetch
 from tui.figures.axes import Axis, spanning
-from tui.figures.charts import Bars, Chart, Key, Line, Mark, Points
+from tui.figures.charts import Bars, Chart, LegendEntry, Line, Mark, Points
 from tui.figures.contours import ellipses
 from tui.render.cells import palette as inks
 from tui.views import View
 from tui.views.overview import weight_bars
 from tui.views.penalty import linear_of
 from tui.views.plots.curves import along_knob
-from tui.views.plots.fit import backdrop, layered
+from tui.views.plots.fit import data_layer, layered
 from tui.views.plots.scales import KnobScale
 
 EVERY_STEP_UP_TO = 60
@@ -33,7 +33,7 @@ RECORDED = tuple(sorted({*range(EVERY_STEP_UP_TO), *(int(magnitude(step)) for st
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    descent: Descent
+    descent: DescentPath
     names: tuple[str, ...]
     curvature: Floats
     path: Floats
@@ -42,9 +42,9 @@ class Walk:
 
 
 def _walk(model: Linear, data: Data, steps: tuple[int, ...]) -> Walk:
-    descent, whole = descend(model, data, steps), bowl(model, data)
+    descent, whole = descend(model, data, steps), normal_equations(model, data)
     count = len(whole.terms)
-    curvature = whole.gram + model.lam * (1 - model.share) * np.eye(count)
+    curvature = whole.gram + model.lam * (1 - model.l1_ratio) * np.eye(count)
     names, axes = whole.terms, np.eye(count)
     if count > 2:
         names, axes = ("steepest", "next steepest"), np.linalg.eigh(curvature)[1][:, :-3:-1]
@@ -56,7 +56,7 @@ def walk_of(scene: Scene) -> tuple[Walk, int]:
     """The whole descent, and the place in it of the step on show."""
     model = replace(linear_of(scene, "weights to descend on"), solver="descent", rate=scene.settings.rate)
     steps = including(RECORDED, scene.settings.shown_steps)
-    return scene.study(_walk, model, scene.data, steps, urgency=Urgency.FIT), steps.index(scene.settings.shown_steps)
+    return scene.study(_walk, model, scene.data, steps, priority=Priority.FIT), steps.index(scene.settings.shown_steps)
 
 
 def loss_figure(scene: Scene) -> Chart:
@@ -66,14 +66,17 @@ def loss_figure(scene: Scene) -> Chart:
     y = Axis("objective", 0, 1.25 * float(descent.objective[0]))
     heights = np.nan_to_num(descent.objective, nan=np.inf)
     marks, legend = along_knob(scale, [("descent", heights, inks.DESCENT), ("direct", lowest, inks.DIRECT)], at, y)
-    legend += [Key(None, "rate", figure(descent.rate)), Key(None, "stable below", figure(descent.limit))]
+    legend += [
+        LegendEntry(None, "rate", format_number(descent.rate)),
+        LegendEntry(None, "stable below", format_number(descent.limit)),
+    ]
     return Chart(title="Loss", subtitle="objective per row by step", legend=legend, x=scale.axis, y=y, marks=marks)
 
 
 def path_figure(scene: Scene) -> Chart:
     walk, at = walk_of(scene)
     path, goal = walk.path[: at + 1].T, walk.goal
-    legend = [Key(inks.DESCENT, "steps"), Key(inks.HERE, "now"), Key(inks.OPTIMUM, "direct")]
+    legend = [LegendEntry(inks.DESCENT, "steps"), LegendEntry(inks.HERE, "now"), LegendEntry(inks.OPTIMUM, "direct")]
     if len(goal) == 1:
         # One weight has no contours, so the bowl itself is drawn, from the side.
         x = spanning(walk.names[0], [-0.3 * goal[0], 2.3 * goal[0]], margin=0)
@@ -114,25 +117,23 @@ def _now(walk: Walk, at: int, data: Data, feature: int) -> tuple[Snapshot, Float
 
 
 def fit_figure(scene: Scene) -> Chart:
-    prefetch(lambda: backdrop(scene))
-    (seen, direct), behind = scene.ask(_now, *walk_of(scene), scene.data, scene.feature), backdrop(scene)
-    marks = layered(
-        behind, Line(seen.x, direct, inks.DIRECT, "direct"), Line(seen.x, seen.curve, inks.MODEL, "descent")
-    )
+    prefetch(lambda: data_layer(scene))
+    (seen, direct), layer = scene.ask(_now, *walk_of(scene), scene.data, scene.feature), data_layer(scene)
+    marks = layered(layer, Line(seen.x, direct, inks.DIRECT, "direct"), Line(seen.x, seen.curve, inks.MODEL, "descent"))
     legend = [
-        Key(inks.MODEL, f"step {scene.settings.shown_steps:,}"),
-        Key(inks.DIRECT, "direct"),
-        Key(inks.DATA, "data"),
+        LegendEntry(inks.MODEL, f"step {scene.settings.shown_steps:,}"),
+        LegendEntry(inks.DIRECT, "direct"),
+        LegendEntry(inks.DATA, "data"),
     ]
-    return Chart(title="Fit", subtitle=behind.subtitle, legend=legend, x=behind.x, y=behind.y, marks=marks)
+    return Chart(title="Fit", subtitle=layer.subtitle, legend=legend, x=layer.x, y=layer.y, marks=marks)
 
 
 def weights_figure(scene: Scene) -> Bars:
     model = linear_of(scene, "weights to descend on")
     seen, _ = scene.ask(_now, *walk_of(scene), scene.data, scene.feature)
     rules = [
-        "decays each weight towards zero" * (model.share < 1),
-        "cuts a fixed amount off each weight, stopping at zero" * (model.share > 0),
+        "decays each weight towards zero" * (model.l1_ratio < 1),
+        "cuts a fixed amount off each weight, stopping at zero" * (model.l1_ratio > 0),
     ]
     caption = f"Every step {' and '.join(filter(None, rules))}." if model.lam else ""
     return replace(weight_bars(scene, seen), caption=caption)
@@ -150,12 +151,12 @@ def verdict(scene: Scene) -> Verdict:
     descent = walk.descent
     if descent.diverged:
         return Verdict(
-            "poor", "Diverging", f"each step overshoots further. Keep the rate below {figure(descent.limit)}."
+            "poor", "Diverging", f"each step overshoots further. Keep the rate below {format_number(descent.limit)}."
         )
     left, gap = share_left(scene), descent.objective[at] - descent.optimum_objective
     if left < 1e-6:
         return Verdict("good", "Converged", "descent has reached the direct solution.")
-    progress = f"{figure(100 * left, 2)}% of the way down is left at step {descent.steps[at]:,}"
+    progress = f"{format_number(100 * left, 2)}% of the way down is left at step {descent.steps[at]:,}"
     if descent.rate < descent.limit / 20:
         return Verdict("poor", "Crawling", f"{progress}. Raise the rate.")
     miss = walk.path[at] - walk.goal

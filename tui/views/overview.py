@@ -11,12 +11,12 @@ from engine.studies.inspection.held_out import permutation_importances
 from engine.studies.inspection.snapshot import Snapshot
 from engine.studies.learning_curve import Gain
 from engine.studies.stops import linear_part
-from tui.compute.runner import Urgency
+from tui.compute.runner import Priority
 from tui.compute.scene import SMALL_ROWS, Pending, Scene, optional, prefetch
-from tui.compute.sweeps import Course, course, curve_along, split_along, split_beside_curve, value_of
+from tui.compute.sweeps import SweepSpec, curve_along, decomposition_along, decomposition_with_cv, sweep_spec, value_of
 from tui.figures.charts import Bars, Chart, Figure
 from tui.views import View
-from tui.views.plots.curves import error_chart, guessing_error, split_chart
+from tui.views.plots.curves import decomposition_chart, error_chart, guessing_error
 from tui.views.plots.fit import fit_chart, snapshot_of
 
 
@@ -25,21 +25,21 @@ def _spread(data: Data) -> float:
 
 
 def guessing(scene: Scene) -> float:
-    return scene.ask(guessing_error, scene.data, scene.settings.loss)
+    return scene.ask(guessing_error, scene.data, scene.settings.metric)
 
 
 def error_figure(scene: Scene) -> Chart:
     knob, pinned = scene.settings.swept, scene.settings.pinned
-    old = pinned and optional(lambda: curve_along(scene, Course(pinned.model, scene.rows_for(pinned))))
-    curve = curve_along(scene, course(scene, knob))
+    old = pinned and optional(lambda: curve_along(scene, SweepSpec(pinned.model, scene.rows_for(pinned))))
+    curve = curve_along(scene, sweep_spec(scene, knob))
     return error_chart(curve, value_of(scene, knob), pinned=float(old.errors.cv[0]) if old else None)
 
 
-def split_figure(scene: Scene) -> Chart:
+def decomposition_figure(scene: Scene) -> Chart:
     knob = scene.settings.swept
     prefetch(lambda: guessing(scene))
-    split = split_beside_curve(scene, course(scene, knob))
-    return split_chart(split, value_of(scene, knob), guessing(scene))
+    decomposition = decomposition_with_cv(scene, sweep_spec(scene, knob))
+    return decomposition_chart(decomposition, value_of(scene, knob), guessing(scene))
 
 
 def weight_bars(scene: Scene, seen: Snapshot) -> Bars:
@@ -83,11 +83,11 @@ def weights_figure(scene: Scene) -> Figure:
 
 def permutation_bars(scene: Scene) -> Bars:
     settings, data = scene.settings, scene.data
-    rest = settings.cv, settings.loss, settings.seed
-    found = scene.study(permutation_importances, scene.model, data, *rest, urgency=Urgency.ROUGH)
+    rest = settings.cv, settings.metric, settings.seed
+    found = scene.study(permutation_importances, scene.model, data, *rest, priority=Priority.ROUGH)
     return Bars(
         title="Importances",
-        subtitle=f"{settings.loss.label} rise if shuffled",
+        subtitle=f"{settings.metric.label} rise if shuffled",
         names=[feature.name for feature in data.features],
         caption=" ".join(note.message for note in found.notes),
         values=found.rises,
@@ -98,11 +98,11 @@ def permutation_bars(scene: Scene) -> Bars:
 
 def rows_verdict(scene: Scene) -> Verdict | None:
     """A problem's expected error can be simulated at twice the rows, which one sample's curve only hints at."""
-    rows, way = scene.data.rows, course(scene, knobs.ROWS)
+    rows, spec = scene.data.rows, sweep_spec(scene, knobs.ROWS)
     if scene.data.problem is None or rows > SMALL_ROWS / 2:
-        return judge(curve_along(scene, way), rows)
-    split = split_along(scene, replace(way, values=(rows, 2 * rows)))
-    now, then = split.total
+        return judge(curve_along(scene, spec), rows)
+    decomposition = decomposition_along(scene, replace(spec, values=(rows, 2 * rows)))
+    now, then = decomposition.total
     if np.isnan(then):
         raise Pending
     return Verdict("neutral", "More rows", Gain(max(0.0, float(1 - then / now)) if 0 < now < np.inf else None).sentence)
@@ -114,10 +114,11 @@ def curve_verdict(scene: Scene) -> Verdict | None:
         return rows_verdict(scene)
     if scene.data.rows < 5:
         return Verdict("neutral", "Too few rows to validate", "go by the test error and the split.")
-    way = course(scene, knob)
-    return judge(curve_along(scene, way), value_of(scene, knob), optional(lambda: split_along(scene, way)))
+    spec = sweep_spec(scene, knob)
+    return judge(curve_along(scene, spec), value_of(scene, knob), optional(lambda: decomposition_along(scene, spec)))
 
 
 VIEW = View(
-    [("Fit", fit_chart), ("Error", error_figure), ("Split", split_figure), ("Weights", weights_figure)], curve_verdict
+    [("Fit", fit_chart), ("Error", error_figure), ("Split", decomposition_figure), ("Weights", weights_figure)],
+    curve_verdict,
 )

@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from engine.messages import InputError, figure
+from engine.messages import InputError, format_number
 from engine.studies.diagnosis import Verdict
 from engine.studies.inspection.residuals import REACH, Residuals, residuals
-from tui.compute.runner import Urgency
+from tui.compute.runner import Priority
 from tui.compute.scene import Scene, prefetch
 from tui.figures.axes import Axis, rounded_up
-from tui.figures.charts import Chart, Columns, Key, Line, Mark, Points, Sheet
+from tui.figures.charts import Chart, Columns, LegendEntry, Line, Mark, Points, Sheet
 from tui.render.cells import palette as inks
 from tui.views import View
-from tui.views.plots.fit import backdrop
+from tui.views.plots.fit import data_layer
 
 
 def residuals_of(scene: Scene) -> Residuals:
-    prefetch(lambda: backdrop(scene))
-    return scene.study(residuals, scene.model, scene.data, scene.settings.seed, urgency=Urgency.FIT)
+    prefetch(lambda: data_layer(scene))
+    return scene.study(residuals, scene.model, scene.data, scene.settings.seed, priority=Priority.FIT)
 
 
 def _is_exact(scene: Scene, seen: Residuals) -> bool:
-    target = backdrop(scene).y
+    target = data_layer(scene).y
     return seen.sigma <= 1e-9 * (target.high - target.low)
 
 
@@ -31,14 +31,17 @@ def _with_spread(scene: Scene) -> Residuals:
 
 
 def scatter_figure(scene: Scene) -> Chart:
-    seen, target = residuals_of(scene), backdrop(scene).y
+    seen, target = residuals_of(scene), data_layer(scene).y
     ends, reach = np.array([target.low, target.high]), max((target.high - target.low) / 5, rounded_up(3.2 * seen.sigma))
     marks: list[Mark] = [
         Line(ends, np.outer([-2, 2], [seen.sigma] * 2), inks.GAUSSIAN_GUIDE),
         Line(ends, np.zeros(2), inks.GUIDE),
         Points(seen.predicted, seen.residuals, inks.POINT, "residual", held=True),
     ]
-    legend = [Key(inks.POINT, "held-out rows" if seen.held_out else "training rows"), Key(inks.GAUSSIAN_GUIDE, "±2σ")]
+    legend = [
+        LegendEntry(inks.POINT, "held-out rows" if seen.held_out else "training rows"),
+        LegendEntry(inks.GAUSSIAN_GUIDE, "±2σ"),
+    ]
     x, y = Axis("predicted", target.low, target.high), Axis("actual − predicted", -reach, reach)
     return Chart(title="Residuals", subtitle=f"{y.name}, by prediction", legend=legend, x=x, y=y, marks=marks)
 
@@ -52,7 +55,10 @@ def histogram_figure(scene: Scene) -> Chart:
         Columns(seen.density, inks.HISTOGRAM, "residuals", bars),
         Line(z, np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), inks.GAUSSIAN, "Gaussian"),
     ]
-    legend = [Key(inks.GAUSSIAN, "Gaussian, σ", figure(seen.sigma)), Key(None, "log-lik.", figure(seen.log_likelihood))]
+    legend = [
+        LegendEntry(inks.GAUSSIAN, "Gaussian, σ", format_number(seen.sigma)),
+        LegendEntry(None, "log-lik.", format_number(seen.log_likelihood)),
+    ]
     x, y = Axis("residual / σ", -REACH, REACH), Axis("density", 0, max(0.6, rounded_up(1.1 * tallest)))
     return Chart(title="Histogram", subtitle="density by residual", legend=legend, x=x, y=y, marks=marks)
 
@@ -63,7 +69,7 @@ def quantile_figure(scene: Scene) -> Chart:
         Line(ends, ends, inks.GAUSSIAN_GUIDE),
         Points(seen.gaussian_quantiles, seen.quantiles, inks.POINT, "quantile", held=True),
     ]
-    legend = [Key(inks.POINT, "sorted residuals"), Key(inks.GAUSSIAN_GUIDE, "if Gaussian")]
+    legend = [LegendEntry(inks.POINT, "sorted residuals"), LegendEntry(inks.GAUSSIAN_GUIDE, "if Gaussian")]
     reach = max(3.0, 1.05 * float(seen.gaussian_quantiles[-1]))
     x, y = Axis("Gaussian", -reach, reach), Axis("residual / σ", -REACH, REACH)
     return Chart(title="Quantiles", subtitle="residual / σ by Gaussian", legend=legend, x=x, y=y, marks=marks)
@@ -72,7 +78,10 @@ def quantile_figure(scene: Scene) -> Chart:
 def worst_figure(scene: Scene) -> Sheet:
     seen = residuals_of(scene)
     rows = [
-        [(f"{row:d}", inks.BOLD), *((figure(value), inks.PLAIN) for value in (actual, predicted, actual - predicted))]
+        [
+            (f"{row:d}", inks.BOLD),
+            *((format_number(value), inks.PLAIN) for value in (actual, predicted, actual - predicted)),
+        ]
         for row, actual, predicted in zip(
             seen.worst_rows.tolist(), seen.worst_actual, seen.worst_predicted, strict=True
         )
@@ -95,7 +104,7 @@ def verdict(scene: Scene) -> Verdict:
         return Verdict(
             "poor", "Skewed", f"the large misses are mostly too {'low' if seen.skew > 0 else 'high'}. {facts}"
         )
-    return Verdict("good", "No skew or heavy tails", f"σ is {figure(seen.sigma)}. {facts}")
+    return Verdict("good", "No skew or heavy tails", f"σ is {format_number(seen.sigma)}. {facts}")
 
 
 VIEW = View(

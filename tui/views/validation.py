@@ -9,13 +9,13 @@ from engine import knobs
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, make_folds
 from engine.knobs import Knob, Value, magnitude
-from engine.messages import InputError, figure
+from engine.messages import InputError, format_number
 from engine.models.base import Model
 from engine.studies.curves import ErrorMap, Side, error_map
 from tui.compute.scene import Scene, optional, prefetch
-from tui.compute.sweeps import Course, course, curve_along, value_of
+from tui.compute.sweeps import SweepSpec, curve_along, sweep_spec, value_of
 from tui.figures.axes import rounded_up
-from tui.figures.charts import Bars, Chart, FoldMap, Heat, Key
+from tui.figures.charts import Bars, Chart, FoldMap, Heat, LegendEntry
 from tui.naming import scheme_name
 from tui.render.cells import palette as inks
 from tui.state.settings import FIRST_KNOB
@@ -48,23 +48,23 @@ def heat_figure(scene: Scene) -> Heat | Chart:
     if settings.family not in MAPPED:
         knob = FIRST_KNOB[settings.family]
         return error_chart(
-            curve_along(scene, course(scene, knob)), value_of(scene, knob), "Error (one knob, so no map)"
+            curve_along(scene, sweep_spec(scene, knob)), value_of(scene, knob), "Error (one knob, so no map)"
         )
     up, across = MAPPED[settings.family]
-    rows = course(scene, up).values or ()
+    rows = sweep_spec(scene, up).values or ()
     # λ's range is taken at the highest degree, so that the map stays the same wherever the knobs stand on it.
-    way = course(scene, across, scene.model.turned(up, rows[-1]))
-    columns = way.values or ()
-    rest = (up, rows), (across, columns), settings.cv, settings.loss, settings.seed
-    seen = scene.study(_map, way.model, scene.data, *rest)
+    spec = sweep_spec(scene, across, scene.model.with_param(up, rows[-1]))
+    columns = spec.values or ()
+    rest = (up, rows), (across, columns), settings.cv, settings.metric, settings.seed
+    seen = scene.study(_map, spec.model, scene.data, *rest)
     here = rows.index(value_of(scene, up)), columns.index(value_of(scene, across))
-    legend = [Key(inks.HERE_ON_MAP, "here", figure(float(seen.cv[here])))]
+    legend = [LegendEntry(inks.HERE_ON_MAP, "here", format_number(float(seen.cv[here])))]
     if best := seen.best:
         where = f"{up.label} {up.shown(rows[best[0]])}, {across.label} {across.shown(columns[best[1]])}"
-        legend.append(Key(inks.BEST, f"best ({where})", figure(float(seen.cv[best]))))
+        legend.append(LegendEntry(inks.BEST, f"best ({where})", format_number(float(seen.cv[best]))))
     return Heat(
         title="Map",
-        subtitle=f"CV {settings.loss.label}, {up.label} by {across.label}",
+        subtitle=f"CV {settings.metric.label}, {up.label} by {across.label}",
         legend=legend,
         values=seen.cv,
         x_name=across.label,
@@ -85,14 +85,18 @@ def _fold_pattern(data: Data, cv: Scheme, seed: int) -> tuple[list[int], bool, i
 
 def folds_figure(scene: Scene) -> FoldMap:
     settings = scene.settings
-    prefetch(lambda: curve_along(scene, Course(scene.model, scene.data)))
+    prefetch(lambda: curve_along(scene, SweepSpec(scene.model, scene.data)))
     of_row, forward, count = scene.ask(_fold_pattern, scene.data, settings.cv, settings.seed)
-    errors = curve_along(scene, Course(scene.model, scene.data)).errors
+    errors = curve_along(scene, SweepSpec(scene.model, scene.data)).errors
     known = errors.cv if count == 1 else errors.parts[:count, 0]
     return FoldMap(
         title="Folds",
-        subtitle=f"{'rows in time order' if forward else 'shuffled rows'}, and each fold's {settings.loss.label}",
-        legend=[Key(inks.TRAINS, "trains"), Key(inks.CV, "held out"), Key(None, "pooled", figure(float(errors.cv[0])))],
+        subtitle=f"{'rows in time order' if forward else 'shuffled rows'}, and each fold's {settings.metric.label}",
+        legend=[
+            LegendEntry(inks.TRAINS, "trains"),
+            LegendEntry(inks.CV, "held out"),
+            LegendEntry(None, "pooled", format_number(float(errors.cv[0]))),
+        ],
         of_row=of_row,
         forward=forward,
         errors=np.pad(known, (0, min(count, 100_000) - len(known)), constant_values=np.nan),
@@ -103,10 +107,10 @@ def schemes_figure(scene: Scene) -> Bars:
     model, data = scene.model, scene.data
     affordable = data.rows <= QUICK_REFITS or model.leaves_one_out_at_once(data)
     schemes = [cv for cv in SCHEMES if (affordable if cv == "loo" else magnitude(cv) < data.rows)]
-    curves = [optional(lambda cv=cv: curve_along(scene.varied(cv=cv), Course(model, data))) for cv in schemes]  # type: ignore[misc]
+    curves = [optional(lambda cv=cv: curve_along(scene.varied(cv=cv), SweepSpec(model, data))) for cv in schemes]  # type: ignore[misc]
     found = [(cv, curve.errors) for cv, curve in zip(schemes, curves, strict=True) if curve]
     if not found:
-        curve_along(scene, Course(model, data))
+        curve_along(scene, SweepSpec(model, data))
         raise InputError("There are too few rows to compare ways of validating.")
     names, spreads = [scheme_name(cv) for cv, _ in found], [errors.cv_se[0] for _, errors in found]
     values, colours = [float(errors.cv[0]) for _, errors in found], [inks.CV] * len(found)
@@ -115,7 +119,7 @@ def schemes_figure(scene: Scene) -> Bars:
     largest = float(np.max(values, initial=0, where=np.isfinite(values)))
     return Bars(
         title="Schemes",
-        subtitle=f"{scene.settings.loss.label} ± its SE",
+        subtitle=f"{scene.settings.metric.label} ± its SE",
         caption="loo leaves one row out at a time."
         if affordable
         else f"Leaving one out would take {data.rows:,} fits.",
@@ -128,7 +132,7 @@ def schemes_figure(scene: Scene) -> Bars:
 
 
 def learning_figure(scene: Scene) -> Chart:
-    return error_chart(curve_along(scene, course(scene, knobs.ROWS)), scene.data.rows, "Learning curve")
+    return error_chart(curve_along(scene, sweep_spec(scene, knobs.ROWS)), scene.data.rows, "Learning curve")
 
 
 VIEW = View(

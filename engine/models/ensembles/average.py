@@ -11,7 +11,7 @@ from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.data.folds import Trial
+from engine.data.folds import Fold
 from engine.knobs import Knob, Value
 from engine.messages import InputError, Note
 from engine.models.base import Model, Predictor, State
@@ -53,20 +53,20 @@ class Average(Model):
             settings |= model.settings() | settings
         return settings
 
-    def turned(self, knob: Knob, value: Value) -> Self:
+    def with_param(self, knob: Knob, value: Value) -> Self:
         if knob not in self.settings():
-            return super().turned(knob, value)
-        return type(self)(model.turned(knob, value) if knob in model.settings() else model for model in self.models)
+            return super().with_param(knob, value)
+        return type(self)(model.with_param(knob, value) if knob in model.settings() else model for model in self.models)
 
     def reseeded(self, salt: int) -> Self:
         return type(self)(model.reseeded(salt) for model in self.models)
 
     @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
         members = list(dict.fromkeys(member for model in models for member in model.models))
         place = {member: row for row, member in enumerate(members)}
         rows = [[place[member] for member in model.models] for model in models]
-        for predictions in sweep_by_family(members, data, trials):
+        for predictions in sweep_by_family(members, data, folds):
             yield np.array([_mean(predictions[own]) for own in rows])
 
 
@@ -90,8 +90,8 @@ class AverageFit(Predictor):
         return np.array([fit.evaluate(X) for fit in self.fits[:most]])
 
     def importances(self) -> Floats | None:
-        shares = [share for fit in self.fits if (share := fit.importances()) is not None]
-        return _mean(shares) if len(shares) == len(self.fits) else None
+        importances = [each for fit in self.fits if (each := fit.importances()) is not None]
+        return _mean(importances) if len(importances) == len(self.fits) else None
 
     def state(self) -> State:
         return {"members": list(self.fits)}
@@ -104,17 +104,17 @@ class AverageFit(Predictor):
         return cls(features, fits)
 
 
-def sweep_by_family(models: Sequence[Model], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+def sweep_by_family(models: Sequence[Model], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
     """`predict_sweep` for models of mixed families, each of which sweeps its own."""
     families = defaultdict(list)
     for place, model in enumerate(models):
         families[type(model)].append(place)
-    sweeps = [family.predict_sweep([models[at] for at in places], data, trials) for family, places in families.items()]
+    sweeps = [family.predict_sweep([models[at] for at in places], data, folds) for family, places in families.items()]
     return merge_sweeps(sweeps, families.values())
 
 
 def merge_sweeps(sweeps: Sequence[Iterator[Floats]], places: Iterable[Sequence[int]]) -> Iterator[Floats]:
-    """One sweep from several over the same trials, each of which answers the models at some of the places."""
+    """One sweep from several over the same folds, each of which answers the models at some of the places."""
     order = np.argsort([place for own in places for place in own])
     return (np.concatenate(parts)[order] for parts in zip(*sweeps, strict=True))
 

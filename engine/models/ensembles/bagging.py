@@ -13,11 +13,11 @@ import numpy as np
 from engine import knobs, work
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
-from engine.data.folds import Trial
+from engine.data.folds import Fold
 from engine.data.problems import Problem
 from engine.knobs import Knob, Value
 from engine.messages import InputError, Note, counted
-from engine.metrics import Loss
+from engine.metrics import Metric
 from engine.models.base import Model, Scores
 from engine.models.ensembles.average import FEW_OUT_OF_BAG, AverageFit, merge_sweeps, sweep_by_family
 from engine.models.sklearn_adapter import as_model
@@ -61,10 +61,10 @@ class Bagged(Model):
     def settings(self) -> dict[Knob, Value]:
         return {**self.model.settings(), knobs.BAG: self.bag}
 
-    def turned(self, knob: Knob, value: Value) -> Self:
+    def with_param(self, knob: Knob, value: Value) -> Self:
         if knob is knobs.BAG or knob not in self.settings():
-            return super().turned(knob, value)
-        return replace(self, model=self.model.turned(knob, value))
+            return super().with_param(knob, value)
+        return replace(self, model=self.model.with_param(knob, value))
 
     def _drawn(self, member: int, rows: int) -> Ints:
         return np.random.default_rng([self.seed, 6, member]).integers(rows, size=rows)
@@ -78,21 +78,21 @@ class Bagged(Model):
         return _problem(data).draw(len(targets), self.seed, 7, member, fingerprint)
 
     @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
         groups = _alike(models)
-        return merge_sweeps([_Bags([models[at] for at in places]).means(data, trials) for places in groups], groups)
+        return merge_sweeps([_Bags([models[at] for at in places]).means(data, folds) for places in groups], groups)
 
     @classmethod
-    def score_whole(cls, models: Sequence[Self], data: Data, loss: Loss) -> Scores:
+    def score_whole(cls, models: Sequence[Self], data: Data, metric: Metric) -> Scores:
         pool = data if data.test is None else data.followed_by(data.test)
         means, out_of_bag = np.empty((len(models), pool.rows)), np.empty((len(models), data.rows))
         for places in _alike(models):
             means[places], out_of_bag[places] = _Bags([models[at] for at in places]).whole(pool, data.rows)
         on_train, on_test = np.hsplit(means, [data.rows])
         return Scores(
-            train=loss.mean(on_train, data.y),
-            test=None if data.test is None else loss.mean(on_test, data.test.y),
-            oob=None if all(model.independent for model in models) else covered_loss(out_of_bag, data.y, loss),
+            train=metric.mean(on_train, data.y),
+            test=None if data.test is None else metric.mean(on_test, data.test.y),
+            oob=None if all(model.independent for model in models) else covered_loss(out_of_bag, data.y, metric),
         )
 
 
@@ -128,9 +128,9 @@ class _Bags:
         sizes = np.array([model.bag for model in models])
         self._complete_at = {int(size): np.flatnonzero(sizes == size) for size in sizes}
 
-    def means(self, data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
-        members = self._members(data, trials)
-        for _ in range(len(trials)):
+    def means(self, data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        members = self._members(data, folds)
+        for _ in range(len(folds)):
             yield self._running_means((predictions, True) for predictions in islice(members, self._largest.bag))
 
     def whole(self, pool: Data, rows: int) -> list[Floats]:
@@ -140,7 +140,7 @@ class _Bags:
             left_out = self._largest._left_out(member, rows) & (not self._largest.independent)
             return np.hstack([predictions, predictions[:, :rows]]), np.append(np.ones(pool.rows, np.bool_), left_out)
 
-        members = self._members(pool, [Trial(np.arange(rows), np.arange(pool.rows))])
+        members = self._members(pool, [Fold(np.arange(rows), np.arange(pool.rows))])
         return np.hsplit(self._running_means(with_left_out(*member) for member in enumerate(members)), [pool.rows])
 
     def _running_means(self, members: Iterator[tuple[Floats, Bools | bool]]) -> Floats:
@@ -156,24 +156,24 @@ class _Bags:
                     means[places] = sums[self._inner_of[places]] / votes
         return means
 
-    def _members(self, data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
-        """The inner models' predictions, for every member of every trial in turn."""
-        reseeded = ((trial, self._largest.reseeded(trial.salt)) for trial in trials)
-        wanted = ((trial, model, member) for trial, model in reseeded for member in range(model.bag))
-        largest = 4 * work.jobs() * max(1, BLOCK_ROWS // (4 * len(trials[0].train)))
+    def _members(self, data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        """The inner models' predictions, for every member of every fold in turn."""
+        reseeded = ((fold, self._largest.reseeded(fold.salt)) for fold in folds)
+        wanted = ((fold, model, member) for fold, model in reseeded for member in range(model.bag))
+        largest = 4 * work.jobs() * max(1, BLOCK_ROWS // (4 * len(folds[0].train)))
         size = min(FIRST_BLOCK, largest)
         while block := list(islice(wanted, size)):
             size = min(size + size // 2, largest)
-            fresh, inner_trials, end = [], [], data.rows
-            for trial, model, member in block:
+            fresh, inner_folds, end = [], [], data.rows
+            for fold, model, member in block:
                 work.checkpoint()
                 if model.independent:
-                    fresh.append(model._fresh(member, data, data.y[trial.train]))
-                    rows, end = np.arange(end, end + len(trial.train)), end + len(trial.train)
+                    fresh.append(model._fresh(member, data, data.y[fold.train]))
+                    rows, end = np.arange(end, end + len(fold.train)), end + len(fold.train)
                 else:
-                    rows = trial.train[model._drawn(member, len(trial.train))]
-                inner_trials.append(Trial(rows, trial.test, _member_salt(model.seed, member)))
-            yield from sweep_by_family(self._inner, data.followed_by(*fresh), inner_trials)
+                    rows = fold.train[model._drawn(member, len(fold.train))]
+                inner_folds.append(Fold(rows, fold.test, _member_salt(model.seed, member)))
+            yield from sweep_by_family(self._inner, data.followed_by(*fresh), inner_folds)
 
 
 def _alike(models: Sequence[Bagged]) -> list[list[int]]:
@@ -184,7 +184,7 @@ def _alike(models: Sequence[Bagged]) -> list[list[int]]:
 
 
 def _member_salt(seed: int, member: int) -> int:
-    """Hashed, because salts add up: member 2 of one trial must not be member 1 of the next."""
+    """Hashed, because salts add up: member 2 of one fold must not be member 1 of the next."""
     return int.from_bytes(hashlib.blake2b(f"{seed} {member}".encode(), digest_size=6).digest()) + 1
 
 
@@ -201,8 +201,8 @@ def coverage_notes(covered: int, rows: int, member: str) -> tuple[Note, ...]:
     return (Note(FEW_OUT_OF_BAG, message),)
 
 
-def covered_loss(predictions: Floats, targets: Floats, loss: Loss) -> Floats:
+def covered_loss(predictions: Floats, targets: Floats, metric: Metric) -> Floats:
     """Each row's mean loss over the predictions that are not NaN; NaN if none is left."""
     covered = ~np.isnan(predictions)
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.asarray(loss.of(predictions, targets).sum(axis=-1, where=covered) / covered.sum(axis=-1))
+        return np.asarray(metric.of(predictions, targets).sum(axis=-1, where=covered) / covered.sum(axis=-1))

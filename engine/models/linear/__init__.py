@@ -4,29 +4,29 @@ Rows become columns (`layout`, `basis`), and columns one triangular factor (`fac
 on that factor alone, for a stack of training sets at once.
 """
 
-from engine.models.linear.descent_path import Descent, descend
+from engine.models.linear.descent_path import DescentPath, descend
 from engine.models.linear.fit import LinearFit
 from engine.models.linear.model import Linear
 from engine.models.linear.regularization_path import (
-    Bowl,
     Entry,
+    NormalEquations,
     WeightPath,
-    bowl,
     entry_order,
     lambda_range,
+    normal_equations,
     weight_path,
 )
 
 __all__ = [
-    "Bowl",
-    "Descent",
+    "DescentPath",
     "Entry",
     "Linear",
     "LinearFit",
+    "NormalEquations",
     "WeightPath",
-    "bowl",
     "descend",
     "entry_order",
     "lambda_range",
+    "normal_equations",
     "weight_path",
 ]

@@ -14,12 +14,12 @@ CELLS_TO_SETTLE = 10**9
 CELLS_PER_CALL = 5 * 10**7
 
 
-class Slope:
+class GradientDescent:
     """The objective of a stack of fits, as descent meets it."""
 
-    def __init__(self, system: System, size: int, lam: float, share: float) -> None:
+    def __init__(self, system: System, size: int, lam: float, l1_ratio: float) -> None:
         self.terms, self.target = system.leading(size)
-        self.rows, self.l1, self.l2 = system.rows, lam * share, lam * (1 - share)
+        self.rows, self.l1, self.l2 = system.rows, lam * l1_ratio, lam * (1 - l1_ratio)
         self.singular, self.right, self.values = spectrum(self.terms, self.target)
         steepest = (self.singular.max(axis=1, initial=0) ** 2 + self.l2) / self.rows
         self.limit: Floats = np.divide(2, steepest, out=np.full_like(steepest, np.inf), where=steepest > 1e-300)
@@ -41,8 +41,8 @@ class Slope:
     def _decayed(self, strides: Floats, counts: list[int]) -> Floats:
         """Along each singular vector, every step closes the same share of the gap to the optimum."""
         curvatures = self.singular**2 + self.l2
-        share, steps = (strides[:, None] * curvatures)[:, None], np.array(counts)[:, None]
-        closed = np.where(share < 1, -np.expm1(steps * np.log1p(-share)), 1 - (1 - share) ** steps)
+        fraction, steps = (strides[:, None] * curvatures)[:, None], np.array(counts)[:, None]
+        closed = np.where(fraction < 1, -np.expm1(steps * np.log1p(-fraction)), 1 - (1 - fraction) ** steps)
         return np.asarray((closed * (self.singular * self.values * reciprocal(curvatures))[:, None]) @ self.right)
 
     def _thresholded(self, strides: Floats, counts: list[int]) -> Floats:

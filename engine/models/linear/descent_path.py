@@ -8,7 +8,7 @@ import numpy as np
 from engine import knobs, work
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
-from engine.models.linear.descent import Slope
+from engine.models.linear.descent import GradientDescent
 from engine.models.linear.fit import LinearFit
 from engine.models.linear.model import Linear
 from engine.models.linear.solvers import objective
@@ -19,7 +19,7 @@ BLOWN_UP = 1e12
 
 
 @dataclass(frozen=True, eq=False)
-class Descent:
+class DescentPath:
     steps: Ints
     weights: Floats
     """A row for each of the steps, NaN once they have blown up."""
@@ -44,11 +44,11 @@ class Descent:
 
 
 @work.session()
-def descend(model: Linear, data: Data, steps: Sequence[int]) -> Descent:
+def descend(model: Linear, data: Data, steps: Sequence[int]) -> DescentPath:
     """From zero, at the model's rate or a stable one, recorded after each of these numbers of steps."""
     counts = [knobs.STEPS.check(count) for count in steps]
     system = model.system(data)
-    slope = Slope(system, system.size, model.lam, model.share)
+    slope = GradientDescent(system, system.size, model.lam, model.l1_ratio)
     weights = slope.walk(model.rate, counts)[0]
     heights = objective(system, model, weights)
     blown_up = ~(heights <= BLOWN_UP * objective(system, model, np.zeros((1, system.size))))
@@ -59,4 +59,4 @@ def descend(model: Linear, data: Data, steps: Sequence[int]) -> Descent:
     best[:, in_use] = optimum.weights
     lowest, rate, limit = objective(system, model, best)[0], slope.rates(model.rate)[0], slope.limit[0]
     recorded = np.array(counts, dtype=np.int64)
-    return Descent(recorded, weights[:, in_use], heights, optimum, float(lowest), float(rate), float(limit), system)
+    return DescentPath(recorded, weights[:, in_use], heights, optimum, float(lowest), float(rate), float(limit), system)

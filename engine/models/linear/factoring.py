@@ -9,7 +9,7 @@ from engine import work
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
 from engine.features.basis import Basis, stand_ins
-from engine.features.design import Layout
+from engine.features.design import Design
 from engine.models.linear.system import System
 from engine.models.linear.triangular import merged, safe_cholesky, triangle
 
@@ -21,8 +21,8 @@ TASK_CELLS = 2**22
 Rows = TypeVar("Rows", Floats, Ints)
 
 
-def is_small(layout: Layout, rows: int) -> bool:
-    return rows * layout.width <= SMALL_CELLS
+def is_small(design: Design, rows: int) -> bool:
+    return rows * design.width <= SMALL_CELLS
 
 
 def blocks(rows: Rows, width: int, cells: int = BLOCK_CELLS, fewest: int = 256) -> Iterator[Rows]:
@@ -41,25 +41,25 @@ def padded(row_sets: Sequence[Ints]) -> tuple[Ints, Bools]:
     return np.concatenate([*row_sets, [0]])[starts + places % np.maximum(counts, 1)], places < counts
 
 
-def basis_of(layout: Layout, X: Floats, gaps: Bools) -> Basis:
-    return Basis.learned(layout, X[None], *stand_ins(layout, X, [slice(None)], gaps))
+def basis_of(design: Design, X: Floats, gaps: Bools) -> Basis:
+    return Basis.learned(design, X[None], *stand_ins(design, X, [slice(None)], gaps))
 
 
-def system_of(layout: Layout, data: Data, gaps: Bools) -> System:
+def system_of(design: Design, data: Data, gaps: Bools) -> System:
     """Of one fit to all of the rows."""
-    if is_small(layout, data.rows):
-        return stacked_system(layout, data, [np.arange(data.rows)], gaps)
-    basis = basis_of(layout, data.X, gaps)
+    if is_small(design, data.rows):
+        return stacked_system(design, data, [np.arange(data.rows)], gaps)
+    basis = basis_of(design, data.X, gaps)
     shift = data.y.mean(keepdims=True)
     (factor,) = factors_of(basis, shift, data, [np.arange(data.rows)])
     return System(basis, factor[None], np.array([data.rows]), shift)
 
 
-def stacked_system(layout: Layout, data: Data, row_sets: Sequence[Ints], gaps: Bools) -> System:
+def stacked_system(design: Design, data: Data, row_sets: Sequence[Ints], gaps: Bools) -> System:
     """Of a fit to each set of rows."""
     rows, real = padded(row_sets)
     X, y, counts = data.X[rows], data.y[rows], real.sum(axis=1)
-    basis = Basis.learned(layout, X, *stand_ins(layout, data.X, row_sets, gaps))
+    basis = Basis.learned(design, X, *stand_ins(design, data.X, row_sets, gaps))
     shift = np.sort(y)[:, y.shape[1] // 2]
     columns = basis.expand(X, y - shift[:, None])
     columns *= real[:, None]
@@ -68,7 +68,7 @@ def stacked_system(layout: Layout, data: Data, row_sets: Sequence[Ints], gaps: B
 
 def factors_of(basis: Basis, shift: Floats, data: Data, row_sets: Sequence[Ints], report: bool = False) -> list[Floats]:
     """For each set of rows, the factor of [columns, y − shift]. How the work is cut does not depend on the CPUs."""
-    width = basis.layout.width + 1
+    width = basis.design.width + 1
     tasks = [
         (owner, part) for owner, rows in enumerate(row_sets) for part in blocks(rows, width, TASK_CELLS, 8 * width)
     ]
@@ -81,7 +81,7 @@ def factors_of(basis: Basis, shift: Floats, data: Data, row_sets: Sequence[Ints]
 
 
 def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
-    width = basis.layout.width + 1
+    width = basis.design.width + 1
 
     def expanded(fewest: int) -> Iterator[Floats]:
         for block in blocks(rows, width, 2 * BLOCK_CELLS, fewest):

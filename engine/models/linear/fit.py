@@ -18,20 +18,20 @@ from engine.features import polynomials as newton
 from engine.messages import Note, counted
 from engine.models.linear import fit as units
 from engine.models.linear.factoring import blocks
-from engine.models.linear.least_squares import Span, span_of
-from engine.models.linear.predictor import LinearPredictor, Solved
-from engine.models.linear.solvers import freedom, least_squares_lam, objective, solve, weights_of
+from engine.models.linear.least_squares import RowSpace, row_space
+from engine.models.linear.predictor import FittedStack, LinearPredictor
+from engine.models.linear.solvers import degrees_of_freedom, least_squares_lam, objective, penalised_weights, solve
 from engine.models.linear.system import System
 
 REFINED_CELLS = 4_000_000
-"""Extended precision is slow: past this many rows × columns, loadings are converted as they are."""
+"""Extended precision is slow: past this many rows × columns, basis coefficients are converted as they are."""
 
 
-def refined(system: System, directions: Floats, loadings: Floats, data: Data) -> tuple[Floats, float]:
-    """Least-squares loadings and their squared error, after a Newton step taken in extended precision."""
-    precise = loadings.astype(np.longdouble)
+def refined(system: System, directions: Floats, basis_coef: Floats, data: Data) -> tuple[Floats, float]:
+    """Least-squares basis coefficients and their squared error, after a Newton step taken in extended precision."""
+    precise = basis_coef.astype(np.longdouble)
     slopes, squared_error = np.zeros_like(precise), np.longdouble(0)
-    for block in blocks(np.arange(data.rows), len(loadings)):
+    for block in blocks(np.arange(data.rows), len(basis_coef)):
         columns = system.basis.expand(data.X[block][None].astype(np.longdouble))[0]
         residuals = data.y[block] - precise @ columns
         slopes += columns @ residuals
@@ -41,25 +41,25 @@ def refined(system: System, directions: Floats, loadings: Floats, data: Data) ->
 
 
 def error_directions(system: System, directions: Floats) -> Floats:
-    """Rows D over all the columns, such that the least-squares loadings have covariance σ² DᵀD."""
+    """Rows D over all the columns, such that the least-squares basis coefficients have covariance σ² DᵀD."""
     rows = system.with_constant(directions.mT, shifted=False)[0]
-    if not system.layout.centred:
+    if not system.design.centred:
         return np.asarray(rows)
-    return np.vstack([np.eye(1, system.layout.width) / np.sqrt(system.rows), rows])
+    return np.vstack([np.eye(1, system.design.width) / np.sqrt(system.rows), rows])
 
 
-def in_units(system: System, loadings: Floats) -> Floats:
-    """The coefficients of the constant and of each raw term, for each row of loadings, in their precision."""
-    layout, basis = system.layout, system.basis
-    if layout.basis != "poly" or not layout.degree:
-        return loadings
-    nodes, gains = basis.nodes.astype(loadings.dtype), basis.gains.astype(loadings.dtype)
-    if layout.degree > 1:
-        return np.asarray(loadings @ newton.to_monomials(layout, nodes, gains)[0].T)
+def in_units(system: System, basis_coef: Floats) -> Floats:
+    """The coefficients of the constant and of each raw term, for each row of basis coefficients, in their precision."""
+    design, basis = system.design, system.basis
+    if design.basis != "poly" or not design.degree:
+        return basis_coef
+    nodes, gains = basis.nodes.astype(basis_coef.dtype), basis.gains.astype(basis_coef.dtype)
+    if design.degree > 1:
+        return np.asarray(basis_coef @ newton.to_monomials(design, nodes, gains)[0].T)
     # A line needs no matrix, which for thousands of features would be large.
-    coefficients = loadings.copy()
-    coefficients[..., layout.first_powers] *= gains[0, 0]
-    coefficients[..., 0] -= coefficients[..., layout.first_powers] @ nodes[0, 0]
+    coefficients = basis_coef.copy()
+    coefficients[..., design.first_powers] *= gains[0, 0]
+    coefficients[..., 0] -= coefficients[..., design.first_powers] @ nodes[0, 0]
     return coefficients
 
 
@@ -68,21 +68,21 @@ if TYPE_CHECKING:
 
 
 def term_names(system: System) -> tuple[str, ...]:
-    return tuple(compress(system.layout.names, system.basis.in_use()))
+    return tuple(compress(system.design.names, system.basis.in_use()))
 
 
 class LinearFit(LinearPredictor):
     def __init__(self, model: Linear, system: System, data: Data | None = None, weights: Floats | None = None) -> None:
         """`data` serves to refine least squares. `weights`, over all of the system's columns, replace solving."""
         self.model, self._system, self._rows = model, system, None
-        if model.is_least_squares and data is not None and data.rows * system.layout.width <= units.REFINED_CELLS:
+        if model.is_least_squares and data is not None and data.rows * system.design.width <= units.REFINED_CELLS:
             self._rows = Data.encoded(data.X.copy(), data.y.copy(), data.features)
         if least_squares_lam(model) is not None:
-            loadings = solve(system, [model])
+            basis_coef = solve(system, [model])
         else:
-            self._all_weights = weights_of(system, [model])[0] if weights is None else weights
-            loadings = system.with_constant(system.loadings(self._all_weights[None, None]))
-        super().__init__(Solved(system.basis, loadings))
+            self._all_weights = penalised_weights(system, [model])[0] if weights is None else weights
+            basis_coef = system.with_constant(system.basis_coef(self._all_weights[None, None]))
+        super().__init__(FittedStack(system.basis, basis_coef))
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
@@ -105,10 +105,10 @@ class LinearFit(LinearPredictor):
     @cached_property
     def std_errors(self) -> dict[str, float] | None:
         """Of the intercept and the coefficients of least squares, if the data determines them with rows to spare."""
-        system, layout = self._system, self._system.layout
+        system, design = self._system, self._system.design
         if self.model.lam or self._is_redundant or self._is_unsettled:
             return None
-        spare = int(system.rows[0]) - self._span.values.size - layout.centred
+        spare = int(system.rows[0]) - self._row_space.values.size - design.centred
         if spare < 1:
             return None
         with np.errstate(all="ignore"):
@@ -120,26 +120,26 @@ class LinearFit(LinearPredictor):
     def degrees_of_freedom(self) -> float:
         """The effective number of weights, not counting a free intercept."""
         lams = np.array([self.model.lam])
-        return float(freedom(self._system, self.model.share, lams, self._all_weights[None])[0])
+        return float(degrees_of_freedom(self._system, self.model.l1_ratio, lams, self._all_weights[None])[0])
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
         return tuple(self._notes())
 
     def _notes(self) -> Iterator[Note]:
-        system, layout = self._system, self._system.layout
+        system, design = self._system, self._system.design
         in_use, rows = system.basis.in_use(), int(system.rows[0])
-        if constants := list(compress(layout.names, in_use & system.left_out[0])):
+        if constants := list(compress(design.names, in_use & system.left_out[0])):
             yield Note("constant-terms", f"Constant in the training rows, so left out: {_listed(constants)}.")
         if not self.model.lam and self._is_redundant:
             remedy = "Of the many equally good fits, this one has the smallest weights."
-            if (count := len(self.terms) - len(constants)) + layout.centred > rows:
+            if (count := len(self.terms) - len(constants)) + design.centred > rows:
                 yield Note(
                     "more-terms-than-rows", f"{counted(rows, 'row')} cannot fix {counted(count, 'term')}. {remedy}"
                 )
             else:
-                pinned = np.einsum("ij,ji->i", self._span.directions[0], self._span.equations[0])
-                loose = list(compress(layout.names, in_use & ~system.left_out[0] & (pinned < 1 - 1e-6)))
+                pinned = np.einsum("ij,ji->i", self._row_space.directions[0], self._row_space.equations[0])
+                loose = list(compress(design.names, in_use & ~system.left_out[0] & (pinned < 1 - 1e-6)))
                 yield Note("redundant-terms", f"Some terms repeat what others say: {_listed(loose)}. {remedy}")
         if self._is_unsettled:
             yield Note(
@@ -148,47 +148,47 @@ class LinearFit(LinearPredictor):
 
     @cached_property
     def _all_weights(self) -> Floats:
-        return np.asarray(weights_of(self._system, [self.model])[0])
+        return np.asarray(penalised_weights(self._system, [self.model])[0])
 
     @cached_property
-    def _span(self) -> Span:
-        return span_of(self._system, self._system.size)
+    def _row_space(self) -> RowSpace:
+        return row_space(self._system, self._system.size)
 
     @cached_property
     def _error_directions(self) -> Floats:
-        return units.error_directions(self._system, self._span.directions)
+        return units.error_directions(self._system, self._row_space.directions)
 
     @cached_property
     def _is_redundant(self) -> bool:
-        return bool(self._span.values.size < (self._system.basis.in_use() & ~self._system.left_out[0]).sum())
+        return bool(self._row_space.values.size < (self._system.basis.in_use() & ~self._system.left_out[0]).sum())
 
     @cached_property
     def _is_unsettled(self) -> bool:
         if self.model.solver == "direct":
             return False
-        (best,) = weights_of(self._system, [self.model.solved_directly()])
+        (best,) = penalised_weights(self._system, [self.model.solved_directly()])
         start, here, optimum = objective(self._system, self.model, np.array([0 * best, self._all_weights, best]))
         return not here - optimum <= 1e-9 * start
 
     @cached_property
     def _refined(self) -> tuple[Floats, float]:
-        """The loadings and their squared error, as exactly as they can be had."""
-        loadings = self.solved.loadings[0]
+        """The basis coefficients and their squared error, as exactly as they can be had."""
+        basis_coef = self.solved.basis_coef[0]
         if self._rows is None:
-            return loadings[0], float(self._system.squared_errors(loadings)[0])
-        return units.refined(self._system, self._error_directions, loadings[0], self._rows)
+            return basis_coef[0], float(self._system.squared_errors(basis_coef)[0])
+        return units.refined(self._system, self._error_directions, basis_coef[0], self._rows)
 
     @cached_property
     def _coefficients(self) -> Floats:
-        layout = self._system.layout
-        if layout.textbook and not (self.model.is_least_squares and self._span.complete):
-            return np.concatenate([np.zeros(layout.first_weighted), self._all_weights])
+        design = self._system.design
+        if design.textbook and not (self.model.is_least_squares and self._row_space.complete):
+            return np.concatenate([np.zeros(design.first_weighted), self._all_weights])
         with np.errstate(all="ignore"):
             return units.in_units(self._system, self._refined[0].astype(np.longdouble)).astype(np.float64) + 0.0
 
     def _by_term(self, values: Floats) -> dict[str, float]:
         """From a value for every column, leaving out the constant."""
-        first = self._system.layout.first_weighted
+        first = self._system.design.first_weighted
         pairs = list(zip(self.terms, values[first:][self._system.basis.in_use()].tolist(), strict=True))
         return dict(pairs[1 - first :])
 

@@ -14,15 +14,15 @@ CELLS_PER_CALL = 10**8
 """Bounds the kernel's work between chances to cancel."""
 
 
-def lasso(system: System, size: int, share: float, lams: Floats) -> Floats:
+def lasso(system: System, size: int, l1_ratio: float, lams: Floats) -> Floats:
     """Weights of shape (fits, λs, size). Each λ starts from the answer for the next larger one."""
     terms, target = system.leading(size)
     stack = terms.mT.copy()
-    copies = list(_copies(system, terms)) if share == 1 else []
+    copies = list(_copies(system, terms)) if l1_ratio == 1 else []
     for fit, group, _ in copies:
         stack[fit, group[1:]] = 0
     order = np.argsort(-lams, kind="stable")
-    weights = _paths(stack, target.copy(), lams[order] * share, lams[order] * (1 - share))[:, np.argsort(order)]
+    weights = _paths(stack, target.copy(), lams[order] * l1_ratio, lams[order] * (1 - l1_ratio))[:, np.argsort(order)]
     for fit, group, portions in copies:
         weights[fit][:, group] = weights[fit][:, group[:1]] * portions + 0.0  # Adding zero turns -0.0 into 0.0.
     return weights
@@ -50,7 +50,7 @@ def _copies(system: System, terms: Floats) -> Iterator[tuple[int, Ints, Floats]]
 
     The pure lasso is indifferent between them. Those of lowest degree share equally, so column order cannot matter.
     """
-    first, size = system.layout.first_weighted, terms.shape[2]
+    first, size = system.design.first_weighted, terms.shape[2]
     sizes = lengths(terms)
     noise = system.rounding[:, first : first + size] * sizes
     # Equal terms are neighbours when sorted by their shadow on any one direction.
@@ -67,7 +67,7 @@ def _copies(system: System, terms: Floats) -> Iterator[tuple[int, Ints, Floats]]
             same = lengths(columns * signs - columns[:, :1]) <= noise[fit, suspects] + noise[fit, suspects[0]]
             same[0] = True
             if same.sum() > 1:
-                degrees = system.layout.degrees[first + suspects[same]]
+                degrees = system.design.degrees[first + suspects[same]]
                 lowest = degrees == degrees[0]
                 yield fit, suspects[same], signs[same] * lowest / lowest.sum()
             suspects = suspects[~same]

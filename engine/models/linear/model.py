@@ -12,16 +12,16 @@ from engine import knobs, limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.data.folds import Folds, Trial
+from engine.data.folds import Fold, Folds
 from engine.features.basis import gaps_in
-from engine.features.design import BASES, Layout, count_terms, layout_of
+from engine.features.design import BASES, Design, count_terms, design_of
 from engine.features.missing import indicated_columns
 from engine.knobs import Knob, Value
 from engine.messages import InputError, unknown
-from engine.metrics import Loss
+from engine.metrics import Metric
 from engine.models.base import Model, Scores
 from engine.models.linear import sweeps
-from engine.models.linear.descent import Slope
+from engine.models.linear.descent import GradientDescent
 from engine.models.linear.factoring import system_of
 from engine.models.linear.fit import LinearFit
 from engine.models.linear.sweeps import REFIT_UP_TO
@@ -58,7 +58,7 @@ class Linear(Model):
             raise InputError("--rate and --steps apply only to gradient descent. Add --solver descent.")
 
     @property
-    def share(self) -> float:
+    def l1_ratio(self) -> float:
         """Of the penalty that is L1."""
         return float(self.penalty)
 
@@ -94,19 +94,21 @@ class Linear(Model):
                 f"The highest degree that fits these features is {self.highest_degree(features)}."
             )
 
-    def layout(self, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> Layout:
+    def design(self, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> Design:
         self._check_terms(features)
         switches = map(bool, (self.interactions, self.intercept, self.textbook))
-        return layout_of(features, self.degree, self.basis, *switches, indicated)
+        return design_of(features, self.degree, self.basis, *switches, indicated)
 
     def system(self, data: Data, predicts: bool = True) -> System:
         """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""
         gaps = np.ones(len(data.features), dtype=np.bool_) if predicts else gaps_in(data.X)
-        return system_of(self.layout(data.features, indicated_columns(data.X, data.features)), data, gaps)
+        return system_of(self.design(data.features, indicated_columns(data.X, data.features)), data, gaps)
 
     def train(self, data: Data) -> LinearFit:
         system = self.system(data)
-        if self.rate is not None and self.rate > (limit := Slope(system, system.size, self.lam, self.share).limit[0]):
+        if self.rate is not None and self.rate > (
+            limit := GradientDescent(system, system.size, self.lam, self.l1_ratio).limit[0]
+        ):
             unit = 10 ** (np.floor(np.log10(limit)) - 3)
             raise InputError(
                 f"Descent diverges at --rate {self.rate:g}. The largest stable rate here is {limit // unit * unit:.4g}."
@@ -114,12 +116,12 @@ class Linear(Model):
         return LinearFit(self, system, data)
 
     def leaves_one_out_at_once(self, data: Data) -> bool:
-        return data.rows > REFIT_UP_TO and self.solver == "direct" and not self.lam * self.share
+        return data.rows > REFIT_UP_TO and self.solver == "direct" and not self.lam * self.l1_ratio
 
     @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
-        return sweeps.predict_sweep(models, data, trials)
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        return sweeps.predict_sweep(models, data, folds)
 
     @classmethod
-    def score_sweep(cls, models: Sequence[Self], data: Data, folds: Folds, loss: Loss) -> Iterator[Scores]:
-        return sweeps.score_sweep(models, data, folds, loss)
+    def score_sweep(cls, models: Sequence[Self], data: Data, folds: Folds, metric: Metric) -> Iterator[Scores]:
+        return sweeps.score_sweep(models, data, folds, metric)

@@ -11,12 +11,12 @@ import numpy as np
 from engine import work
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
-from engine.data.folds import Folds, Trial
-from engine.features.design import Layout
-from engine.metrics import Loss
+from engine.data.folds import Fold, Folds
+from engine.features.design import Design
+from engine.metrics import MSE, Metric
 from engine.models.base import Scores
 from engine.models.linear.factoring import is_small, padded, stacked_system, system_of
-from engine.models.linear.predictor import Solved
+from engine.models.linear.predictor import FittedStack
 from engine.models.linear.solvers import solve
 from engine.models.linear.system import System
 
@@ -32,46 +32,46 @@ def training_sizes(folds: Folds) -> list[int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
-    layout: Layout
+class ModelGroup:
+    design: Design
     models: Sequence[Linear]
     data: Data
     gaps: Bools
     """Which features are ever missing."""
 
-    def fitted(self, row_sets: Sequence[Ints]) -> Solved:
+    def fitted(self, row_sets: Sequence[Ints]) -> FittedStack:
         if len(row_sets) > 1:
-            system = stacked_system(self.layout, self.data, row_sets, self.gaps)
+            system = stacked_system(self.design, self.data, row_sets, self.gaps)
         else:
             rows = Data.encoded(self.data.X[row_sets[0]], self.data.y[row_sets[0]], self.data.features)
-            system = system_of(self.layout, rows, self.gaps)
-        return Solved(system.basis, solve(system, self.models))
+            system = system_of(self.design, rows, self.gaps)
+        return FittedStack(system.basis, solve(system, self.models))
 
-    def predictions(self, trials: Sequence[Trial]) -> Iterator[Floats]:
+    def predictions(self, folds: Sequence[Fold]) -> Iterator[Floats]:
         def run(stack: range) -> list[Floats]:
-            chosen = [trials[index] for index in stack]
-            solved, tests = self.fitted([trial.train for trial in chosen]), [trial.test for trial in chosen]
+            chosen = [folds[index] for index in stack]
+            solved, tests = self.fitted([fold.train for fold in chosen]), [fold.test for fold in chosen]
             if len(tests) == 1:
                 return [solved.predictions(self.data.X, tests[0])]
             stacked = solved.at(self.data.X[padded(tests)[0]])
             return [predictions[:, : len(test)] for predictions, test in zip(stacked, tests, strict=True)]
 
-        stacks = self._stacks([(len(trial.train), len(trial.test)) for trial in trials])
+        stacks = self._stacks([(len(fold.train), len(fold.test)) for fold in folds])
         for stack, predictions in zip(stacks, work.parallel_map(run, stacks), strict=True):
-            work.checkpoint(stack.stop / len(trials))
+            work.checkpoint(stack.stop / len(folds))
             yield from predictions
 
-    def scores(self, folds: Folds, loss: Loss) -> Iterator[Scores]:
+    def scores(self, folds: Folds, metric: Metric) -> Iterator[Scores]:
         """The fit to all rows goes first, in the same stack as the folds."""
         everything = np.arange(self.data.rows)
 
         def run(stack: range) -> Scores:
-            chosen = [folds[index - 1] if index else Trial(everything, everything) for index in stack]
-            solved = self.fitted([trial.train for trial in chosen])
-            losses = self._mean_losses(solved, [trial.test for trial in chosen], loss)
+            chosen = [folds[index - 1] if index else Fold(everything, everything) for index in stack]
+            solved = self.fitted([fold.train for fold in chosen])
+            losses = self._mean_losses(solved, [fold.test for fold in chosen], metric)
             if stack.start:
                 return Scores(folds=losses)
-            return Scores(losses[1:] if len(stack) > 1 else None, losses[0], self._test_loss(solved.only(0), loss))
+            return Scores(losses[1:] if len(stack) > 1 else None, losses[0], self._test_loss(solved.only(0), metric))
 
         stacks = self._stacks(
             [(self.data.rows,) * 2, *zip(training_sizes(folds), folds.held_out.tolist(), strict=True)]
@@ -80,30 +80,30 @@ class Sweep:
             work.checkpoint(stack.stop / (len(folds) + 1))
             yield scores
 
-    def whole_scores(self, system: System, solved: Solved, loss: Loss) -> Scores:
+    def whole_scores(self, system: System, solved: FittedStack, metric: Metric) -> Scores:
         """Of the fit to all rows, whose factor gives its squared errors without another pass."""
-        squared = system.squared_errors(solved.loadings[0]) / self.data.rows
-        train = squared if loss is Loss.SQUARED else solved.mean_loss(self.data, loss)
-        return Scores(train=train, test=self._test_loss(solved, loss))
+        squared = system.squared_errors(solved.basis_coef[0]) / self.data.rows
+        train = squared if metric is MSE else solved.mean_loss(self.data, metric)
+        return Scores(train=train, test=self._test_loss(solved, metric))
 
-    def _test_loss(self, solved: Solved, loss: Loss) -> Floats | None:
-        return None if self.data.test is None else solved.mean_loss(self.data.test, loss)
+    def _test_loss(self, solved: FittedStack, metric: Metric) -> Floats | None:
+        return None if self.data.test is None else solved.mean_loss(self.data.test, metric)
 
-    def _mean_losses(self, solved: Solved, tests: Sequence[Ints], loss: Loss) -> Floats:
+    def _mean_losses(self, solved: FittedStack, tests: Sequence[Ints], metric: Metric) -> Floats:
         if len(tests) == 1:
-            return solved.total_loss(self.data, tests[0], loss)[None] / len(tests[0])
+            return solved.total_loss(self.data, tests[0], metric)[None] / len(tests[0])
         rows, real = padded(tests)
-        losses = loss.of(solved.at(self.data.X[rows]), self.data.y[rows][:, None])
+        losses = metric.of(solved.at(self.data.X[rows]), self.data.y[rows][:, None])
         with np.errstate(over="ignore"):
             return np.asarray(losses.sum(axis=-1, where=real[:, None]) / real.sum(axis=1)[:, None])
 
     def _stacks(self, shapes: Sequence[tuple[int, int]]) -> list[range]:
-        """Runs of trials that are fitted together, given their numbers of training and test rows."""
-        width, models = self.layout.width, len(self.models)
+        """Runs of folds that are fitted together, given their numbers of training and test rows."""
+        width, models = self.design.width, len(self.models)
         stacks, start, largest = [], 0, 0
         for index, (training, test) in enumerate(shapes):
             cells = (training + width + models) * width + test * (width + models)
-            cells = cells if is_small(self.layout, training) else STACK_CELLS
+            cells = cells if is_small(self.design, training) else STACK_CELLS
             largest = max(largest, cells)
             if index > start and largest * (index + 1 - start) > STACK_CELLS:
                 stacks.append(range(start, index))

@@ -1,4 +1,4 @@
-"""Predicting from loadings."""
+"""Predicting from basis coefficients."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,54 +10,55 @@ from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.features.basis import Basis
-from engine.features.design import BASES, count_terms, layout_of
+from engine.features.design import BASES, count_terms, design_of
 from engine.features.missing import stored_columns
-from engine.metrics import Loss
+from engine.metrics import Metric
 from engine.models.base import Predictor, State
 from engine.models.linear.factoring import blocks
 
 _SWITCHES = ("interactions", "intercept", "textbook")
-_LEARNED = ("fills", "shares", "nodes", "gains")
+_LEARNED = {"fills": "fills", "shares": "frequencies", "nodes": "nodes", "gains": "gains"}
+"""Each stored name, with the attribute of `Basis` that it holds."""
 
 
 @dataclass(frozen=True, eq=False)
-class Solved:
+class FittedStack:
     """Many models, each fitted to each of a stack of training sets."""
 
     basis: Basis
-    loadings: Floats
+    basis_coef: Floats
     """(fits, models, columns)"""
 
-    def only(self, fit: int) -> "Solved":
-        return Solved(self.basis.only(fit), self.loadings[fit : fit + 1])
+    def only(self, fit: int) -> "FittedStack":
+        return FittedStack(self.basis.only(fit), self.basis_coef[fit : fit + 1])
 
     def at(self, X: Floats) -> Floats:
         """From (fits, rows, features) to predictions of shape (fits, models, rows)."""
         with np.errstate(over="ignore", invalid="ignore"):
             columns = self.basis.expand(X)
-            predictions = self.loadings @ columns
+            predictions = self.basis_coef @ columns
             if np.isnan(predictions.sum()):
                 # A power that overflows must not spoil the models that do not use it.
-                predictions = self.loadings @ np.nan_to_num(columns)
+                predictions = self.basis_coef @ np.nan_to_num(columns)
         return predictions
 
     def predictions(self, X: Floats, rows: Ints) -> Floats:
         """Of a single fit, for any number of rows: shape (models, rows)."""
-        return np.hstack([np.empty((self.loadings.shape[1], 0)), *(part for _, part in self._in_blocks(X, rows))])
+        return np.hstack([np.empty((self.basis_coef.shape[1], 0)), *(part for _, part in self._in_blocks(X, rows))])
 
-    def total_loss(self, data: Data, rows: Ints, loss: Loss) -> Floats:
+    def total_loss(self, data: Data, rows: Ints, metric: Metric) -> Floats:
         """Of each model of a single fit."""
-        total = np.zeros(self.loadings.shape[1])
+        total = np.zeros(self.basis_coef.shape[1])
         with np.errstate(over="ignore"):
             for block, predictions in self._in_blocks(data.X, rows):
-                total += loss.of(predictions, data.y[block]).sum(axis=1)
+                total += metric.of(predictions, data.y[block]).sum(axis=1)
         return total
 
-    def mean_loss(self, data: Data, loss: Loss) -> Floats:
-        return self.total_loss(data, np.arange(data.rows), loss) / data.rows
+    def mean_loss(self, data: Data, metric: Metric) -> Floats:
+        return self.total_loss(data, np.arange(data.rows), metric) / data.rows
 
     def _in_blocks(self, X: Floats, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
-        for block in blocks(rows, max(self.loadings.shape[1:])):
+        for block in blocks(rows, max(self.basis_coef.shape[1:])):
             yield block, self.at(X[block][None])[0]
 
 
@@ -66,18 +67,20 @@ class LinearPredictor(Predictor):
 
     kind = "linear"
 
-    def __init__(self, solved: Solved) -> None:
+    def __init__(self, solved: FittedStack) -> None:
         self.solved = solved
-        self.features = solved.basis.layout.features
+        self.features = solved.basis.design.features
 
     def evaluate(self, X: Floats) -> Floats:
         return np.asarray(self.solved.predictions(X, np.arange(len(X)))[0])
 
     def state(self) -> State:
         basis = self.solved.basis
-        settings = {name: getattr(basis.layout, name) for name in ("degree", "basis", *_SWITCHES, "indicated")}
+        settings = {name: getattr(basis.design, name) for name in ("degree", "basis", *_SWITCHES, "indicated")}
         return (
-            settings | {name: getattr(basis, name)[0] for name in _LEARNED} | {"loadings": self.solved.loadings[0, 0]}
+            settings
+            | {name: getattr(basis, own)[0] for name, own in _LEARNED.items()}
+            | {"loadings": self.solved.basis_coef[0, 0]}
         )
 
     @classmethod
@@ -85,15 +88,15 @@ class LinearPredictor(Predictor):
         degree, switches = knobs.DEGREE.check(state["degree"]), [state[name] for name in _SWITCHES]
         if state["basis"] not in BASES or not all(isinstance(switch, bool) for switch in switches):
             raise ValueError("the linear model's settings are not valid")
-        layout = layout_of(features, degree, state["basis"], *switches, stored_columns(state["indicated"], features))
-        poly = layout.basis == "poly"
-        limits.require(count_terms(features, degree, poly and layout.interactions), limits.TERMS, "terms")
+        design = design_of(features, degree, state["basis"], *switches, stored_columns(state["indicated"], features))
+        poly = design.basis == "poly"
+        limits.require(count_terms(features, degree, poly and design.interactions), limits.TERMS, "terms")
         shapes = {
             "fills": (len(features),),
-            "shares": (sum(levels for _, levels in layout.categories),),
-            "nodes": (degree if poly else degree + 1, len(layout.numbers)),
-            "gains": (degree if poly else 2, len(layout.numbers)),
-            "loadings": (layout.width,),
+            "shares": (sum(levels for _, levels in design.categories),),
+            "nodes": (degree if poly else degree + 1, len(design.numbers)),
+            "gains": (degree if poly else 2, len(design.numbers)),
+            "loadings": (design.width,),
         }
         arrays = {name: np.asarray(state[name], dtype=np.float64) for name in shapes}
         for name, array in arrays.items():
@@ -101,5 +104,5 @@ class LinearPredictor(Predictor):
                 raise ValueError(f"the linear model's {name} do not suit its terms")
         if not poly and ((arrays["nodes"][1:] < arrays["nodes"][:-1]).any() or (arrays["gains"] < [[0], [1]]).any()):
             raise ValueError("the linear model's knots are out of order")
-        basis = Basis(layout, *(arrays[name][None] for name in _LEARNED))
-        return LinearPredictor(Solved(basis, arrays["loadings"][None, None]))
+        basis = Basis(design, *(arrays[name][None] for name in _LEARNED))
+        return LinearPredictor(FittedStack(basis, arrays["loadings"][None, None]))

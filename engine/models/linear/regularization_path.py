@@ -12,7 +12,7 @@ from engine.models.linear.fit import term_names
 from engine.models.linear.lasso import lasso
 from engine.models.linear.model import Linear
 from engine.models.linear.ridge import spectrum
-from engine.models.linear.solvers import weights_of
+from engine.models.linear.solvers import penalised_weights
 from engine.models.linear.triangular import lengths, reciprocal
 
 SAMPLED_ROWS = 4000
@@ -35,7 +35,7 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Bowl:
+class NormalEquations:
     """½ Σ (y − t)² = ½ wᵀ·gram·w − crossᵀw + ½ total"""
 
     terms: tuple[str, ...]
@@ -45,17 +45,17 @@ class Bowl:
 
 
 @work.session()
-def bowl(model: Linear, data: Data) -> Bowl:
+def normal_equations(model: Linear, data: Data) -> NormalEquations:
     system = model.system(data, predicts=False)
     terms, target = system.terms[0][:, system.basis.in_use()], system.target[0]
-    return Bowl(term_names(system), terms.T @ terms, target @ terms, float(target @ target))
+    return NormalEquations(term_names(system), terms.T @ terms, target @ terms, float(target @ target))
 
 
 @work.session()
 def weight_path(model: Linear, data: Data, lambdas: Sequence[float] | Floats) -> WeightPath:
     system = model.system(data, predicts=False)
     models = [replace(model.solved_directly(), lam=lam) for lam in lambdas]
-    weights = weights_of(system, models)
+    weights = penalised_weights(system, models)
     return WeightPath(term_names(system), weights[:, system.basis.in_use()])
 
 
@@ -71,15 +71,17 @@ def lambda_range(model: Linear, data: Data) -> tuple[float, float]:
     if not singular.any():
         return 1e-3, 1e3
     spans = []
-    if model.share < 1:
+    if model.l1_ratio < 1:
         # Ridge keeps σ² / (σ² + λ) of each direction. Those far weaker than any one term are not worth reaching.
         sizes = lengths(terms[0])
         weakest = max(singular[singular > 1e-13 * singular[0]].min(), 1e-5 * sizes[sizes > 0].min())
-        spans.append(np.array([weakest**2 / 100, singular[0] ** 2 * 100]) / (1 - model.share))
-    if model.share > 0 and (emptying := np.abs(target[0] @ terms[0]).max()) > 0:
+        spans.append(np.array([weakest**2 / 100, singular[0] ** 2 * 100]) / (1 - model.l1_ratio))
+    if model.l1_ratio > 0 and (emptying := np.abs(target[0] @ terms[0]).max()) > 0:
         # Here the penalty on the least-squares weights is a thousandth of what they explain.
         slight = 1e-3 * (values @ values) / max(np.abs((values * reciprocal(singular)) @ right).sum(), 1e-300)
-        spans.append(np.array([np.clip(slight, 1e-9 * emptying, 1e-3 * emptying), emptying]) / max(model.share, 1e-100))
+        spans.append(
+            np.array([np.clip(slight, 1e-9 * emptying, 1e-3 * emptying), emptying]) / max(model.l1_ratio, 1e-100)
+        )
     if not spans:
         return 1e-3, 1e3
     low, high = np.clip(np.min(spans, axis=0) * data.rows / sample.rows, [1e-300, 1e-297], [1e297, 1e300])
@@ -106,7 +108,7 @@ def entry_order(model: Linear, data: Data, most: int = 40) -> list[Entry]:
             below *= 4  # The change may still be smaller than rounding.
             continue
         for enters, in_use in ((False, signs), (True, found)):
-            entries += [Entry(system.layout.names[j], lam, enters) for j in np.flatnonzero((found != signs) * in_use)]
+            entries += [Entry(system.design.names[j], lam, enters) for j in np.flatnonzero((found != signs) * in_use)]
         signs, lam, below = found, following, TIE
     return entries[:most]
 
@@ -126,14 +128,14 @@ def _next_change(terms: Floats, target: Floats, signs: Floats, lam: float) -> fl
 
 
 @dataclass(frozen=True, eq=False)
-class Plane:
+class TwoTermProblem:
     terms: tuple[str, str]
     gram: Floats
     unpenalised: Floats
     weights: Floats
 
 
-def _telling_pair(whole: Bowl, first: int | None) -> list[int]:
+def _telling_pair(whole: NormalEquations, first: int | None) -> list[int]:
     """The term that explains most, unless one is given, and the term that adds most to it."""
     sizes = np.maximum(whole.gram.diagonal(), 1e-300)
     first = int(np.argmax(whole.cross**2 / sizes)) if first is None else first
@@ -144,7 +146,7 @@ def _telling_pair(whole: Bowl, first: int | None) -> list[int]:
     return [first, int(np.argmax(gains))]
 
 
-def plane(model: Linear, whole: Bowl, first: int | None) -> Plane:
+def two_term_problem(model: Linear, whole: NormalEquations, first: int | None) -> TwoTermProblem:
     pair = _telling_pair(whole, first)
     gram = whole.gram[np.ix_(pair, pair)]
     # Two made-up rows with the same bowl, so that the ordinary solvers apply.
@@ -153,8 +155,8 @@ def plane(model: Linear, whole: Bowl, first: int | None) -> Plane:
     rows = Data.encoded(X, np.linalg.pinv(X.T) @ whole.cross[pair], numbered_features(2))
     raw = Linear(1, model.lam, model.penalty, textbook=True, intercept=False)
     names = whole.terms[pair[0]], whole.terms[pair[1]]
-    return Plane(names, gram, replace(raw, lam=0).train(rows).weights, raw.train(rows).weights)
+    return TwoTermProblem(names, gram, replace(raw, lam=0).train(rows).weights, raw.train(rows).weights)
 
 
-def penalty_of(weights: Floats, share: float) -> float:
-    return float(share * np.abs(weights).sum() + (1 - share) * (weights @ weights) / 2)
+def penalty_of(weights: Floats, l1_ratio: float) -> float:
+    return float(l1_ratio * np.abs(weights).sum() + (1 - l1_ratio) * (weights @ weights) / 2)

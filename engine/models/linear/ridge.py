@@ -60,7 +60,7 @@ def inverses(terms: Floats, lams: Floats) -> Iterator[tuple[slice, Floats, Float
         yield slice(None), right[singular > 0].T, 1 / (singular[singular > 0] ** 2 + lams[:, None])
 
 
-def ridge_freedom(terms: Floats, lams: Floats) -> Floats:
+def ridge_trace(terms: Floats, lams: Floats) -> Floats:
     """The trace of the matrix that takes targets to predictions."""
     traces = np.zeros(len(lams))
     for places, directions, filters in inverses(terms, lams) if terms.size else ():

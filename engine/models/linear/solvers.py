@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.linear.descent import Slope
+from engine.models.linear.descent import GradientDescent
 from engine.models.linear.lasso import lasso
-from engine.models.linear.least_squares import least_squares, least_squares_weights, span_of
-from engine.models.linear.ridge import ridge, ridge_freedom
+from engine.models.linear.least_squares import least_squares, least_squares_weights, row_space
+from engine.models.linear.ridge import ridge, ridge_trace
 from engine.models.linear.system import System
 
 if TYPE_CHECKING:
@@ -29,24 +29,24 @@ def grouped(models: Sequence[Linear], key: Callable[[Linear], Key]) -> dict[Key,
 
 
 def least_squares_lam(model: Linear) -> float | None:
-    """The model's λ if `least_squares` solves it, which finds loadings without going through weights."""
-    raw_ridge = model.textbook and not model.share and model.solver == "direct"
+    """The model's λ if `least_squares` solves it, which finds basis coefficients without going through weights."""
+    raw_ridge = model.textbook and not model.l1_ratio and model.solver == "direct"
     return model.lam if model.is_least_squares or raw_ridge else None
 
 
 def solve(system: System, models: Sequence[Linear]) -> Floats:
-    """Loadings of shape (fits, models, columns). They are NaN where descent diverges."""
-    loadings = np.empty((len(system.rows), len(models), system.size))
+    """Basis coefficients of shape (fits, models, columns). They are NaN where descent diverges."""
+    basis_coef = np.empty((len(system.rows), len(models), system.size))
     for lam, places in grouped(models, least_squares_lam).items():
         alike = [models[place] for place in places]
         if lam is not None:
-            loadings[:, places] = least_squares(system, [system.layout.size(model.degree) for model in alike], lam)
+            basis_coef[:, places] = least_squares(system, [system.design.size(model.degree) for model in alike], lam)
         else:
-            loadings[:, places] = system.loadings(_penalised_or_descended(system, alike))
-    return system.with_constant(loadings)
+            basis_coef[:, places] = system.basis_coef(_penalised_or_descended(system, alike))
+    return system.with_constant(basis_coef)
 
 
-def weights_of(system: System, models: Sequence[Linear]) -> Floats:
+def penalised_weights(system: System, models: Sequence[Linear]) -> Floats:
     """For a single fit, and models of its own degree: shape (models, system.size)."""
     weights = np.empty((len(models), system.size))
     for lam, places in grouped(models, least_squares_lam).items():
@@ -60,37 +60,37 @@ def weights_of(system: System, models: Sequence[Linear]) -> Floats:
 def _penalised_or_descended(system: System, models: Sequence[Linear]) -> Floats:
     def work_shared(model: Linear) -> Hashable:
         if model.solver == "descent":
-            return model.degree, model.share, model.lam, model.rate
-        return (model.degree, model.share) if model.share else None
+            return model.degree, model.l1_ratio, model.lam, model.rate
+        return (model.degree, model.l1_ratio) if model.l1_ratio else None
 
     weights = np.zeros((len(system.rows), len(models), system.size))
     for places in grouped(models, work_shared).values():
         model, lams = models[places[0]], [models[place].lam for place in places]
-        sizes = [system.layout.size(models[place].degree) for place in places]
+        sizes = [system.design.size(models[place].degree) for place in places]
         if not (size := max(sizes)):
             continue
         if model.solver == "descent":
-            slope = Slope(system, size, model.lam, model.share)
+            slope = GradientDescent(system, size, model.lam, model.l1_ratio)
             weights[:, places, :size] = slope.walk(model.rate, [models[place].steps for place in places])
             weights[np.ix_(slope.rates(model.rate) > slope.limit, np.array(places))] = np.nan
-        elif model.share:
-            weights[:, places, :size] = lasso(system, size, model.share, np.array(lams))
+        elif model.l1_ratio:
+            weights[:, places, :size] = lasso(system, size, model.l1_ratio, np.array(lams))
         else:
             weights[:, places] = ridge(system, sizes, lams)
     return weights
 
 
-def freedom(system: System, share: float, lams: Floats, weights: Floats) -> Floats:
+def degrees_of_freedom(system: System, l1_ratio: float, lams: Floats, weights: Floats) -> Floats:
     """Effective degrees of freedom of a single fit's weights at each λ. A free intercept is not counted."""
     terms, counts = system.leading(system.size)[0][0], np.zeros(len(lams))
     if (lams == 0).any():
-        counts[lams == 0] = span_of(system, system.size).values.size
-    if share == 0 and lams.any():
-        counts[lams > 0] = ridge_freedom(terms, lams[lams > 0])
-    for place in np.flatnonzero(lams * share):
+        counts[lams == 0] = row_space(system, system.size).values.size
+    if l1_ratio == 0 and lams.any():
+        counts[lams > 0] = ridge_trace(terms, lams[lams > 0])
+    for place in np.flatnonzero(lams * l1_ratio):
         active = terms[:, weights[place] != 0]
-        if share < 1:
-            counts[place] = ridge_freedom(active, lams[place, None] * (1 - share))[0]
+        if l1_ratio < 1:
+            counts[place] = ridge_trace(active, lams[place, None] * (1 - l1_ratio))[0]
         else:
             counts[place] = active.shape[1] - _repeats(active)
     return counts
@@ -106,5 +106,7 @@ def objective(system: System, model: Linear, weights: Floats) -> Floats:
     """Over N, for a single fit and each row of weights."""
     with np.errstate(over="ignore", invalid="ignore"):
         errors = np.square(weights @ system.terms[0].T - system.target).sum(axis=-1)
-        penalty = model.share * np.abs(weights).sum(axis=-1) + (1 - model.share) * np.square(weights).sum(axis=-1) / 2
+        penalty = (
+            model.l1_ratio * np.abs(weights).sum(axis=-1) + (1 - model.l1_ratio) * np.square(weights).sum(axis=-1) / 2
+        )
         return np.asarray((errors / 2 + model.lam * penalty) / system.rows[0])

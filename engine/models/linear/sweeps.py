@@ -19,15 +19,15 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
-from engine.data.folds import Folds, Trial
+from engine.data.folds import Fold, Folds
 from engine.features.basis import Basis, gaps_in, stand_ins
 from engine.features.missing import indicated_columns
-from engine.metrics import Loss
+from engine.metrics import MSE, Metric
 from engine.models.base import Scores
 from engine.models.linear.factoring import basis_of, blocks, factors_of, is_small, system_of
-from engine.models.linear.least_squares import span_of
-from engine.models.linear.model_group import Sweep, training_sizes
-from engine.models.linear.predictor import Solved
+from engine.models.linear.least_squares import row_space
+from engine.models.linear.model_group import ModelGroup, training_sizes
+from engine.models.linear.predictor import FittedStack
 from engine.models.linear.ridge import inverses
 from engine.models.linear.solvers import grouped, solve
 from engine.models.linear.system import System
@@ -39,15 +39,15 @@ LEAST_SLACK = 1e-7
 """A row with leverage nearer to 1 than this decides a weight by itself. The formula is then 0/0, so it is refitted."""
 
 
-def leave_one_out(sweep: Sweep, loss: Loss) -> Iterator[Scores]:
-    data, models = sweep.data, len(sweep.models)
-    system = system_of(sweep.layout, data, sweep.gaps)
-    solved = Solved(system.basis, solve(system, sweep.models))
-    yield sweep.whole_scores(system, solved, loss)
+def leave_one_out(group: ModelGroup, metric: Metric) -> Iterator[Scores]:
+    data, models = group.data, len(group.models)
+    system = system_of(group.design, data, group.gaps)
+    solved = FittedStack(system.basis, solve(system, group.models))
+    yield group.whole_scores(system, solved, metric)
 
-    leverages = list(_leverages(sweep, system))
+    leverages = list(_leverages(group, system))
     order = np.argsort(np.concatenate([places for places, _, _ in leverages]))
-    to_residuals = np.vstack([-solved.loadings[0].T, np.ones(models)])
+    to_residuals = np.vstack([-solved.basis_coef[0].T, np.ones(models)])
     everything = np.arange(data.rows)
 
     def run(rows: Ints) -> Floats:
@@ -55,51 +55,51 @@ def leave_one_out(sweep: Sweep, loss: Loss) -> Iterator[Scores]:
         columns = system.basis.expand(data.X[rows][None], y)[0].T
         parts = [np.square(columns[:, : len(across)] @ across) @ filters for _, across, filters in leverages]
         leverage = parts[0] if len(parts) == 1 else np.hstack(parts)[:, order]
-        slack = np.subtract(1 - sweep.layout.centred / data.rows, leverage, out=leverage)
+        slack = np.subtract(1 - group.design.centred / data.rows, leverage, out=leverage)
         errors = columns @ to_residuals
         with np.errstate(all="ignore"):
             errors /= slack
-            losses = np.square(errors, out=errors) if loss is Loss.SQUARED else loss.of(y[:, None] - errors, y[:, None])
+            losses = np.square(errors, out=errors) if metric is MSE else metric.of(y[:, None] - errors, y[:, None])
         for place in np.flatnonzero(slack.min(axis=1) < LEAST_SLACK) if slack.min() < LEAST_SLACK else ():
-            refitted = sweep.fitted([np.delete(everything, rows[place])]).total_loss(data, rows[place, None], loss)
+            refitted = group.fitted([np.delete(everything, rows[place])]).total_loss(data, rows[place, None], metric)
             losses[place] = np.where(slack[place] < LEAST_SLACK, refitted, losses[place])
         return np.asarray(losses)
 
-    pieces = list(blocks(everything, max(models, sweep.layout.width)))
+    pieces = list(blocks(everything, max(models, group.design.width)))
     for rows, losses in zip(pieces, work.parallel_map(run, pieces), strict=True):
         work.checkpoint((rows[-1] + 1) / data.rows)
         yield Scores(folds=losses)
 
 
-def _leverages(sweep: Sweep, system: System) -> Iterator[tuple[list[int], Floats, Floats]]:
+def _leverages(group: ModelGroup, system: System) -> Iterator[tuple[list[int], Floats, Floats]]:
     """Some models' places, with D and F such that their leverages are (columns · D)² · F, beyond the intercept's."""
 
-    def over_columns(loadings: Floats) -> Floats:
-        size = loadings.shape[-1]
-        widened = np.pad(loadings, ((0, 0), (0, 0), (0, system.size - size)))
-        return np.asarray(system.with_constant(widened, shifted=False)[0].T[: size + system.layout.first_weighted])
+    def over_columns(basis_coef: Floats) -> Floats:
+        size = basis_coef.shape[-1]
+        widened = np.pad(basis_coef, ((0, 0), (0, 0), (0, system.size - size)))
+        return np.asarray(system.with_constant(widened, shifted=False)[0].T[: size + system.design.first_weighted])
 
-    for (degree, penalised), places in grouped(sweep.models, lambda model: (model.degree, model.lam > 0)).items():
-        if not (size := system.layout.size(degree)):
+    for (degree, penalised), places in grouped(group.models, lambda model: (model.degree, model.lam > 0)).items():
+        if not (size := system.design.size(degree)):
             yield places, np.zeros((0, 0)), np.zeros((0, len(places)))
         elif penalised:
-            lams = np.array([sweep.models[place].lam for place in places])
+            lams = np.array([group.models[place].lam for place in places])
             for some, directions, filters in inverses(system.leading(size)[0][0], lams):
-                yield places[some], over_columns(system.loadings(directions.T[None])), filters.T
+                yield places[some], over_columns(system.basis_coef(directions.T[None])), filters.T
         else:
-            directions = span_of(system, size).directions
+            directions = row_space(system, size).directions
             yield places, over_columns(directions.mT), np.ones((directions.shape[2], len(places)))
 
 
 HELD_CELLS = 10**7
 
 
-def can_share(sweep: Sweep, folds: Folds) -> bool:
+def can_share(group: ModelGroup, folds: Folds) -> bool:
     """Bumps and splines move with the training rows, and merging factors pays only when there are many rows."""
-    layout, rows = sweep.layout, sweep.data.rows
-    if layout.basis != "poly" or is_small(layout, rows) or rows < 8 * layout.width:
+    design, rows = group.design, group.data.rows
+    if design.basis != "poly" or is_small(design, rows) or rows < 8 * design.width:
         return False
-    return len(folds) <= 10 or len(folds) * layout.width**2 <= HELD_CELLS
+    return len(folds) <= 10 or len(folds) * design.width**2 <= HELD_CELLS
 
 
 def _joined(first: Floats, second: Floats) -> Floats:
@@ -110,14 +110,14 @@ def _joined(first: Floats, second: Floats) -> Floats:
 class SharedFolds:
     """Part 0 is the rows that always train, and part k + 1 is fold k."""
 
-    def __init__(self, sweep: Sweep, folds: Folds, loss: Loss) -> None:
-        self.sweep, self.folds, self.loss = sweep, folds, loss
-        layout, data = sweep.layout, sweep.data
-        self.basis = basis_of(layout, data.X, sweep.gaps)
+    def __init__(self, group: ModelGroup, folds: Folds, metric: Metric) -> None:
+        self.group, self.folds, self.metric = group, folds, metric
+        design, data = group.design, group.data
+        self.basis = basis_of(design, data.X, group.gaps)
         self.shift = data.y.mean(keepdims=True)
         parts = len(folds) + 1
         self.has_gap = np.zeros(data.rows, dtype=np.bool_)
-        for place in np.flatnonzero(sweep.gaps):
+        for place in np.flatnonzero(group.gaps):
             self.has_gap |= np.isnan(data.X[:, place])
         # Small integers sort in linear time.
         keys = (folds.of_row + 1).astype(np.min_scalar_type(2 * parts))
@@ -136,33 +136,35 @@ class SharedFolds:
         return work.parallel_map(self._score, range(len(self.folds) + 1))
 
     def _score(self, part: int) -> Scores:
-        sweep, data = self.sweep, self.sweep.data
+        group, data = self.group, self.group.data
         if not part:
-            return sweep.whole_scores(self.whole, Solved(self.basis, solve(self.whole, sweep.models)), self.loss)
+            return group.whole_scores(self.whole, FittedStack(self.basis, solve(self.whole, group.models)), self.metric)
 
         system = self._training(part)
         shared = self._suits(system)
         solved = (
-            Solved(system.basis, solve(system, sweep.models)) if shared else sweep.fitted([self.folds[part - 1].train])
+            FittedStack(system.basis, solve(system, group.models))
+            if shared
+            else group.fitted([self.folds[part - 1].train])
         )
-        total = solved.total_loss(data, self.gapped[part], self.loss)
-        if shared and self.loss is Loss.SQUARED:
-            total += system.squared_errors(solved.loadings[0], self.factors[part])
+        total = solved.total_loss(data, self.gapped[part], self.metric)
+        if shared and self.metric is MSE:
+            total += system.squared_errors(solved.basis_coef[0], self.factors[part])
         else:
-            total += solved.total_loss(data, self.complete[part], self.loss)
+            total += solved.total_loss(data, self.complete[part], self.metric)
         return Scores(folds=total[None] / self.folds.held_out[part - 1])
 
     def _training(self, part: int) -> System:
-        sweep, basis, gapped = self.sweep, self.basis, np.empty(0, dtype=np.int64)
-        if sweep.gaps.any():
+        group, basis, gapped = self.group, self.basis, np.empty(0, dtype=np.int64)
+        if group.gaps.any():
             rows = self.folds[part - 1].train
-            fills, shares = stand_ins(sweep.layout, sweep.data.X, [rows], sweep.gaps)
-            basis, gapped = replace(basis, fills=fills, shares=shares), rows[self.has_gap[rows]]
+            fills, frequencies = stand_ins(group.design, group.data.X, [rows], group.gaps)
+            basis, gapped = replace(basis, fills=fills, frequencies=frequencies), rows[self.has_gap[rows]]
         factors = [self.up_to[part - 1], *self.onward[part - 1 : part]]
         return self._system(basis, factors, gapped, self.training_rows[part - 1])
 
     def _system(self, basis: Basis, factors: list[Floats], gapped: Ints, rows: int) -> System:
-        filled = factors_of(basis, self.shift, self.sweep.data, [gapped])
+        filled = factors_of(basis, self.shift, self.group.data, [gapped])
         return System(basis, merged(*factors, *filled)[None], np.array([rows]), self.shift)
 
     def _suits(self, training: System) -> bool:
@@ -173,7 +175,7 @@ class SharedFolds:
         whole = self.whole
         added, kept = (np.abs(system.factor[0].diagonal()[:-1]) / np.sqrt(system.rows) for system in (whole, training))
         real = added > (whole.rounding * whole.column_lengths)[0] / np.sqrt(whole.rows)
-        same_levels = np.array_equal(training.basis.shares > 0, whole.basis.shares > 0)
+        same_levels = np.array_equal(training.basis.frequencies > 0, whole.basis.frequencies > 0)
         return same_levels and bool((kept >= added / 100)[real].all())
 
 
@@ -181,23 +183,23 @@ if TYPE_CHECKING:
     from engine.models.linear.model import Linear
 
 
-def predict_sweep(models: Sequence[Linear], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+def predict_sweep(models: Sequence[Linear], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
     sweeps, order = _split(models, data, False)
-    for parts in zip(*(sweep.predictions(trials) for sweep in sweeps), strict=True):
+    for parts in zip(*(group.predictions(folds) for group in sweeps), strict=True):
         yield parts[0] if len(parts) == 1 else np.vstack(parts)[order]
 
 
-def score_sweep(models: Sequence[Linear], data: Data, folds: Folds, loss: Loss) -> Iterator[Scores]:
-    def scores(sweep: Sweep) -> Iterator[Scores]:
-        if folds.leaves_one_out and sweep.models[0].leaves_one_out_at_once(data):
-            return leave_one_out(sweep, loss)
-        return SharedFolds(sweep, folds, loss).scores() if can_share(sweep, folds) else sweep.scores(folds, loss)
+def score_sweep(models: Sequence[Linear], data: Data, folds: Folds, metric: Metric) -> Iterator[Scores]:
+    def scores(group: ModelGroup) -> Iterator[Scores]:
+        if folds.leaves_one_out and group.models[0].leaves_one_out_at_once(data):
+            return leave_one_out(group, metric)
+        return SharedFolds(group, folds, metric).scores() if can_share(group, folds) else group.scores(folds, metric)
 
     sweeps, order = _split(models, data, folds.leaves_one_out)
     if len(sweeps) == 1:
         yield from scores(sweeps[0])
         return
-    groups = [list(scores(sweep)) for sweep in sweeps]
+    groups = [list(scores(group)) for group in sweeps]
 
     def joined(field: str) -> Floats | None:
         parts = [[part for piece in pieces if (part := getattr(piece, field)) is not None] for pieces in groups]
@@ -206,7 +208,7 @@ def score_sweep(models: Sequence[Linear], data: Data, folds: Folds, loss: Loss) 
     yield Scores(joined("folds"), joined("train"), joined("test"))
 
 
-def _split(models: Sequence[Linear], data: Data, leaving_one_out: bool) -> tuple[list[Sweep], list[int]]:
+def _split(models: Sequence[Linear], data: Data, leaving_one_out: bool) -> tuple[list[ModelGroup], list[int]]:
     """The groups, and where each model is when they are put end to end."""
 
     def kind(model: Linear) -> Hashable:
@@ -221,7 +223,7 @@ def _split(models: Sequence[Linear], data: Data, leaving_one_out: bool) -> tuple
     for places in grouped(models, kind).values():
         alike = [models[place] for place in places]
         sweeps.append(
-            Sweep(max(alike, key=lambda model: model.degree).layout(data.features, indicated), alike, data, gaps)
+            ModelGroup(max(alike, key=lambda model: model.degree).design(data.features, indicated), alike, data, gaps)
         )
         order += places
     return sweeps, np.argsort(order).tolist()

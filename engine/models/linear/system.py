@@ -1,7 +1,7 @@
 """A stack of least-squares problems, in the two sets of coordinates that the solvers need.
 
-*Loadings* multiply the columns of the basis, which are well conditioned, and make every prediction. *Weights* multiply
-the terms that the objective penalises: standardised monomials, or raw ones under `textbook`.
+*Basis coefficients* multiply the columns of the basis, which are well conditioned, and make every prediction.
+*Weights* multiply the terms that the objective penalises: standardised monomials, or raw ones under `textbook`.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.features import polynomials as newton
 from engine.features.basis import EPSILON, Basis
-from engine.features.design import Index, Layout
+from engine.features.design import Design, Index
 from engine.messages import InputError
 from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
 
@@ -46,24 +46,24 @@ class System:
     shift: Floats
 
     @property
-    def layout(self) -> Layout:
-        return self.basis.layout
+    def design(self) -> Design:
+        return self.basis.design
 
     @property
     def size(self) -> int:
-        return self.layout.width - self.layout.first_weighted
+        return self.design.width - self.design.first_weighted
 
     @lazy
     def _reduced(self) -> Floats:
-        if self.layout.centred:
+        if self.design.centred:
             return self.factor[:, 1:, 1:]  # Projecting out the constant is centring.
         unshifted = self.factor.copy()
         unshifted[..., -1] += self.shift[:, None] * self.factor[..., 0]
-        return unshifted if self.layout.intercept else triangle(unshifted[..., 1:])
+        return unshifted if self.design.intercept else triangle(unshifted[..., 1:])
 
     @property
     def columns(self) -> Floats:
-        """Triangular, with ‖columns · loadings − target‖² the sum of squared errors."""
+        """Triangular, with ‖columns · basis coefficients − target‖² the sum of squared errors."""
         return self._reduced[..., :-1]
 
     @property
@@ -86,43 +86,43 @@ class System:
     @lazy
     def rounding(self) -> Floats:
         """Each column's relative uncertainty. A number far from zero has spent digits on its offset."""
-        layout, basis = self.layout, self.basis
-        if not (layout.numbers and layout.degree):
+        design, basis = self.design, self.basis
+        if not (design.numbers and design.degree):
             return np.full(self.column_lengths.shape, 64 * EPSILON)
-        numbers, powers = layout.powers
-        spreads = self.column_lengths[:, layout.first_powers] / self.column_lengths[:, :1]
+        numbers, powers = design.powers
+        spreads = self.column_lengths[:, design.first_powers] / self.column_lengths[:, :1]
         offsets = np.abs(basis.nodes[:, 0] * basis.gains[:, 0]) * reciprocal(spreads)
-        steepness = np.square(powers if layout.basis == "poly" else powers * layout.degree)
+        steepness = np.square(powers if design.basis == "poly" else powers * design.degree)
         return np.asarray(np.minimum(EPSILON * (64 + 4 * ((1 + offsets)[:, numbers] * steepness).sum(-1)), COARSEST))
 
     @lazy
     def _unscaled(self) -> Floats | None:
-        """From the weights of terms before they are standardised to loadings. None where those are the same."""
-        layout, nodes, gains = self.layout, self.basis.nodes, self.basis.gains
-        if layout.basis != "poly" or layout.degree < (1 if layout.textbook else 2):
+        """From the weights of unstandardised terms to basis coefficients. None where those are the same."""
+        design, nodes, gains = self.design, self.basis.nodes, self.basis.gains
+        if design.basis != "poly" or design.degree < (1 if design.textbook else 2):
             return None
-        if layout.textbook:
+        if design.textbook:
             with np.errstate(over="ignore", invalid="ignore"):
-                matrix = newton.from_monomials(layout, nodes, gains)
+                matrix = newton.from_monomials(design, nodes, gains)
             if not np.abs(matrix).max() < 1e140:
                 raise InputError("The raw powers that --textbook uses overflow. Lower --degree, or use larger units.")
             return matrix
-        unit, first = gains[:, :1], layout.first_powers
-        means = self.factor[:, 0, first] / self.factor[:, 0, :1] * layout.intercept
+        unit, first = gains[:, :1], design.first_powers
+        means = self.factor[:, 0, first] / self.factor[:, 0, :1] * design.intercept
         # A mean that is zero but for rounding would pass off a term that is zero as a copy of another.
         means *= np.abs(self.factor[:, 0, first]) > self.rounding[:, first] * self.column_lengths[:, first]
-        return newton.from_monomials(layout, (nodes - nodes[:, :1]) * unit - means[:, None], gains * reciprocal(unit))
+        return newton.from_monomials(design, (nodes - nodes[:, :1]) * unit - means[:, None], gains * reciprocal(unit))
 
     @lazy
     def _scales(self) -> Floats:
         """What standardises each term: 1 over its SD, or 0 to leave out a constant."""
         terms, bounds = self.factor[..., :-1], self.column_lengths
-        if self.layout.textbook:
-            return np.ones_like(bounds)[:, self.layout.first_weighted :]
+        if self.design.textbook:
+            return np.ones_like(bounds)[:, self.design.first_weighted :]
         if self._unscaled is not None:
             terms, bounds = terms @ self._unscaled, times(np.abs(self._unscaled).mT, bounds)
         noise, spreads = self.rounding * bounds, lengths(terms[:, 1:])
-        if not self.layout.intercept:
+        if not self.design.intercept:
             # Nothing else supplies a constant then, so it stays, scaled by its size.
             spreads = np.where(spreads > noise, spreads, lengths(terms))
         return np.asarray(np.sqrt(self.rows)[:, None] * reciprocal(spreads * (spreads > noise)))[:, 1:]
@@ -133,42 +133,42 @@ class System:
 
     @lazy
     def _conversion(self) -> Floats | None:
-        first = self.layout.first_weighted
+        first = self.design.first_weighted
         return None if self._unscaled is None else self._unscaled[:, first:, first:] * self._scales[:, None]
 
     def in_weights(self, matrices: Floats, fits: Index = slice(None)) -> Floats:
-        """Matrices that act on the first few loadings, as matrices that act on the weights."""
+        """Matrices that act on the first few basis coefficients, as matrices that act on the weights."""
         size = matrices.shape[-1]
         if self._conversion is None:
             return matrices * self._scales[fits, None, :size]
         return matrices @ self._conversion[fits, :size, :size]
 
-    def loadings(self, weights: Floats, fits: Index = slice(None)) -> Floats:
+    def basis_coef(self, weights: Floats, fits: Index = slice(None)) -> Floats:
         """For weights of shape (fits, models, size)."""
         size = weights.shape[-1]
         if self._conversion is None:
             return weights * self._scales[fits, None, :size]
         return weights @ self._conversion[fits, :size, :size].mT
 
-    def weights(self, loadings: Floats) -> Floats:
-        """The inverse of `loadings`."""
+    def weights(self, basis_coef: Floats) -> Floats:
+        """The inverse of `basis_coef`."""
         if self._conversion is None:
-            return loadings * reciprocal(self._scales)[:, None]
-        return loadings @ inverse(self._conversion).mT
+            return basis_coef * reciprocal(self._scales)[:, None]
+        return basis_coef @ inverse(self._conversion).mT
 
-    def squared_errors(self, loadings: Floats, factor: Floats | None = None) -> Floats:
-        """For a single fit's rows of loadings: summed over its own rows, or over others that have this factor."""
+    def squared_errors(self, basis_coef: Floats, factor: Floats | None = None) -> Floats:
+        """For a single fit's sets of coefficients: summed over its own rows, or over others that have this factor."""
         factor = self.factor[0] if factor is None else factor
-        shifted = loadings - self.shift * np.eye(1, self.layout.width)
+        shifted = basis_coef - self.shift * np.eye(1, self.design.width)
         with np.errstate(over="ignore", invalid="ignore"):
             return lengths(factor[:, :-1] @ shifted.T - factor[:, -1:]) ** 2
 
-    def with_constant(self, loadings: Floats, shifted: bool = True) -> Floats:
-        """Loadings for every column. A free intercept makes the residuals sum to zero."""
-        if not self.layout.first_weighted:
-            return loadings
-        constant = np.zeros(loadings.shape[:-1])
-        if self.layout.intercept:
+    def with_constant(self, basis_coef: Floats, shifted: bool = True) -> Floats:
+        """Basis coefficients for every column. A free intercept makes the residuals sum to zero."""
+        if not self.design.first_weighted:
+            return basis_coef
+        constant = np.zeros(basis_coef.shape[:-1])
+        if self.design.intercept:
             means = self.factor[:, 0, 1:] / self.factor[:, 0, :1]
-            constant = shifted * (self.shift[:, None] + means[:, -1:]) - times(loadings, means[:, :-1])
-        return np.concatenate([constant[..., None], loadings], axis=-1)
+            constant = shifted * (self.shift[:, None] + means[:, -1:]) - times(basis_coef, means[:, :-1])
+        return np.concatenate([constant[..., None], basis_coef], axis=-1)

@@ -10,7 +10,7 @@ from engine import work
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.data.folds import Trial
+from engine.data.folds import Fold
 from engine.features.cycles import waves
 from engine.features.missing import filled, indicated_columns, medians, stored_columns
 from engine.files import stored_array
@@ -53,15 +53,15 @@ class Neighbors(Model):
         return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), *learned)
 
     @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
         ks, order = np.unique([model.neighbors for model in models], return_inverse=True)
         largest = cls(int(ks[-1]))
 
         def run(index: int) -> Floats:
-            trial = trials[index]
-            return largest.train(data.take(trial.train)).means(data.X[trial.test], ks)[order]
+            fold = folds[index]
+            return largest.train(data.take(fold.train)).means(data.X[fold.test], ks)[order]
 
-        return work.parallel_map(run, range(len(trials)))
+        return work.parallel_map(run, range(len(folds)))
 
 
 @dataclass(eq=False, repr=False)

@@ -24,7 +24,7 @@ UNLIMITED = 2**31
 
 
 @dataclass(frozen=True, eq=False)
-class Grove:
+class TreeArrays:
     """Some trees, end to end."""
 
     nodes: Nodes
@@ -34,19 +34,19 @@ class Grove:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def part(self, first: int, stop: int) -> "Grove":
-        return Grove(self.nodes, self.starts[first : stop + 1])
+    def part(self, first: int, stop: int) -> "TreeArrays":
+        return TreeArrays(self.nodes, self.starts[first : stop + 1])
 
 
-def store(groves: Sequence[Grove]) -> State:
+def store(batches: Sequence[TreeArrays]) -> State:
     """The layout of format 1, which must stay as it is whatever becomes of `NODE`."""
 
     def joined(field: str) -> NDArray[np.generic]:
-        return np.concatenate([grove.nodes[field] for grove in groves])
+        return np.concatenate([arrays.nodes[field] for arrays in batches])
 
     splits = np.isfinite(joined("threshold"))
     return {
-        "sizes": np.concatenate([np.diff(grove.starts) for grove in groves]),
+        "sizes": np.concatenate([np.diff(arrays.starts) for arrays in batches]),
         "is_split": splits,
         "feature": joined("feature")[splits].astype(np.int32),
         "threshold": joined("threshold")[splits],
@@ -55,7 +55,7 @@ def store(groves: Sequence[Grove]) -> State:
     }
 
 
-def restore(state: State, width: int) -> Grove:
+def restore(state: State, width: int) -> TreeArrays:
     """Kernels check no index, so this makes sure that every walk stays inside its tree and comes to an end."""
     splits = stored_array(state["is_split"], np.bool_, None)
     sizes = stored_array(state["sizes"], np.int64, None)
@@ -75,4 +75,4 @@ def restore(state: State, width: int) -> Grove:
     nodes["threshold"][splits] = stored_array(state["threshold"], np.float64, count)
     nodes["feature"][splits], nodes["left"][splits] = feature, left
     nodes["value"][~splits] = stored_array(state["value"], np.float64, len(splits) - count)
-    return Grove(nodes, starts)
+    return TreeArrays(nodes, starts)

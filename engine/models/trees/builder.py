@@ -8,8 +8,8 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats
 from engine.data.feature import Feature
-from engine.models.trees.arrays import NODE, Counts, Grove
-from engine.models.trees.encoding import Ordering
+from engine.models.trees.arrays import NODE, Counts, TreeArrays
+from engine.models.trees.encoding import NumericEncoding
 from engine.models.trees.workspace import Rules, Scratch, scratch_for, unranked
 
 BATCH_STEPS = 4_000_000
@@ -18,7 +18,7 @@ PARALLEL_SORT_ROWS = 4_000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TreeParams:
     """All that decides which trees grow."""
 
     trees: int
@@ -39,18 +39,18 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    grove: Grove
+    arrays: TreeArrays
     counts: Counts
     gains: Floats
     """The squared error that each feature's splits removed, in arbitrary units."""
 
 
-class Nursery:
+class TreeBuilder:
     def __init__(self, X: Floats, y: Floats, features: tuple[Feature, ...]) -> None:
         from engine.models.trees.grow_kernel import rank_feature
 
-        self.ordering = Ordering.learn(X, y, features)
-        self.X = self.ordering.apply(X)
+        self.encoding = NumericEncoding.learn(X, y, features)
+        self.X = self.encoding.apply(X)
         self._training = training = unranked(self.X, y)
         self._idle: list[Scratch] = []
 
@@ -61,35 +61,35 @@ class Nursery:
 
         list((work.parallel_map if len(y) > PARALLEL_SORT_ROWS else map)(rank, range(self.X.shape[1])))
 
-    def grow(self, recipe: Recipe) -> Iterator[Batch]:
+    def grow(self, params: TreeParams) -> Iterator[Batch]:
         """The trees in order."""
-        size = max(1, BATCH_STEPS // recipe.steps(*self.X.shape))
-        batches = [range(recipe.trees)[first : first + size] for first in range(0, recipe.trees, size)]
-        return work.parallel_map(lambda trees: self._batch(recipe, trees), batches)
+        size = max(1, BATCH_STEPS // params.steps(*self.X.shape))
+        batches = [range(params.trees)[first : first + size] for first in range(0, params.trees, size)]
+        return work.parallel_map(lambda trees: self._batch(params, trees), batches)
 
-    def _batch(self, recipe: Recipe, trees: range) -> Batch:
+    def _batch(self, params: TreeParams, trees: range) -> Batch:
         from engine.models.trees.grow_kernel import grow_trees
 
         rows, width = self.X.shape
-        nodes, starts = np.empty(len(trees) * recipe.most_nodes(rows), NODE), np.zeros(len(trees) + 1, np.int64)
-        counts, gains = bootstrap_counts(recipe, trees, rows), np.zeros(width)
+        nodes, starts = np.empty(len(trees) * params.most_nodes(rows), NODE), np.zeros(len(trees) + 1, np.int64)
+        counts, gains = bootstrap_counts(params, trees, rows), np.zeros(width)
         # Indicators of missing values widen the table, and the same share of it is tried.
-        rules = Rules(recipe.depth, recipe.min_leaf, recipe.features_per_split * width // len(self.ordering.fill))
+        rules = Rules(params.depth, params.min_leaf, params.features_per_split * width // len(self.encoding.fill))
         try:
             scratch = self._idle.pop()  # Fresh memory is slow the first time it is touched.
         except IndexError:
             scratch = scratch_for(self._training)
-        grow_trees(self._training, counts, recipe.seed, trees.start, rules, scratch, (nodes, starts, gains))
+        grow_trees(self._training, counts, params.seed, trees.start, rules, scratch, (nodes, starts, gains))
         self._idle.append(scratch)
         nodes.resize(starts[-1], refcheck=False)
-        return Batch(Grove(nodes, starts), counts, gains)
+        return Batch(TreeArrays(nodes, starts), counts, gains)
 
 
-def bootstrap_counts(recipe: Recipe, trees: range, rows: int) -> Counts:
+def bootstrap_counts(params: TreeParams, trees: range, rows: int) -> Counts:
     from engine.models.trees.grow_kernel import draw_rows
 
-    if not recipe.resampled:
+    if not params.resampled:
         return np.ones((len(trees), rows), np.uint8)
     counts = np.zeros((len(trees), rows), np.uint8)
-    draw_rows(recipe.seed, trees.start, counts)
+    draw_rows(params.seed, trees.start, counts)
     return counts

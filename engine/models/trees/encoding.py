@@ -12,7 +12,7 @@ from engine.models.base import State
 
 
 @dataclass(frozen=True, eq=False)
-class Ordering:
+class NumericEncoding:
     fill: Floats
     """What stands in for a missing value in each column."""
     places: dict[int, Floats]
@@ -21,7 +21,7 @@ class Ordering:
     """The numbers that get a further column, which says whether they are missing."""
 
     @classmethod
-    def learn(cls, X: Floats, y: Floats, features: tuple[Feature, ...]) -> "Ordering":
+    def learn(cls, X: Floats, y: Floats, features: tuple[Feature, ...]) -> "NumericEncoding":
         fill, places = medians(X), {}
         for column in _categories(features):
             count = len(features[column].levels)
@@ -43,7 +43,7 @@ class Ordering:
         return {"fill": self.fill, "places": list(self.places.values())}
 
     @classmethod
-    def restore(cls, state: State, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> "Ordering":
+    def restore(cls, state: State, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> "NumericEncoding":
         places = {
             column: stored_array(stored, np.float64, len(features[column].levels))
             for column, stored in zip(_categories(features), state["places"], strict=True)

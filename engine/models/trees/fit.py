@@ -17,11 +17,11 @@ from engine.files import stored_array
 from engine.messages import Note
 from engine.models.base import Predictor, State
 from engine.models.ensembles.bagging import coverage_notes
-from engine.models.trees import arrays as grove
-from engine.models.trees.arrays import UNLIMITED, Grove
-from engine.models.trees.builder import Nursery, Recipe, bootstrap_counts
-from engine.models.trees.encoding import Ordering
-from engine.models.trees.running_means import WALKS_PER_CALL, Readings, Tally
+from engine.models.trees import arrays as arrays
+from engine.models.trees.arrays import UNLIMITED, TreeArrays
+from engine.models.trees.builder import TreeBuilder, TreeParams, bootstrap_counts
+from engine.models.trees.encoding import NumericEncoding
+from engine.models.trees.running_means import WALKS_PER_CALL, RunningMeans, Truncations
 
 _PLAIN_BAGGING = Note("plain-bagging", "With one feature there is none to choose, so this forest is plain bagging.")
 
@@ -31,72 +31,74 @@ class TreeFit(Predictor):
     kind = "tree"
 
     features: tuple[Feature, ...]
-    ordering: Ordering
-    groves: Sequence[Grove]
-    shares: Floats
+    encoding: NumericEncoding
+    batches: Sequence[TreeArrays]
+    gain_fractions: Floats
 
     @classmethod
-    def grow(cls, data: Data, recipe: Recipe) -> Self:
-        nursery = Nursery(data.X, data.y, data.features)
-        groves, gains, left_out = [], np.zeros(nursery.X.shape[1]), np.zeros(data.rows, np.bool_)
-        for batch in nursery.grow(recipe):
-            groves.append(batch.grove)
+    def grow(cls, data: Data, params: TreeParams) -> Self:
+        builder = TreeBuilder(data.X, data.y, data.features)
+        batches, gains, left_out = [], np.zeros(builder.X.shape[1]), np.zeros(data.rows, np.bool_)
+        for batch in builder.grow(params):
+            batches.append(batch.arrays)
             gains += batch.gains
             left_out |= batch.counts.min(axis=0) == 0
-        fit = cls(data.features, nursery.ordering, groves, nursery.ordering.by_feature(gains) / (gains.sum() or 1.0))
-        fit._remember(nursery.X, recipe, int(left_out.sum()))
+        fit = cls(data.features, builder.encoding, batches, builder.encoding.by_feature(gains) / (gains.sum() or 1.0))
+        fit._remember(builder.X, params, int(left_out.sum()))
         return fit
 
-    def _remember(self, X: Floats, recipe: Recipe, left_out: int) -> None:
+    def _remember(self, X: Floats, params: TreeParams, left_out: int) -> None:
         """A single tree needs nothing more of its training rows."""
 
     def evaluate(self, X: Floats) -> Floats:
-        trees = sum(map(len, self.groves))
+        trees = sum(map(len, self.batches))
         # A tree is read from memory once for each piece, so the pieces are as large as they can usefully be.
         pieces = max(work.jobs() if len(X) * trees > WALKS_PER_CALL / 10 else 1, len(X) // WALKS_PER_CALL + 1)
-        means = work.parallel_map(lambda rows: _mean(self.groves, self.ordering.apply(rows)), np.array_split(X, pieces))
+        means = work.parallel_map(
+            lambda rows: _mean(self.batches, self.encoding.apply(rows)), np.array_split(X, pieces)
+        )
         return np.concatenate(list(means))
 
     def importances(self) -> Floats:
-        return self.shares
+        return self.gain_fractions
 
     def state(self) -> State:
-        trees, ordering = grove.store(self.groves), self.ordering
+        trees, encoding = arrays.store(self.batches), self.encoding
         return {
-            "ordering": ordering.state(),
-            "indicated": ordering.indicated,
+            "ordering": encoding.state(),
+            "indicated": encoding.indicated,
             "trees": trees,
-            "importances": self.shares,
+            "importances": self.gain_fractions,
         }
 
     @classmethod
     def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
-        ordering = Ordering.restore(state["ordering"], features, stored_columns(state["indicated"], features))
-        trees = grove.restore(state["trees"], len(features) + len(ordering.indicated))
-        return cls(features, ordering, [trees], stored_array(state["importances"], np.float64, len(features)))
+        encoding = NumericEncoding.restore(state["ordering"], features, stored_columns(state["indicated"], features))
+        trees = arrays.restore(state["trees"], len(features) + len(encoding.indicated))
+        return cls(features, encoding, [trees], stored_array(state["importances"], np.float64, len(features)))
 
 
 class ForestFit(TreeFit):
     kind = "forest"
     _out_of_bag: Callable[[], Floats] | None = None
 
-    def _remember(self, X: Floats, recipe: Recipe, left_out: int) -> None:
+    def _remember(self, X: Floats, params: TreeParams, left_out: int) -> None:
         self.notes = coverage_notes(left_out, len(X), "tree") + ((_PLAIN_BAGGING,) if X.shape[1] == 1 else ())
-        groves = self.groves
-        self._out_of_bag = cache(lambda: _mean(groves, X, recipe))
+        batches = self.batches
+        self._out_of_bag = cache(lambda: _mean(batches, X, params))
 
     def members(self, X: Floats, most: int) -> Floats:
-        rows = self.ordering.apply(X)
-        trees = (batch.part(tree, tree + 1) for batch in self.groves for tree in range(len(batch)))
+        rows = self.encoding.apply(X)
+        trees = (batch.part(tree, tree + 1) for batch in self.batches for tree in range(len(batch)))
         return np.array([_mean([tree], rows) for tree in islice(trees, most)])
 
     def out_of_bag(self) -> Floats | None:
         return self._out_of_bag() if self._out_of_bag else None
 
 
-def _mean(groves: Sequence[Grove], X: Floats, out_of_bag: Recipe | None = None) -> Floats:
-    tally, done = Tally(X, _whole(sum(map(len, groves)))), 0
-    for batch in groves:
+def _mean(batches: Sequence[TreeArrays], X: Floats, out_of_bag: TreeParams | None = None) -> Floats:
+    tally, done = RunningMeans(X, _whole(sum(map(len, batches)))), 0
+    for batch in batches:
         if out_of_bag:
             tally.add(batch, bootstrap_counts(out_of_bag, range(done, done + len(batch)), len(X)))
         else:
@@ -105,5 +107,5 @@ def _mean(groves: Sequence[Grove], X: Floats, out_of_bag: Recipe | None = None) 
     return tally.means().ravel()
 
 
-def _whole(trees: int) -> Readings:
-    return Readings([(trees, UNLIMITED)])
+def _whole(trees: int) -> Truncations:
+    return Truncations([(trees, UNLIMITED)])

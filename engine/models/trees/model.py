@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Literal, Self
 from engine import knobs, limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Trial
+from engine.data.folds import Fold
 from engine.messages import InputError, counted
-from engine.metrics import Loss
+from engine.metrics import Metric
 from engine.models.base import Model, Scores
 from engine.models.trees.arrays import UNLIMITED
-from engine.models.trees.builder import Recipe
+from engine.models.trees.builder import TreeParams
 from engine.models.trees.fit import ForestFit, TreeFit
-from engine.models.trees.sweeps import Sweep
+from engine.models.trees.sweeps import SharedForests
 
 
 class _Grown(Model):
@@ -32,9 +32,9 @@ class _Grown(Model):
         """How many of `width` features each split tries."""
 
     def check(self, data: Data, training_rows: int) -> None:
-        self._recipe(data)
+        self._tree_params(data)
 
-    def _recipe(self, data: Data) -> Recipe:
+    def _tree_params(self, data: Data) -> TreeParams:
         width = len(data.features)
         if (tried := self.features_per_split(width)) > width:
             raise InputError(
@@ -42,15 +42,15 @@ class _Grown(Model):
             )
         depth = UNLIMITED if self.depth is None else self.depth
         trees, resampled = (self.trees, True) if isinstance(self, Forest) else (1, False)
-        return Recipe(trees, depth, self.min_leaf, tried, self.seed, resampled)
+        return TreeParams(trees, depth, self.min_leaf, tried, self.seed, resampled)
 
     @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, trials: Sequence[Trial]) -> Iterator[Floats]:
-        return Sweep([model._recipe(data) for model in models], data).predictions(trials)
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        return SharedForests([model._tree_params(data) for model in models], data).predictions(folds)
 
     @classmethod
-    def score_whole(cls, models: Sequence[Self], data: Data, loss: Loss) -> Scores:
-        return Sweep([model._recipe(data) for model in models], data).scores(loss)
+    def score_whole(cls, models: Sequence[Self], data: Data, metric: Metric) -> Scores:
+        return SharedForests([model._tree_params(data) for model in models], data).scores(metric)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Tree(_Grown):
         return self.max_features if isinstance(self.max_features, int) else width
 
     def train(self, data: Data) -> TreeFit:
-        return TreeFit.grow(data, self._recipe(data))
+        return TreeFit.grow(data, self._tree_params(data))
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Forest(_Grown):
         return width if self.max_features == "all" else self.max_features or max(1, width // 3)
 
     def train(self, data: Data) -> ForestFit:
-        recipe = self._recipe(data)
+        params = self._tree_params(data)
         remedy = "Use fewer --trees, a larger --min-leaf or a --depth."
-        limits.require(self.trees * recipe.most_nodes(data.rows), limits.NODES, "tree nodes", remedy)
-        return ForestFit.grow(data, recipe)
+        limits.require(self.trees * params.most_nodes(data.rows), limits.NODES, "tree nodes", remedy)
+        return ForestFit.grow(data, params)

@@ -11,24 +11,24 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.messages import Note
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, MSE, Metric, prepared
 from engine.models.base import Model
-from engine.studies.bias_variance.halves import default_halvings, split_by_halves
+from engine.studies.bias_variance.halves import decompose_by_halves, default_halvings
 from engine.studies.bias_variance.noise import estimate_noise
 from engine.studies.bias_variance.simulation import Parts, Pointwise, default_repeats, simulate
 from engine.studies.curves import ErrorCurve
-from engine.studies.results import Pace, Scored, error_rate
+from engine.studies.results import Scored, Throttle, error_rate
 from engine.studies.sweeps import Case, Sweep, plan
 
 FEWEST_FOR_RHO = 5
 
 
-class Members:
+class EnsembleVariance:
     def __init__(self, models: Sequence[Model]) -> None:
         self._pairs: list[tuple[Model, Model]] = []
         if (size := models[0].size_knob) is not None:
             self._many = max(FEWEST_FOR_RHO, *(knobs.magnitude(model.settings()[size]) for model in models))
-            self._pairs = [(model.turned(size, 1), model.turned(size, self._many)) for model in models]
+            self._pairs = [(model.with_param(size, 1), model.with_param(size, self._many)) for model in models]
         extra = dict.fromkeys(model for pair in self._pairs for model in pair)
         self.fitted = (*models, *(model for model in extra if model not in models))
         """The models, and then those whose variances are needed besides."""
@@ -47,7 +47,7 @@ MOST_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Split(Scored):
+class Decomposition(Scored):
     """A figure that depends on the knob is an array when there is one to go `over`; otherwise it is a number."""
 
     JSON_FIELDS = (
@@ -74,7 +74,7 @@ class Split(Scored):
 
     cv_error_rate = error_rate("cv_mse")
 
-    def beside(self, curve: ErrorCurve) -> "Split":
+    def beside(self, curve: ErrorCurve) -> "Decomposition":
         """With what cross-validation at full size adds to a table's split."""
         if self.bias2_plus_noise is None or (best := curve.best_index) is None:
             return self
@@ -83,17 +83,17 @@ class Split(Scored):
         return replace(self, cv_mse=full_size, noise_at_most=float(cv[best] + 1.645 * cv_se[best]))
 
 
-def split_study(
+def decomposition_study(
     model: Model,
     data: Data,
     over: str | None,
     values: Iterable[Any] | None,
     repeats: int | None,
     cv: Scheme,
-    loss: Loss,
+    metric: Metric,
     seed: int,
-) -> Iterator[Split]:
-    data, cv = loss.prepared(data), check_scheme(cv)
+) -> Iterator[Decomposition]:
+    data, cv = prepared(data, metric), check_scheme(cv)
     repeats = None if repeats is None else knobs.REPEATS.check(repeats)
     if data.problem is None:
         folds = make_folds(data, cv, seed)
@@ -101,28 +101,28 @@ def split_study(
     sweep = plan(model, data, over, values, data.rows if data.problem else folds.fewest_training_rows // 2)
     counts = [repeats or (default_repeats if data.problem else default_halvings)(case.data) for case in sweep.cases]
     _check(sweep, counts)
-    noise = estimate_noise(data, seed) if data.problem is None and loss is Loss.SQUARED else None
+    noise = estimate_noise(data, seed) if data.problem is None and metric is MSE else None
 
-    pace = Pace()
+    throttle = Throttle()
     done: list[_Measured] = []
     for case, count in zip(sweep.cases, counts, strict=True):
-        members = Members(case.models)
+        members = EnsembleVariance(case.models)
         if (problem := case.data.problem) is None:
-            study = split_by_halves(replace(case, models=members.fitted), folds, count, loss, seed)
+            study = decompose_by_halves(replace(case, models=members.fitted), folds, count, metric, seed)
         else:
-            study = simulate(members.fitted, problem, problem.probes(), case.data.rows, count, loss, seed)
+            study = simulate(members.fitted, problem, problem.probes(), case.data.rows, count, metric, seed)
         for parts in study:
             latest = _Measured(case, members, parts)
-            if pace.due(progress := (len(done) + parts.progress) / len(sweep.cases)):
-                yield replace(_assemble(sweep, [*done, latest], noise, loss), progress=progress)
+            if throttle.due(progress := (len(done) + parts.progress) / len(sweep.cases)):
+                yield replace(_assemble(sweep, [*done, latest], noise, metric), progress=progress)
         done.append(latest)
-    result = _assemble(sweep, done, noise, loss)
+    result = _assemble(sweep, done, noise, metric)
     yield result.noting(*data.notes, *_notes(result))
 
 
 def _check(sweep: Sweep, repeats: list[int]) -> None:
     fits = [count * len(case.models) for case, count in zip(sweep.cases, repeats, strict=True)]
-    rows = sum(count * case.share * case.data.rows for case, count in zip(sweep.cases, fits, strict=True))
+    rows = sum(count * case.fraction * case.data.rows for case, count in zip(sweep.cases, fits, strict=True))
     remedy = "Use fewer --repeats or --values."
     limits.require(sum(fits), limits.FITS, "fits (repeats × values)", remedy)
     limits.require(rows, limits.FITTED_ROWS, "fitted rows (repeats × values × rows)", remedy)
@@ -134,19 +134,19 @@ def _check(sweep: Sweep, repeats: list[int]) -> None:
 @dataclass(frozen=True, eq=False)
 class _Measured:
     case: Case
-    members: Members
+    members: EnsembleVariance
     parts: Parts
 
-    def columns(self, loss: Loss) -> dict[str, Floats]:
+    def columns(self, metric: Metric) -> dict[str, Floats]:
         """Each figure for each of the case's own models."""
         count = len(self.case.models)
         names = ("bias", "variance", "unstable", "noise", "rows_per_fit")
         found = {name: np.broadcast_to(getattr(self.parts, name), len(self.members.fitted))[:count] for name in names}
-        return found | (self.members.figures(self.parts.variance) if loss is Loss.SQUARED else {})
+        return found | (self.members.figures(self.parts.variance) if metric is MSE else {})
 
 
-def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, loss: Loss) -> Split:
-    pieces = [item.columns(loss) for item in measured]
+def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, metric: Metric) -> Decomposition:
+    pieces = [item.columns(metric) for item in measured]
     pending = len(sweep.values) - sum(len(piece["bias"]) for piece in pieces)
     found = {name: np.concatenate([*(piece[name] for piece in pieces), [np.nan] * pending]) for name in pieces[0]}
     bias, variance, unstable = found["bias"], found["variance"], found["unstable"] == 1
@@ -172,17 +172,23 @@ def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, loss
     figures |= {name: along(found[name], not by_size) for name in ("rho", "member_variance") if name in found}
     last = measured[-1].parts
     values, pointwise = (sweep.values, None) if sweep.over else (None, last.pointwise)
-    return Split(over=sweep.over, values=values, loss=loss, repeats=last.repeats, pointwise=pointwise, **figures)
+    return Decomposition(
+        over=sweep.over, values=values, metric=metric, repeats=last.repeats, pointwise=pointwise, **figures
+    )
 
 
-def _notes(split: Split) -> Iterator[Note]:
-    if np.any(split.unstable):
+def _notes(decomposition: Decomposition) -> Iterator[Note]:
+    if np.any(decomposition.unstable):
         yield Note("unstable", "A few training sets carry most of the variance, so its size changes from run to run.")
-    if split.loss is Loss.ZERO_ONE:
+    if decomposition.metric is ERROR_RATE:
         meaning = "bias is the majority prediction's, and variance is net, so it can be negative"
         yield Note("zero-one-split", f"The parts are error rates, not squares: {meaning}.")
-    if split.rows_per_fit is not None:
-        size = f"{split.rows_per_fit:,} rows" if np.ndim(split.rows_per_fit) == 0 else "half of each training set"
+    if decomposition.rows_per_fit is not None:
+        size = (
+            f"{decomposition.rows_per_fit:,} rows"
+            if np.ndim(decomposition.rows_per_fit) == 0
+            else "half of each training set"
+        )
         yield Note("half-size", f"The split is for fits to {size}: it compares disjoint halves of the training rows.")
-        if split.noise is None and split.loss is Loss.SQUARED:
+        if decomposition.noise is None and decomposition.metric is MSE:
             yield Note("noise-unknown", "Bias² and noise cannot be told apart without one feature or repeated inputs.")

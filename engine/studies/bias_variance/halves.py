@@ -8,11 +8,11 @@ from numpy.random import Generator
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
-from engine.data.folds import Folds, Trial
+from engine.data.folds import Fold, Folds
 from engine.messages import InputError
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, NEGLIGIBLE_ERROR, Metric
 from engine.studies.bias_variance.simulation import Parts, carried_by_few
-from engine.studies.results import Pace
+from engine.studies.results import Throttle
 from engine.studies.sweeps import Case
 
 JUDGING_ROWS = 20_000
@@ -36,7 +36,7 @@ def halve(data: Data, rows: Ints, rng: Generator) -> tuple[Ints, Ints]:
     return rows[place < count // 2], rows[(place >= count // 2) & (place < count // 2 * 2)]
 
 
-class _Ballot:
+class _Votes:
     """Under 0-1 loss, how the fits of one fold voted on its held-out rows."""
 
     def __init__(self, targets: Floats) -> None:
@@ -51,26 +51,26 @@ class _Ballot:
         return np.asarray(self.pairs * np.abs(majority - self.targets).sum(axis=1))
 
 
-def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: int) -> Iterator[Parts]:
+def decompose_by_halves(case: Case, folds: Folds, repeats: int, metric: Metric, seed: int) -> Iterator[Parts]:
     models, data = case.models, case.data
     halvings = math.ceil(repeats / len(folds)) * len(folds)
-    rng, pace = np.random.default_rng([seed, 8]), Pace()
+    rng, throttle = np.random.default_rng([seed, 8]), Throttle()
     judges = [np.sort(rng.permutation(fold.test)[:JUDGING_ROWS]) for fold in folds]
     trains = [case.thinned(fold.train, seed) for fold in folds]
     shared: list[Floats] = []
     spreads: list[Floats] = []
     judged = fitted = 0
-    ballots = [_Ballot(data.y[rows]) for rows in judges]
+    votes = [_Votes(data.y[rows]) for rows in judges]
 
-    negligible = 1e-20 * max(data.y.var(), 1e-8 * np.square(data.y).mean())
+    negligible = NEGLIGIBLE_ERROR * max(data.y.var(), 1e-8 * np.square(data.y).mean())
 
     def parts() -> Parts:
         with np.errstate(all="ignore"):
             bias, variance = np.sum(shared, axis=0) / judged, np.sum(spreads, axis=0) / judged
         unstable = (carried_by_few(np.array(spreads)) | (bias < -0.01 * variance)) & ~(variance <= negligible)
-        if loss is Loss.ZERO_ONE:
+        if metric is ERROR_RATE:
             # As Domingos does: the majority's error, and what dissent from it adds on balance.
-            majority = np.sum([ballot.errors() for ballot in ballots if ballot.pairs], axis=0) / judged
+            majority = np.sum([vote.errors() for vote in votes if vote.pairs], axis=0) / judged
             bias, variance, unstable = majority, bias + variance - majority, np.zeros_like(unstable)
         return Parts(
             bias=bias,
@@ -85,22 +85,22 @@ def split_by_halves(case: Case, folds: Folds, repeats: int, loss: Loss, seed: in
     at_once = min(HALVINGS_AT_ONCE, 1 + ROWS_AT_ONCE // data.rows)
     for start in range(0, halvings, at_once):
         trials = [
-            Trial(half, judges[turn % len(folds)], 2 * turn + side + 1)
+            Fold(half, judges[turn % len(folds)], 2 * turn + side + 1)
             for turn in range(start, min(start + at_once, halvings))
             for side, half in enumerate(halve(data, trains[turn % len(folds)], rng))
         ]
         for model in models:
             model.check(data, min(len(trial.train) for trial in trials))
-        fits = map(loss.decisions, models[0].predict_sweep(models, data, trials))
+        fits = map(metric.decisions, models[0].predict_sweep(models, data, trials))
         for first, second, a, b in zip(trials[::2], trials[1::2], fits, fits, strict=True):
             target = data.y[first.test]
-            if loss is Loss.ZERO_ONE:
-                ballots[len(spreads) % len(folds)].add(a, b)
+            if metric is ERROR_RATE:
+                votes[len(spreads) % len(folds)].add(a, b)
             with np.errstate(all="ignore"):
                 shared.append(((target - a) * (target - b)).sum(axis=1))
                 spreads.append(((a - b) ** 2).sum(axis=1) / 2)
             judged += len(target)
             fitted += len(first.train) + len(second.train)
-            if pace.due(len(spreads) / halvings):
+            if throttle.due(len(spreads) / halvings):
                 yield parts()
     yield parts()

@@ -8,11 +8,11 @@ import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.data.dataset import Data
-from engine.data.folds import Trial
+from engine.data.folds import Fold
 from engine.data.problems import FEW_CELLS, Problem
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, MSE, NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
-from engine.studies.results import Pace, Result
+from engine.studies.results import Result, Throttle
 
 POOLED_CELLS = 400_000
 KEPT_PREDICTIONS = 400_000
@@ -62,10 +62,10 @@ def carried_by_few(spreads: Floats) -> Bools:
 
 
 def simulate(
-    models: Sequence[Model], problem: Problem, X: Floats, rows: int, repeats: int, loss: Loss, seed: int
+    models: Sequence[Model], problem: Problem, X: Floats, rows: int, repeats: int, metric: Metric, seed: int
 ) -> Iterator[Parts]:
     """Over the inputs X, which are usually the problem's probes."""
-    fits = map(loss.decisions, _fits(models, problem, X, rows, repeats, seed))
+    fits = map(metric.decisions, _fits(models, problem, X, rows, repeats, seed))
     first = list(islice(fits, 3))
     # Sums are taken about a typical fit: that avoids cancellation, and shows which fits are far from the rest.
     typical = np.median(first, axis=0)
@@ -77,7 +77,7 @@ def simulate(
         count, truth = len(spreads), problem.truth(X)
         with np.errstate(all="ignore"):
             mean = typical + gaps / count
-            if loss is Loss.ZERO_ONE:
+            if metric is ERROR_RATE:
                 bias, variance, noise = _domingos(mean, truth)
             else:
                 variance = np.maximum(squares - gaps**2 / count, 0) / (count - 1)
@@ -85,20 +85,20 @@ def simulate(
             mean_bias, mean_variance = np.maximum(bias.mean(axis=1), 0), variance.mean(axis=1)
             shown = np.array(kept)
             targets = problem.targets(np.random.default_rng([seed, 12]), X, len(shown))
-            tested = float(loss.of(shown, targets).mean())
-        wobbles = ~(mean_variance <= 1e-20 * truth.var())
+            tested = float(metric.of(shown, targets).mean())
+        wobbles = ~(mean_variance <= NEGLIGIBLE_ERROR * truth.var())
         return Parts(
             bias=mean_bias,
             variance=mean_variance,
             noise=float(noise.mean()),
-            unstable=carried_by_few(np.array(spreads)) & wobbles & (loss is Loss.SQUARED),
+            unstable=carried_by_few(np.array(spreads)) & wobbles & (metric is MSE),
             repeats=count,
             rows_per_fit=rows,
             pointwise=Pointwise(X, truth, shown, mean[0], np.maximum(bias[0], 0), variance[0], noise, tested),
             progress=count / repeats,
         )
 
-    pace = Pace()
+    throttle = Throttle()
     for fit in chain(first, fits):
         with np.errstate(all="ignore"):
             gap = fit - typical
@@ -108,7 +108,7 @@ def simulate(
             spreads.append(gap.sum(axis=1))
         if len(kept) * len(X) < KEPT_PREDICTIONS:
             kept.append(fit[0].copy())
-        if len(spreads) >= len(first) and pace.due(len(spreads) / repeats):
+        if len(spreads) >= len(first) and throttle.due(len(spreads) / repeats):
             yield parts()
     yield parts()
 
@@ -122,8 +122,8 @@ def _fits(models: Sequence[Model], problem: Problem, X: Floats, rows: int, repea
         pool = sets.changed(X=np.vstack([sets.X, X]), y=np.concatenate([sets.y, problem.truth(X)]))
         probes = np.arange(sets.rows, pool.rows)
         trains = np.arange(sets.rows).reshape(count, rows)
-        trials = [Trial(train, probes, salt) for salt, train in enumerate(trains, start + 1)]
-        yield from models[0].predict_sweep(models, pool, trials)
+        folds = [Fold(train, probes, salt) for salt, train in enumerate(trains, start + 1)]
+        yield from models[0].predict_sweep(models, pool, folds)
 
 
 def _domingos(votes: Floats, chance: Floats) -> tuple[Floats, Floats, Floats]:

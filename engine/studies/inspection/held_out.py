@@ -8,11 +8,11 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Scheme, Trial, make_folds
-from engine.metrics import Loss
+from engine.data.folds import Fold, Scheme, make_folds
+from engine.metrics import Metric
 from engine.models.base import Model
 from engine.studies.inspection.snapshot import small_enough
-from engine.studies.results import Pace, Result
+from engine.studies.results import Result, Throttle
 
 ENOUGH_ROWS = 1_500
 MOST_FITS = 30
@@ -31,40 +31,40 @@ class Importances(Result):
     """How much the held-out error grows when each feature is shuffled."""
 
 
-def _trials(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[Trial]:
+def _trials(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[Fold]:
     """The last few folds: enough of them to hold out that many rows."""
     folds, rng = make_folds(data, cv, seed), np.random.default_rng([seed, 14])
     if len(folds) > MOST_FITS:
         folds = make_folds(data, 10, seed)
     model.check(data, folds.fewest_training_rows)
     needed = int(np.searchsorted(np.cumsum(folds.held_out[::-1]), rows)) + 1
-    return [Trial(fold.train, np.sort(rng.permutation(fold.test)[:rows])) for fold in folds[-needed:]]
+    return [Fold(fold.train, np.sort(rng.permutation(fold.test)[:rows])) for fold in folds[-needed:]]
 
 
 def held_out(model: Model, data: Data, cv: Scheme, seed: int) -> Iterator[HeldOut]:
-    trials, pace = _trials(model, data, cv, seed, ENOUGH_ROWS), Pace()
+    trials, throttle = _trials(model, data, cv, seed, ENOUGH_ROWS), Throttle()
     actual, predicted = np.empty(0), np.empty(0)
     for done, (trial, found) in enumerate(zip(trials, model.predict_sweep([model], data, trials), strict=True), 1):
         actual, predicted = np.append(actual, data.y[trial.test]), np.append(predicted, found)
-        if done == len(trials) or pace.due(done / len(trials)):
+        if done == len(trials) or throttle.due(done / len(trials)):
             yield HeldOut(actual=actual, predicted=predicted, progress=done / len(trials))
 
 
-def permutation_importances(model: Model, data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Importances]:
-    width, rng, pace = len(data.features), np.random.default_rng([seed, 15]), Pace()
+def permutation_importances(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Importances]:
+    width, rng, throttle = len(data.features), np.random.default_rng([seed, 15]), Throttle()
     trials = _trials(model, data, cv, seed, int(np.clip(PERMUTED_CELLS // width, 100, ENOUGH_ROWS)))
     rises, rows = np.zeros(width), 0
     model, notes = small_enough(model, data.rows)
     for done, trial in enumerate(trials, 1):
         predictor, X, y = model.train(data.take(trial.train)), data.X[trial.test], data.y[trial.test]
-        before = loss.of(predictor.evaluate(X), y).sum()
+        before = metric.of(predictor.evaluate(X), y).sum()
         for feature in range(width):
             work.checkpoint()
             # Values come from the whole table, so that a fold of one row is shuffled too.
             shuffled = X.copy()
             shuffled[:, feature] = data.X[rng.integers(data.rows, size=len(X)), feature]
             with np.errstate(invalid="ignore"):
-                rises[feature] += loss.of(predictor.evaluate(shuffled), y).sum() - before
+                rises[feature] += metric.of(predictor.evaluate(shuffled), y).sum() - before
         rows += len(y)
-        if done == len(trials) or pace.due(done / len(trials)):
+        if done == len(trials) or throttle.due(done / len(trials)):
             yield Importances(rises=rises / rows, notes=notes, progress=done / len(trials))

@@ -7,12 +7,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Trial
-from engine.metrics import Loss
+from engine.data.folds import Fold
+from engine.metrics import MSE
 from engine.models.base import Model
 from engine.studies.bias_variance.halves import default_halvings, halve
 from engine.studies.bias_variance.simulation import Pointwise, default_repeats, simulate
-from engine.studies.results import Pace, Result
+from engine.studies.results import Result, Throttle
 
 POINTS = 160
 MAP_SHAPE = (36, 72)
@@ -83,7 +83,7 @@ def many_fits(model: Model, data: Data, feature: int, seed: int) -> Iterator[Man
         yield from _fits_to_halves(model, data, x, X, seed)
         return
     model.check(data, data.rows)
-    for parts in simulate([model], data.problem, X, data.rows, min(default_repeats(data), 500), Loss.SQUARED, seed):
+    for parts in simulate([model], data.problem, X, data.rows, min(default_repeats(data), 500), MSE, seed):
         if seen := parts.pointwise:
             yield ManyFits(
                 x=x, fits=seen.fits, mean=seen.mean, variance=seen.variance, pointwise=seen, progress=parts.progress
@@ -91,16 +91,16 @@ def many_fits(model: Model, data: Data, feature: int, seed: int) -> Iterator[Man
 
 
 def _fits_to_halves(model: Model, data: Data, x: Floats, X: Floats, seed: int) -> Iterator[ManyFits]:
-    rng, pace, pairs = np.random.default_rng([seed, 9]), Pace(), default_halvings(data)
+    rng, throttle, pairs = np.random.default_rng([seed, 9]), Throttle(), default_halvings(data)
     halves = [half for _ in range(pairs) for half in halve(data, np.arange(data.rows), rng)]
     model.check(data, min(map(len, halves)))
     pool = followed_by(data, X)
-    trials = [Trial(half, np.arange(data.rows, pool.rows), salt) for salt, half in enumerate(halves, 1)]
+    folds = [Fold(half, np.arange(data.rows, pool.rows), salt) for salt, half in enumerate(halves, 1)]
     found: list[Floats] = []
-    for fit in model.predict_sweep([model], pool, trials):
+    for fit in model.predict_sweep([model], pool, folds):
         found.append(fit[0])
-        if len(found) == len(trials) or (len(found) % 2 == 0 and pace.due(len(found) / len(trials))):
+        if len(found) == len(folds) or (len(found) % 2 == 0 and throttle.due(len(found) / len(folds))):
             fits = np.array(found)
             with np.errstate(all="ignore"):
                 mean, variance = fits.mean(axis=0), ((fits[::2] - fits[1::2]) ** 2).mean(axis=0) / 2
-            yield ManyFits(x=x, fits=fits, mean=mean, variance=variance, progress=len(found) / len(trials))
+            yield ManyFits(x=x, fits=fits, mean=mean, variance=variance, progress=len(found) / len(folds))

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Trial
+from engine.data.folds import Fold
 from engine.knobs import magnitude
 from engine.messages import Note
 from engine.models.base import Model
@@ -33,13 +33,13 @@ def small_enough(model: Model, rows: int) -> tuple[Model, tuple[Note, ...]]:
     most = max(SHOWN_MEMBERS, KEPT_MEMBER_ROWS // rows)
     if model.size_knob is None or magnitude(model.settings()[model.size_knob]) <= most:
         return model, ()
-    return model.turned(model.size_knob, most), (Note("first-members", f"From the first {most} members."),)
+    return model.with_param(model.size_knob, most), (Note("first-members", f"From the first {most} members."),)
 
 
 def _predictions(model: Model, data: Data, X: Floats) -> Floats:
     """Through a sweep, which keeps running sums rather than members."""
     pool = followed_by(data, X)
-    (found,) = model.predict_sweep([model], pool, [Trial(np.arange(data.rows), np.arange(data.rows, pool.rows))])
+    (found,) = model.predict_sweep([model], pool, [Fold(np.arange(data.rows), np.arange(data.rows, pool.rows))])
     return np.asarray(found[0])
 
 

@@ -11,7 +11,7 @@ from engine import knobs, limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Folds
-from engine.metrics import Loss
+from engine.metrics import NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.models.linear import Linear
 from engine.models.neighbors.model import Neighbors
@@ -86,13 +86,13 @@ def _penalties(score: Score, model: Linear, data: Data, to_beat: float) -> float
     """The lowest error over λ and the penalty."""
     name = f"degree {model.degree}"
 
-    def path(share: float) -> list[Model]:
-        penalised = model.turned(knobs.PENALTY, share)
-        return [penalised.turned(knobs.LAMBDA, lam) for lam in lambda_stops(penalised, data)[:0:-1]]
+    def path(l1_ratio: float) -> list[Model]:
+        penalised = model.with_param(knobs.PENALTY, l1_ratio)
+        return [penalised.with_param(knobs.LAMBDA, lam) for lam in lambda_stops(penalised, data)[:0:-1]]
 
     if (terms := model.term_count(data.features)) <= COSTLY_TERMS:
         shares = (0.0, 0.5, 1.0) if terms <= CHEAP_TERMS else (0.0, 1.0)
-        return score(name, [model, *(each for share in shares for each in path(share))]).error
+        return score(name, [model, *(each for l1_ratio in shares for each in path(l1_ratio))]).error
     lasso = path(1.0)
     strong, weak = lasso[:STRONG_LAMBDAS], lasso[STRONG_LAMBDAS:]
     error, best = score(name, strong)
@@ -150,20 +150,22 @@ class Candidate(Scored):
         return knob_values(self.fitted_as) | flags
 
 
-def search(data: Data, folds: Folds, loss: Loss, seed: int) -> Iterator[tuple[list[Candidate], float]]:
+def search(data: Data, folds: Folds, metric: Metric, seed: int) -> Iterator[tuple[list[Candidate], float]]:
     """The candidates so far, simplest first, with the share of the work that is done."""
     data, best = data.changed(test=None), dict[str, Candidate]()
 
     def score(name: str, models: Sequence[Model]) -> Best:
-        errors = final(validate(Case(tuple(models), data), folds, loss, seed, folds_only=True))
+        errors = final(validate(Case(tuple(models), data), folds, metric, seed, folds_only=True))
         cv = np.where(np.isnan(errors.cv), math.inf, errors.cv)
         at = int(np.flatnonzero(cv / (1 + 1e-9) <= cv.min())[0])
         error, se = float(cv[at]), float(np.nan_to_num(errors.cv_se[at], posinf=0))
         if name not in best or error < best[name].cv_mse:
-            best[name] = Candidate(loss=loss, fitted_as=models[at], cv_mse=error, cv_se=se, parts=errors.parts[:, at])
+            best[name] = Candidate(
+                metric=metric, fitted_as=models[at], cv_mse=error, cv_se=se, parts=errors.parts[:, at]
+            )
         return Best(error, models[at])
 
-    guessing, judged = loss.of_guessing(data.y), int(folds.held_out.sum())
+    guessing, judged = metric.of_guessing(data.y), int(folds.held_out.sum())
     for done in explore(score, data, folds.fewest_training_rows, seed):
         yield _mark_ties(list(best.values()), guessing, judged), done
 
@@ -175,13 +177,13 @@ def simplest_tied(candidates: list[Candidate]) -> Candidate:
 def _mark_ties(candidates: list[Candidate], guessing: float, rows: int) -> list[Candidate]:
     best = min(candidates, key=lambda candidate: candidate.cv_mse)
     # A few folds give only a rough standard error, so some gaps count as ties whatever it says.
-    slight = max(max(TIE_SHARE, TIE_ROWS / rows) * best.cv_mse, 1e-20 * guessing)
+    slight = max(max(TIE_SHARE, TIE_ROWS / rows) * best.cv_mse, NEGLIGIBLE_ERROR * guessing)
 
     def is_tied(candidate: Candidate) -> bool:
         if not math.isfinite(candidate.cv_mse):
             return False
         # One wild fold makes the paired error as large as the gap itself, which must not count as a tie.
-        doubt = min(best.cv_se, standard_error(candidate.parts - best.parts))
-        return candidate.cv_mse - best.cv_mse <= max(TIE_ERRORS * doubt, slight)
+        se = min(best.cv_se, standard_error(candidate.parts - best.parts))
+        return candidate.cv_mse - best.cv_mse <= max(TIE_ERRORS * se, slight)
 
     return [replace(candidate, tied=is_tied(candidate)) for candidate in candidates]

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.data.dataset import Data
-from engine.data.folds import Scheme, Trial, check_scheme, count_units, make_folds
+from engine.data.folds import Fold, Scheme, check_scheme, count_units, make_folds
 from engine.messages import InputError, Note
-from engine.metrics import Loss
+from engine.metrics import Metric, prepared
 from engine.models.linear import Linear
 from engine.studies.drift import check_drift
 from engine.studies.learning_curve import measure_gain
 from engine.studies.results import Scored, error_rate
-from engine.studies.tuning.estimate import Outlook, limit_sentence
+from engine.studies.tuning.estimate import ErrorEstimate, limit_sentence
 from engine.studies.tuning.search import Candidate, affords_neighbors, search, simplest_tied
 
 FEWEST_ROWS = 10
@@ -55,8 +55,8 @@ class Tuning(Scored):
     test_error_rate = error_rate("test_mse")
 
 
-def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning]:
-    whole, cv = loss.prepared(data).some(MOST_ROWS, seed), check_scheme(cv)
+def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Tuning]:
+    whole, cv = prepared(data, metric).some(MOST_ROWS, seed), check_scheme(cv)
     if whole.rows < FEWEST_ROWS:
         raise InputError(f"Tuning needs at least {FEWEST_ROWS} rows, and there are {whole.rows}. Use fit instead.")
     searched, judges = _set_aside(whole, seed)
@@ -64,78 +64,78 @@ def tune_study(data: Data, cv: Scheme, loss: Loss, seed: int) -> Iterator[Tuning
     folds = asked if len(asked) <= MOST_FOLDS else make_folds(searched, FINE_FOLDS, seed)
     rounds = len(judges) + 1.5
 
-    for candidates, done in search(searched, folds, loss, seed):
-        result = Tuning(loss=loss, stage="searching", candidates=candidates, progress=done / rounds)
+    for candidates, done in search(searched, folds, metric, seed):
+        result = Tuning(metric=metric, stage="searching", candidates=candidates, progress=done / rounds)
         yield result
     result = replace(result, choice=simplest_tied(candidates), stage="checking the choice on unseen rows")
     yield result
     holdout = cv if isinstance(cv, float) else None
-    outlook = yield from _judge(result, whole, judges, searched is whole, holdout, seed, rounds)
-    result = _judged(result, outlook)
+    estimate = yield from _judge(result, whole, judges, searched is whole, holdout, seed, rounds)
+    result = _judged(result, estimate)
     choice = simplest_tied(result.candidates)
 
-    model, verdict, share = choice.fitted_as, outlook.disclaimer, None
-    if outlook.has_skill and choice is not result.candidates[0]:
+    model, verdict, share = choice.fitted_as, estimate.disclaimer, None
+    if estimate.has_skill and choice is not result.candidates[0]:
         yield replace(result, stage="reading the learning curve", progress=1 - 0.5 / rounds)
-        gain = measure_gain(model, loss.prepared(data), loss, seed)
+        gain = measure_gain(model, prepared(data, metric), metric, seed)
         yield replace(result, stage="splitting the error", progress=1 - 0.25 / rounds)
-        limit = limit_sentence(model, searched, loss, seed, choice.cv_mse)
-        verdict, share = f"{outlook.promise} {limit} {gain.sentence.capitalize()}", gain.share
-    on_test = None if whole.test is None else model.score_whole([model], whole, loss).test
+        limit = limit_sentence(model, searched, metric, seed, choice.cv_mse)
+        verdict, share = f"{estimate.promise} {limit} {gain.sentence.capitalize()}", gain.fraction
+    on_test = None if whole.test is None else model.score_whole([model], whole, metric).test
     test_mse = None if on_test is None else float(on_test[0])
-    _, drift = check_drift(model, searched, choice.cv_mse, loss, seed)
+    _, drift = check_drift(model, searched, choice.cv_mse, metric, seed)
     result = replace(result, stage="done", progress=1.0, verdict=verdict, doubling_gain=share, test_mse=test_mse)
     yield result.noting(*whole.notes, *_shortcuts(data.rows, searched, folds is not asked), *drift)
 
 
-def _set_aside(data: Data, seed: int) -> tuple[Data, list[Trial]]:
+def _set_aside(data: Data, seed: int) -> tuple[Data, list[Fold]]:
     """The rows to search on, and the trials that will judge the choice."""
     if count_units(data) < 3:
         raise InputError("Tuning needs at least 3 groups or distinct times, to choose on some and check on others.")
     most = int(np.clip(SEARCHED_CELLS // len(data.features), *SEARCHED_ROWS))
     if data.rows > 1.25 * most:
-        (trial,) = make_folds(data, HOLDOUT, seed)
-        return data.take(trial.train).some(most, seed), [trial]
+        (fold,) = make_folds(data, HOLDOUT, seed)
+        return data.take(fold.train).some(most, seed), [fold]
     # On a small table, going without a fifth of the rows would make the choice look much worse than it is.
     is_small = data.rows <= SMALL_TABLE and data.times is None
     folds = make_folds(data, min(FINE_FOLDS, count_units(data)) if is_small else None, seed)
     # Early spans of time train on far fewer rows than the choice will, so only the later ones judge it.
     needed = min(math.ceil(JUDGING_ROWS * len(folds) / data.rows), LATEST_SPANS if folds.forward else len(folds))
-    return data, [trial for trial in folds[-needed:] if count_units(data.take(trial.train)) > 1]
+    return data, [fold for fold in folds[-needed:] if count_units(data.take(fold.train)) > 1]
 
 
 def _judge(
-    result: Tuning, data: Data, judges: list[Trial], saw_them: bool, cv: Scheme, seed: int, rounds: float
-) -> Generator[Tuning, None, Outlook]:
+    result: Tuning, data: Data, judges: list[Fold], saw_them: bool, cv: Scheme, seed: int, rounds: float
+) -> Generator[Tuning, None, ErrorEstimate]:
     """If the search saw a fold's rows, it is run again without them, so that they judge a choice they never swayed."""
-    losses, guesses, loss, candidates = [], [], result.loss, result.candidates
+    losses, guesses, metric, candidates = [], [], result.metric, result.candidates
     extrapolates = isinstance(simplest_tied(candidates).fitted_as, Linear)
-    for turn, trial in enumerate(judges, 1):
+    for turn, fold in enumerate(judges, 1):
         if saw_them:
-            training = data.take(trial.train)
-            for found, done in search(training, make_folds(training, cv, seed), loss, seed):
+            training = data.take(fold.train)
+            for found, done in search(training, make_folds(training, cv, seed), metric, seed):
                 candidates = found
                 yield replace(result, progress=(turn + done) / rounds)
-        model, targets = simplest_tied(candidates).fitted_as, data.y[trial.test]
-        (predictions,) = model.predict_sweep([model], data, [trial])
+        model, targets = simplest_tied(candidates).fitted_as, data.y[fold.test]
+        (predictions,) = model.predict_sweep([model], data, [fold])
         if not extrapolates:
             # This fold's own pick may be a polynomial, whose wild values the real choice could never give.
-            predictions = predictions.clip(data.y[trial.train].min(), data.y[trial.train].max())
-        losses.append(loss.of(predictions[0], targets))
-        guesses.append(loss.of(np.asarray(data.y[trial.train].mean()), targets))
-    groups = None if data.groups is None else np.concatenate([data.groups[trial.test] for trial in judges])
-    return Outlook.of(loss, np.concatenate(losses), np.concatenate(guesses), groups)
+            predictions = predictions.clip(data.y[fold.train].min(), data.y[fold.train].max())
+        losses.append(metric.of(predictions[0], targets))
+        guesses.append(metric.of(np.asarray(data.y[fold.train].mean()), targets))
+    groups = None if data.groups is None else np.concatenate([data.groups[fold.test] for fold in judges])
+    return ErrorEstimate.of(metric, np.concatenate(losses), np.concatenate(guesses), groups)
 
 
-def _judged(result: Tuning, outlook: Outlook) -> Tuning:
+def _judged(result: Tuning, estimate: ErrorEstimate) -> Tuning:
     """The mean is tied after all if the search's lead over it was modest, and vanished on unseen rows."""
     mean, *others = result.candidates
-    if outlook.expected >= outlook.baseline and simplest_tied(result.candidates).cv_mse > mean.cv_mse / 2:
+    if estimate.expected >= estimate.baseline and simplest_tied(result.candidates).cv_mse > mean.cv_mse / 2:
         mean = replace(mean, tied=True)
-    result = replace(result, candidates=[mean, *others], baseline_mse=outlook.baseline)
+    result = replace(result, candidates=[mean, *others], baseline_mse=estimate.baseline)
     if mean.tied:
-        return replace(result, choice=mean, expected_mse=outlook.baseline, expected_se=outlook.baseline_se)
-    return replace(result, expected_mse=outlook.expected, expected_se=outlook.expected_se)
+        return replace(result, choice=mean, expected_mse=estimate.baseline, expected_se=estimate.baseline_se)
+    return replace(result, expected_mse=estimate.expected, expected_se=estimate.expected_se)
 
 
 def _shortcuts(rows: int, searched: Data, has_fewer_folds: bool) -> Iterator[Note]:

@@ -43,8 +43,8 @@ def by_scikit_learn(model, train, X):
     lacking = np.isnan(train.X).sum(axis=0)
     columns += [np.isnan(both[:, place]) for place in numbers if lacking[place] >= 5]
     terms = np.column_stack(columns)
-    if model.share and model.lam:
-        last = ElasticNet(model.lam / train.rows, l1_ratio=model.share, tol=1e-11, max_iter=10**5, precompute=True)
+    if model.l1_ratio and model.lam:
+        last = ElasticNet(model.lam / train.rows, l1_ratio=model.l1_ratio, tol=1e-11, max_iter=10**5, precompute=True)
     else:
         last = Ridge(model.lam, solver="svd")
     fit = make_pipeline(StandardScaler(with_mean=model.intercept), last.set_params(fit_intercept=model.intercept))
@@ -87,6 +87,6 @@ def precisely(model, data, X):
 def optimality_gap(model, data, weights):
     """The worst breach of the lasso's optimality conditions, as a share of λ."""
     Z, _ = standardised(data.X, model.degree)
-    slopes = Z.T @ (data.y - data.y.mean() - Z @ weights) - model.lam * (1 - model.share) * weights
-    l1 = model.lam * model.share
+    slopes = Z.T @ (data.y - data.y.mean() - Z @ weights) - model.lam * (1 - model.l1_ratio) * weights
+    l1 = model.lam * model.l1_ratio
     return float(np.where(weights != 0, np.abs(slopes - l1 * np.sign(weights)), np.abs(slopes) - l1).max() / model.lam)

@@ -54,7 +54,7 @@ def test_column_order_matters_no_more_than_the_seed(family, seed):
 
 def test_a_sweep_equals_its_fits_one_by_one(family):
     (model, over, values), table = FAMILIES[family], Data(*frame_and_targets(0))
-    singles = [model.turned(knobs.named(over), value) for value in values]
+    singles = [model.with_param(knobs.named(over), value) for value in values]
     curve = engine.error_curve(model, table, over, values)
     folds = make_folds(table)
     for single, train, cv in zip(singles, curve.train_mse, curve.cv_mse, strict=True):

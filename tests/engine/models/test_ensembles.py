@@ -12,10 +12,10 @@ from sklearn.preprocessing import StandardScaler
 from engine import knobs, work
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.data.folds import Trial, make_folds
+from engine.data.folds import Fold, make_folds
 from engine.data.problems import problem
 from engine.messages import InputError
-from engine.metrics import Loss
+from engine.metrics import MSE
 from engine.models.ensembles import bagging as bagged
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
@@ -62,14 +62,14 @@ class Recorder:
 @pytest.mark.parametrize("models", [BAGS, AVERAGES])
 def test_a_sweep_equals_the_fits_one_by_one(models, monkeypatch):
     monkeypatch.setattr(bagged, "BLOCK_ROWS", 1)  # So that blocks end in the middle of a trial's members.
-    trials = [Trial(fold.train, fold.test, salt) for salt, fold in enumerate(make_folds(SINE, 4))]
+    trials = [Fold(fold.train, fold.test, salt) for salt, fold in enumerate(make_folds(SINE, 4))]
     for trial, predictions in zip(trials, type(models[0]).predict_sweep(models, SINE, trials), strict=True):
         fits = [model.reseeded(trial.salt).train(SINE.take(trial.train)) for model in models]
         np.testing.assert_allclose(predictions, [fit.evaluate(SINE.X[trial.test]) for fit in fits], atol=1e-9)
 
 
 def test_whole_scores_equal_those_of_single_fits():
-    scores = Bagged.score_whole(BAGS, SINE, Loss.SQUARED)
+    scores = Bagged.score_whole(BAGS, SINE, MSE)
     for place, model in enumerate(BAGS):
         fit = model.fit(SINE)
         assert scores.train[place] == pytest.approx(np.mean((fit.predict(SINE.X) - SINE.y) ** 2))
@@ -102,7 +102,7 @@ def test_adding_members_keeps_the_earlier_ones(independent):
 
 def test_independent_members_divide_the_variance_by_their_number():
     data = SINE.problem.draw(10 * 300, 0)
-    trials = [Trial(rows, np.array([0])) for rows in np.arange(data.rows).reshape(300, 10)]
+    trials = [Fold(rows, np.array([0])) for rows in np.arange(data.rows).reshape(300, 10)]
     models = [Bagged(Linear(degree=0), bag, independent=True) for bag in (1, 5)]
     variances = np.var(list(Bagged.predict_sweep(models, data, trials)), axis=0).ravel()
     np.testing.assert_allclose(variances, (0.5 + 0.3**2) / 10 / np.array([1, 5]), rtol=0.25)
@@ -118,13 +118,13 @@ def test_a_table_has_no_independent_sets():
 
 def test_knobs_and_checks_pass_through():
     assert Bagged(Neighbors(3), 4).settings() == {knobs.NEIGHBORS: 3, knobs.BAG: 4}
-    assert Bagged(Tree()).turned(knobs.DEPTH, 2).turned(knobs.BAG, 3) == Bagged(Tree(2), 3)
+    assert Bagged(Tree()).with_param(knobs.DEPTH, 2).with_param(knobs.BAG, 3) == Bagged(Tree(2), 3)
     average = Average(Tree(1), Neighbors(20), Forest(depth=5))
     assert average.settings()[knobs.DEPTH] == 1
-    assert average.turned(knobs.DEPTH, 2) == Average([Tree(2), Neighbors(20), Forest(depth=2)])
+    assert average.with_param(knobs.DEPTH, 2) == Average([Tree(2), Neighbors(20), Forest(depth=2)])
     for model in (average, Bagged(Neighbors(20))):
         with pytest.raises(InputError, match="degree does not apply"):
-            model.turned(knobs.DEGREE, 2)
+            model.with_param(knobs.DEGREE, 2)
         with pytest.raises(InputError, match="Use 10 or fewer"):
             model.check(SINE, 10)
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from engine.data.folds import Trial, no_folds
+from engine.data.folds import Fold, no_folds
 from engine.messages import InputError
-from engine.metrics import Loss
+from engine.metrics import MSE
 from engine.models.linear import Linear, descend
 from tests.engine.models.linear_oracles import standardised, wave
 
@@ -59,7 +59,7 @@ def test_divergence_is_recorded_refused_or_blank(lam, share):
     stable = replace(model, rate=float(re.findall(r"\d+\.\d+", str(refusal.value))[-1]))
     assert 0.999 * record.limit < stable.rate <= record.limit
 
-    ((wild, tame),) = Linear.predict_sweep([model, stable], DATA, [Trial(np.arange(30), np.arange(30))])
+    ((wild, tame),) = Linear.predict_sweep([model, stable], DATA, [Fold(np.arange(30), np.arange(30))])
     assert np.isnan(wild).all()
-    assert np.isnan(next(Linear.score_sweep([model], DATA, no_folds(DATA), Loss.SQUARED)).train)
+    assert np.isnan(next(Linear.score_sweep([model], DATA, no_folds(DATA), MSE)).train)
     assert_allclose(tame, stable.fit(DATA).predict(DATA.X))

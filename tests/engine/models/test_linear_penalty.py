@@ -8,7 +8,7 @@ from sklearn.linear_model import lars_path
 
 from engine import knobs, work
 from engine.data.dataset import Data
-from engine.models.linear import Linear, bowl, entry_order, lambda_range, lasso, weight_path
+from engine.models.linear import Linear, entry_order, lambda_range, lasso, normal_equations, weight_path
 from tests.engine.models.linear_oracles import optimality_gap, standardised, untidy, wave
 
 CUBE = np.array(list(product([-1.0, 1.0], repeat=3)))
@@ -79,13 +79,13 @@ def test_degrees_of_freedom_are_the_trace_over_the_terms_in_use(penalty):
     Z = standardised(data.X, 2)[0].astype(float)[:, fit.weights != 0]
     trace = np.trace(Z @ np.linalg.solve(Z.T @ Z + 2 * (1 - penalty) * np.eye(Z.shape[1]), Z.T))
     assert fit.degrees_of_freedom == pytest.approx(trace)
-    assert fit.model.turned(knobs.LAMBDA, 0).fit(data).degrees_of_freedom == pytest.approx(9)
+    assert fit.model.with_param(knobs.LAMBDA, 0).fit(data).degrees_of_freedom == pytest.approx(9)
 
 
 @pytest.mark.parametrize("model", [Linear(2, 1), Linear(2, 1, textbook=True), Linear(2, 1, "l1", intercept=False)])
 def test_the_bowl_gives_the_squared_error(model):
     data = untidy(40).take(np.arange(1, 40))
-    shape, fit = bowl(model, data), model.fit(data)
+    shape, fit = normal_equations(model, data), model.fit(data)
     height = fit.weights @ shape.gram @ fit.weights - 2 * shape.cross @ fit.weights + shape.total
     assert height == pytest.approx(np.sum((fit.evaluate(data.X) - data.y) ** 2))
     assert shape.terms == fit.terms

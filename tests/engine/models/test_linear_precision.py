@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
-from engine.metrics import Loss
+from engine.metrics import MSE
 from engine.models.linear import Linear, entry_order
 from tests.engine.models.linear_oracles import precisely, wave
 
@@ -89,7 +89,7 @@ def test_bishops_weights(shared, published):
 def test_autos_leave_one_out_errors(shared, published):
     table = pd.read_csv(shared / "reference/tables/Auto.csv")
     data = Data(table["horsepower"].to_numpy(), table["mpg"])
-    pieces = Linear.score_sweep([Linear(d) for d in range(1, 11)], data, make_folds(data, "loo"), Loss.SQUARED)
+    pieces = Linear.score_sweep([Linear(d) for d in range(1, 11)], data, make_folds(data, "loo"), MSE)
     errors = np.vstack([piece.folds for piece in pieces]).mean(axis=0)
     assert_allclose(errors, published["auto_leave_one_out"]["cv_mse"], atol=5e-6)
 

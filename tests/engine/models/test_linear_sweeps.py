@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from engine import work
 from engine.data.dataset import Data
-from engine.data.folds import Trial, make_folds, no_folds
-from engine.metrics import Loss
+from engine.data.folds import Fold, make_folds, no_folds
+from engine.metrics import ERROR_RATE, MSE
 from engine.models.linear import Linear
 from tests.engine.models.linear_oracles import by_scikit_learn, standardised, untidy, wave
 
@@ -26,17 +26,17 @@ ODD = [
 ]
 
 
-def scored(models, data, folds, loss=Loss.SQUARED):
-    pieces = list(Linear.score_sweep(models, data, folds, loss))
+def scored(models, data, folds, metric=MSE):
+    pieces = list(Linear.score_sweep(models, data, folds, metric))
     (whole,) = (piece for piece in pieces if piece.train is not None)
     rows = [whole.train] if data.test is None else [whole.train, whole.test]
     return np.vstack([*rows, *(piece.folds for piece in pieces if piece.folds is not None)])
 
 
-def one_by_one(models, data, folds, loss=Loss.SQUARED, predict=lambda model, train, X: model.fit(train).evaluate(X)):
+def one_by_one(models, data, folds, metric=MSE, predict=lambda model, train, X: model.fit(train).evaluate(X)):
     pairs = [(data, data)] if data.test is None else [(data, data), (data, data.test)]
     pairs += [(data.take(fold.train), data.take(fold.test)) for fold in folds]
-    return np.array([[loss.mean(predict(model, train, test.X), test.y) for model in models] for train, test in pairs])
+    return np.array([[metric.mean(predict(model, train, test.X), test.y) for model in models] for train, test in pairs])
 
 
 @pytest.mark.parametrize("rows", [40, 6000])
@@ -50,14 +50,14 @@ def test_errors_equal_refitting_a_pipeline_on_each_fold(rows, missing):
 @pytest.mark.parametrize("rows", [45, 6000])
 @pytest.mark.parametrize("scheme", ["folds", "forward", "holdout", "none", "0-1"])
 def test_scores_equal_the_fits_one_by_one(rows, scheme):
-    data, loss = untidy(rows).changed(test=untidy(30, 1)), Loss.SQUARED
+    data, metric = untidy(rows).changed(test=untidy(30, 1)), MSE
     if scheme == "forward":
         data = data.changed(times=np.arange(rows, dtype=float))
     if scheme == "0-1":
-        data, loss = data.changed(y=1.0 * (data.y > 14), test=None), Loss.ZERO_ONE
+        data, metric = data.changed(y=1.0 * (data.y > 14), test=None), ERROR_RATE
     folds = no_folds(data) if scheme == "none" else make_folds(data, 0.3 if scheme == "holdout" else 3)
     models = GRID[::4] + ODD
-    assert_allclose(scored(models, data, folds, loss), one_by_one(models, data, folds, loss), rtol=1e-8)
+    assert_allclose(scored(models, data, folds, metric), one_by_one(models, data, folds, metric), rtol=1e-8)
 
 
 @pytest.mark.parametrize("trouble", ["outlier", "drift", "rare value", "copy"])
@@ -84,7 +84,7 @@ def test_a_design_too_wild_to_resolve_still_beats_a_line():
 def test_trials_of_any_size_equal_the_fits_one_by_one():
     data, random = untidy(6000), np.random.default_rng(0)
     shapes = [(1, 5), (2, 0), (7, 9), (40, 3), (5000, 20), (25, 1)]
-    trials = [Trial(random.integers(rows * 2, size=rows) % 6000, np.arange(test)) for rows, test in shapes]
+    trials = [Fold(random.integers(rows * 2, size=rows) % 6000, np.arange(test)) for rows, test in shapes]
     for trial, found in zip(trials, Linear.predict_sweep(GRID + ODD, data, trials), strict=True):
         expected = [model.fit(data.take(trial.train)).evaluate(data.X[trial.test]) for model in GRID + ODD]
         assert_allclose(found, expected, rtol=1e-7, atol=1e-7)

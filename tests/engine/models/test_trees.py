@@ -10,7 +10,7 @@ from engine.data.feature import Feature
 from engine.data.problems import problem
 from engine.messages import InputError
 from engine.models.trees import Forest, Tree
-from engine.models.trees.builder import Nursery
+from engine.models.trees.builder import TreeBuilder
 
 
 def smooth(rows, width, seed=0):
@@ -58,14 +58,14 @@ def test_a_tree_of_one_feature_is_scikit_learns(depth):
 def test_every_split_of_a_resampled_tree_is_the_best_there_is(min_leaf):
     X, y = tied(400, seed=min_leaf)
     data = Data(X, y)
-    recipe = Forest(1, min_leaf=min_leaf, max_features="all")._recipe(data)
-    (batch,) = Nursery(X, y, data.features).grow(recipe)
+    params = Forest(1, min_leaf=min_leaf, max_features="all")._tree_params(data)
+    (batch,) = TreeBuilder(X, y, data.features).grow(params)
     weights = batch.counts[0].astype(float)
     assert weights.sum() == len(y)
     waiting = [(0, np.flatnonzero(weights))]
     while waiting:
         index, rows = waiting.pop()
-        node, best = batch.grove.nodes[index], least_error(X[rows], y[rows], weights[rows], min_leaf)
+        node, best = batch.arrays.nodes[index], least_error(X[rows], y[rows], weights[rows], min_leaf)
         assert node["value"] == pytest.approx(np.average(y[rows], weights=weights[rows]))
         assert (node["left"] == index) == (best is None)
         if best is not None:
@@ -92,7 +92,7 @@ def test_a_forests_error_is_level_with_scikit_learns():
 def test_close_values_need_one_split(x):
     y = (np.arange(60) >= 30).astype(float)
     fit = Tree().fit(x, y)
-    assert len(fit.groves[0].nodes) == 3
+    assert len(fit.batches[0].nodes) == 3
     np.testing.assert_array_equal(fit.predict(x), y)
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from engine import work
 from engine.data.dataset import Data
-from engine.data.folds import Trial, make_folds
+from engine.data.folds import Fold, make_folds
 from engine.data.problems import problem
-from engine.metrics import Loss
+from engine.metrics import MSE
 from engine.models.trees import Forest, Tree
 
 FORESTS = [
@@ -27,7 +27,7 @@ DATA = [problem("sine"), problem("friedman", rows=300)]
 @pytest.mark.parametrize("data", DATA)
 @pytest.mark.parametrize("models", [FORESTS, TREES])
 def test_a_sweep_equals_the_fits_one_by_one(models, data):
-    trials = [Trial(fold.train, fold.test, salt) for salt, fold in enumerate(make_folds(data, 3))]
+    trials = [Fold(fold.train, fold.test, salt) for salt, fold in enumerate(make_folds(data, 3))]
     for trial, predictions in zip(trials, type(models[0]).predict_sweep(models, data, trials), strict=True):
         fits = [model.reseeded(trial.salt).train(data.take(trial.train)) for model in models]
         np.testing.assert_array_equal(predictions, [fit.evaluate(data.X[trial.test]) for fit in fits])
@@ -35,12 +35,12 @@ def test_a_sweep_equals_the_fits_one_by_one(models, data):
 
 @pytest.mark.parametrize("data", DATA)
 def test_whole_scores_equal_those_of_single_fits(data):
-    scores = Forest.score_whole(FORESTS, data, Loss.SQUARED)
+    scores = Forest.score_whole(FORESTS, data, MSE)
     for place, fit in enumerate(model.fit(data) for model in FORESTS):
         assert scores.train[place] == pytest.approx(np.mean((fit.predict(data.X) - data.y) ** 2))
         assert scores.test[place] == pytest.approx(np.mean((fit.predict(data.test.X) - data.test.y) ** 2))
         assert scores.oob[place] == pytest.approx(np.nanmean((fit.out_of_bag() - data.y) ** 2))
-    assert Tree.score_whole(TREES, data, Loss.SQUARED).oob is None
+    assert Tree.score_whole(TREES, data, MSE).oob is None
 
 
 def test_adding_trees_keeps_the_earlier_ones():
@@ -60,7 +60,7 @@ def test_out_of_bag_uses_only_trees_that_never_saw_the_row():
     covered = unseen.any(axis=0)
     np.testing.assert_array_equal(~np.isnan(fit.out_of_bag()), covered)
     np.testing.assert_allclose(fit.out_of_bag()[covered], members[:, covered].mean(axis=0, where=unseen[:, covered]))
-    assert Forest.score_whole([Forest(3)], Data(x, y), Loss.SQUARED).oob < 5
+    assert Forest.score_whole([Forest(3)], Data(x, y), MSE).oob < 5
     messages = " ".join(note.message for note in fit.notes)
     assert f"only {covered.sum()} of 30 rows" in messages
     assert "plain bagging" in messages
@@ -69,7 +69,7 @@ def test_out_of_bag_uses_only_trees_that_never_saw_the_row():
 
 def test_sorted_rows_validate_well():
     data = Data(np.arange(50), np.arange(50))
-    pieces = Forest.score_sweep([Forest()], data, make_folds(data), Loss.SQUARED)
+    pieces = Forest.score_sweep([Forest()], data, make_folds(data), MSE)
     assert 1 - np.mean([piece.folds for piece in pieces if piece.folds is not None]) / data.y.var() > 0.98
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import engine
-from engine.metrics import Loss
-from engine.models.linear import bowl
-from engine.models.linear.regularization_path import plane
-from engine.studies import snapshot as snapshots
+from engine.metrics import MSE
+from engine.models.linear import normal_equations
+from engine.models.linear.regularization_path import two_term_problem
+from engine.studies.inspection import snapshot as snapshots
 from engine.studies.inspection.held_out import held_out, permutation_importances
 from engine.studies.inspection.residuals import residuals
 from engine.studies.results import final
@@ -37,11 +37,11 @@ def test_residuals_are_of_training_rows_only_for_a_linear_model():
 
 def test_shuffling_a_feature_of_a_line_adds_twice_its_variance():
     X = np.random.default_rng(0).standard_normal((3000, 3))
-    found = final(permutation_importances(engine.Linear(), engine.Data(X, X @ [2, 1, 0]), None, Loss.SQUARED, 0))
+    found = final(permutation_importances(engine.Linear(), engine.Data(X, X @ [2, 1, 0]), None, MSE, 0))
     assert found.rises == pytest.approx([8, 2, 0], rel=0.15, abs=1e-9)
 
 
 @pytest.mark.parametrize("penalty", ["l2", "l1", 0.5])
 def test_the_plane_of_a_model_with_two_terms_is_that_model(penalty):
     model, data = engine.Linear(2, 3.0, penalty), engine.problem("sine")
-    assert plane(model, bowl(model, data), 0).weights == pytest.approx(model.fit(data).weights)
+    assert two_term_problem(model, normal_equations(model, data), 0).weights == pytest.approx(model.fit(data).weights)

@@ -8,7 +8,7 @@ import pytest
 
 import engine
 from engine import Data, Forest, InputError, Linear, work
-from engine.metrics import Loss
+from engine.metrics import MSE
 from engine.studies.learning_curve import measure_gain
 from engine.studies.tuning import tune as tuning
 from engine.studies.tuning.tune import tune_study
@@ -54,7 +54,7 @@ def test_it_picks_the_right_family_and_expects_the_right_error():
 def test_progress_rises_while_candidates_fill_in_with_their_own_scores():
     data = engine.sample("penguins").some(120)
     with work.session():
-        results = list(tune_study(data, 3, Loss.SQUARED, 0))
+        results = list(tune_study(data, 3, MSE, 0))
     progress, sizes = [each.progress for each in results], [len(each.candidates) for each in results]
     assert (progress, sizes) == (sorted(progress), sorted(sizes))
     assert [each.verdict is None for each in results] == [share < 1 for share in progress]
@@ -118,8 +118,8 @@ def test_the_gain_from_twice_the_rows_is_near_the_truth(model, rows):
         np.mean([error_on(fresh, model, engine.problem("friedman", size, seed=seed)) for seed in range(10)])
         for size in (rows, 2 * rows)
     )
-    gain = measure_gain(model, engine.problem("friedman", rows, seed=99), Loss.SQUARED, 0)
-    assert gain.share == pytest.approx(1 - then / now, rel=0.5, abs=0.01)
+    gain = measure_gain(model, engine.problem("friedman", rows, seed=99), MSE, 0)
+    assert gain.fraction == pytest.approx(1 - then / now, rel=0.5, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pytest
 
 from engine import knobs
 from engine.data.problems import PROBLEMS
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE, MSE
 from tui.cli.group import SCREEN
 from tui.controls.panel import groups
 from tui.flags.opening import opening_settings
@@ -36,7 +36,7 @@ CHOICES = {
     "solver": ("direct", "descent"),
     "seed": (0, 1, 2**53 - 1),
     "cv": (None, 3, 5, 0.25, "loo"),
-    "loss": tuple(Loss),
+    "metric": (MSE, ERROR_RATE),
     "repeats": (None, 7),
     "rows": (None, 3, 20, 30),
     "view": tuple(TITLES),

@@ -9,7 +9,7 @@ from tui.compute.runner import Runner
 from tui.dashboard.app import Regtui
 from tui.dashboard.drawing.picture import draw_frame, panes_on_show
 from tui.dashboard.frame import Presenter
-from tui.render.cells.grid import Look
+from tui.render.cells.grid import TerminalCaps
 from tui.state.settings import Settings, opening_values
 from tui.state.source import Source, draw_rows
 
@@ -33,8 +33,8 @@ class Stage:
                 return frame
             assert self.news.wait(PATIENCE) or self.runner.is_idle
 
-    def text(self, settings, size=(120, 40), **look):
-        return str(draw_frame(self.frame(settings, size), *size, Look(**look), []).grid)
+    def text(self, settings, size=(120, 40), **caps):
+        return str(draw_frame(self.frame(settings, size), *size, TerminalCaps(**caps), []).grid)
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ class User:
 def use():
     def run(settings, story, size=(120, 40)):
         async def main():
-            async with Regtui(settings, Look()).run_test(size=size) as pilot:
+            async with Regtui(settings, TerminalCaps()).run_test(size=size) as pilot:
                 user = User(pilot)
                 await user.settle()
                 await story(user)

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from tui.figures.axes import Axis
-from tui.figures.charts import Band, Bars, Chart, Cursor, Heat, Key, Line, Points, Sheet
+from tui.figures.charts import Band, Bars, Chart, Cursor, Heat, LegendEntry, Line, Points, Sheet
 from tui.render.cells import palette as inks
-from tui.render.cells.grid import Grid, Look
+from tui.render.cells.grid import Grid, TerminalCaps
 from tui.render.cells.pane import draw_pane
 from tui.render.cells.raster import clipped, line_dots
 from tui.render.svg import svg_of
@@ -17,7 +17,7 @@ from tui.render.svg import svg_of
 numbers = st.floats() | st.floats(-2, 2) | st.sampled_from([0.0, 1.0, 1e5, -1e300])
 names = st.text(max_size=12) | st.sampled_from(["[bold]x", "\x1b[31mred", "ŷ̂", "価格価格価格", "=1+1", "<a>&"])
 axes = st.builds(Axis, names, numbers, numbers, st.sampled_from(["linear", "whole", "log", "date"]))
-looks = st.builds(Look, st.booleans(), st.sampled_from([0, 16, 256]))
+looks = st.builds(TerminalCaps, st.booleans(), st.sampled_from([0, 16, 256]))
 
 
 @st.composite
@@ -26,7 +26,7 @@ def figures(draw):
     x, y, z = (np.array(draw(st.lists(numbers, min_size=count, max_size=count))) for _ in range(3))
     labels = draw(st.lists(names, min_size=count, max_size=count))
     shared = {"title": labels[0], "subtitle": labels[-1], "caption": labels[0] * 9}
-    shared["legend"] = [Key(inks.CV, label, label) for label in labels]
+    shared["legend"] = [LegendEntry(inks.CV, label, label) for label in labels]
     marks = [
         Band(x, y, z, inks.BAND),
         Line(x, np.array([y, z]), inks.CV),
@@ -47,12 +47,12 @@ def figures(draw):
 
 @settings(max_examples=400)
 @given(figures(), st.integers(1, 70), st.integers(1, 20), looks)
-def test_any_figure_fills_its_cells_exactly_with_harmless_text(figure, width, height, look):
-    grid = Grid.blank(width, height, look)
+def test_any_figure_fills_its_cells_exactly_with_harmless_text(figure, width, height, caps):
+    grid = Grid.blank(width, height, caps)
     draw_pane(grid, figure, "updating")
     for y in range(height):
         assert grid.text(y).isprintable() and cell_len(grid.text(y)) == width
-        assert grid.text(y).isascii() or not look.ascii
+        assert grid.text(y).isascii() or not caps.ascii
     assert ElementTree.fromstring(svg_of(grid)).tag.endswith("svg")
 
 
@@ -98,7 +98,7 @@ def test_ticks_are_round(axis, labels):
 
 
 def test_without_colour_series_differ_by_their_markers():
-    x, grid = np.linspace(0, 1, 9), Grid.blank(50, 12, Look(colours=0))
+    x, grid = np.linspace(0, 1, 9), Grid.blank(50, 12, TerminalCaps(colours=0))
     lines = [Line(x, x * 0 + level, ink) for level, ink in ((0.2, inks.TRAIN), (0.5, inks.CV), (0.8, inks.TEST))]
     draw_pane(grid, Chart(title="", x=Axis("", 0, 1), y=Axis("", 0, 1), marks=lines))
     assert all(str(grid).count(line.ink.marker) > 3 for line in lines)

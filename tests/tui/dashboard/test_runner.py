@@ -5,8 +5,8 @@ import pytest
 
 from engine import work
 from tui.compute import cache as answers
-from tui.compute.cache import Answer, Question, Store
-from tui.compute.runner import Runner, Urgency
+from tui.compute.cache import Answer, Cache, Query
+from tui.compute.runner import Priority, Runner
 from tui.dashboard.terminal import pacing
 
 
@@ -15,8 +15,8 @@ def runner():
     news = threading.Semaphore(0)
     made = Runner(news.release)
 
-    def finished(question):
-        while not ((answer := made.answer(question)) and answer.done):
+    def finished(query):
+        while not ((answer := made.answer(query)) and answer.done):
             assert news.acquire(timeout=60)
         return answer
 
@@ -36,29 +36,29 @@ def endless(started, stopped):
 
 def test_work_that_is_no_longer_wanted_stops_and_leaves_nothing(runner):
     started, stopped = threading.Event(), threading.Event()
-    old, new = Question(endless, (started, stopped)), Question(abs, (-2,))
-    runner.request({old: Urgency.STUDY})
+    old, new = Query(endless, (started, stopped)), Query(abs, (-2,))
+    runner.request({old: Priority.STUDY})
     assert started.wait(60)
-    runner.request({new: Urgency.STUDY})
+    runner.request({new: Priority.STUDY})
     assert stopped.wait(60) and runner.finished(new).value == 2 and runner.answer(old) is None
 
 
 def test_dropped_work_that_cannot_stop_holds_nothing_up(runner):
     started, release = threading.Event(), threading.Event()
-    stuck, fit = Question(lambda: (started.set(), release.wait()), ()), Question(abs, (-4,))
-    runner.request({stuck: Urgency.FIT})
+    stuck, fit = Query(lambda: (started.set(), release.wait()), ()), Query(abs, (-4,))
+    runner.request({stuck: Priority.FIT})
     assert started.wait(60)
-    runner.request({fit: Urgency.FIT})
+    runner.request({fit: Priority.FIT})
     assert runner.finished(fit).value == 4
     release.set()
 
 
 def test_a_fit_does_not_queue_behind_a_long_study_or_restart_it(runner):
     started, stopped = threading.Event(), threading.Event()
-    study, fit = Question(endless, (started, stopped)), Question(abs, (-3,))
-    runner.request({study: Urgency.LARGE})
+    study, fit = Query(endless, (started, stopped)), Query(abs, (-3,))
+    runner.request({study: Priority.LARGE})
     assert started.wait(60)
-    runner.request({study: Urgency.LARGE, fit: Urgency.FIT})
+    runner.request({study: Priority.LARGE, fit: Priority.FIT})
     assert runner.finished(fit).value == 3 and not stopped.is_set()
 
 
@@ -69,25 +69,25 @@ def test_stepping_along_a_drawn_curve_asks_for_no_new_study(stage, opening, monk
         stage.runner, "request", lambda wanted, used: (asked.extend(wanted.values()), request(wanted, used))
     )
     stage.frame(opening(degree=4))
-    assert set(asked) == {Urgency.FIT}
+    assert set(asked) == {Priority.FIT}
 
 
 def test_the_store_stays_within_its_bounds_and_keeps_what_is_in_use(monkeypatch):
     monkeypatch.setattr(answers, "MOST_BYTES", 50_000)
-    store, shared, first = Store(), np.zeros(1000), Question(abs, (0,))
+    store, shared, first = Cache(), np.zeros(1000), Query(abs, (0,))
     for number in range(2000):
-        store.put(Question(abs, (number,)), Answer((shared, np.zeros(1000 if number < 1000 else 0)[:5])), {first})
+        store.put(Query(abs, (number,)), Answer((shared, np.zeros(1000 if number < 1000 else 0)[:5])), {first})
         assert store.bytes <= 50_000 + 3 * shared.nbytes and len(store) <= answers.MOST_ANSWERS
-    assert store.get(first) and store.get(Question(abs, (1999,))) and not store.get(Question(abs, (1000,)))
+    assert store.get(first) and store.get(Query(abs, (1999,))) and not store.get(Query(abs, (1000,)))
     assert store.bytes == 2 * shared.nbytes
 
 
 def test_a_table_larger_than_the_bound_does_not_empty_the_store(monkeypatch):
     monkeypatch.setattr(answers, "MOST_BYTES", 50_000)
-    store, table = Store(), Question(np.zeros, (100_000,))
+    store, table = Cache(), Query(np.zeros, (100_000,))
     store.put(table, Answer(np.zeros(100_000)), ())
     for number in range(10):
-        store.put(Question(abs, (number,)), Answer(np.zeros(10)), {table})
+        store.put(Query(abs, (number,)), Answer(np.zeros(10)), {table})
     assert len(store) == 11
 
 

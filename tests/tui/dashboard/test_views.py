@@ -5,7 +5,7 @@ import pytest
 
 import engine
 from engine.data.problems import PROBLEMS
-from engine.messages import figure
+from engine.messages import format_number
 from tui.figures.charts import Sheet
 from tui.state.source import Source
 from tui.views import TITLES, view_named
@@ -59,8 +59,8 @@ def test_a_small_screen_has_the_main_knobs_and_three_plots(stage, opening):
 def test_the_screen_shows_the_numbers_of_the_python_api(stage, opening, flats):
     text, data = stage.text(opening(flats, degree=1, lam=3.0)), engine.load(flats.path)
     report, split = engine.evaluate(engine.Linear(1, 3.0), data), engine.bias_variance(engine.Linear(1, 3.0), data)
-    assert text.count(f"CV {figure(report.cv_mse)}") == 2
-    assert f"train {figure(report.train_mse)}" in text and f"variance {figure(split.variance)}" in text
+    assert text.count(f"CV {format_number(report.cv_mse)}") == 2
+    assert f"train {format_number(report.train_mse)}" in text and f"variance {format_number(split.variance)}" in text
     assert data.notes[0].message in text
 
 
@@ -117,7 +117,7 @@ def test_the_verdict_says_what_is_wrong_and_which_way_to_turn(stage, opening, ch
 
 
 def test_a_failure_stays_in_its_own_pane(stage, opening, monkeypatch):
-    monkeypatch.setattr("tui.compute.sweeps.split_study", lambda *_: 1 / 0)
+    monkeypatch.setattr("tui.compute.sweeps.decomposition_study", lambda *_: 1 / 0)
     text = stage.text(opening())
     assert text.count("ZeroDivisionError") == 1 and "train 0." in text and "truth" in text
 
@@ -139,4 +139,4 @@ def test_many_rows_get_a_provisional_plot_and_then_the_exact_one(stage, opening)
         stage.news.clear()
     exact = engine.evaluate(settings.model, engine.problem("sine", rows=3000))
     assert "provisional" in seen and not frame.panes[1].status
-    assert frame.panes[1].figure.legend[0].value == figure(exact.cv_mse)
+    assert frame.panes[1].figure.legend[0].value == format_number(exact.cv_mse)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.tui.terminal.watching import needs_proc
 from tui.dashboard.terminal.board import changes
 from tui.render.cells import palette as inks
-from tui.render.cells.grid import BLANK, Grid, Look
+from tui.render.cells.grid import BLANK, Grid, TerminalCaps
 
 WIDTH, HEIGHT = 14, 2
 STYLES = [inks.PLAIN, inks.BOLD, inks.ACCENT, inks.POOR | inks.BOLD, inks.REVERSE, inks.ACCENT | inks.REVERSE]
@@ -24,9 +24,9 @@ LINEAR_KEYS = ["d right", "d left", "r right", "r left", "n", "u", "x", "z", "sp
 
 @given(st.lists(WRITINGS, min_size=2, max_size=8))
 def test_changes_turn_any_grid_into_any_other(frames):
-    terminal, old = pyte.Screen(WIDTH, HEIGHT), Grid.blank(WIDTH, HEIGHT, Look())
+    terminal, old = pyte.Screen(WIDTH, HEIGHT), Grid.blank(WIDTH, HEIGHT, TerminalCaps())
     for writings in frames:
-        new = Grid.blank(WIDTH, HEIGHT, Look())
+        new = Grid.blank(WIDTH, HEIGHT, TerminalCaps())
         for writing in writings:
             new.write(*writing)
         pyte.Stream(terminal).feed(changes(old, new))

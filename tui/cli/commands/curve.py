@@ -4,7 +4,7 @@ import numpy as np
 
 from engine import knobs
 from engine.knobs import Knob
-from engine.messages import InputError, figure
+from engine.messages import InputError, format_number
 from engine.studies.curves import ErrorCurve, curve_study
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import idle_flag_notes, prepare, wait_for
@@ -18,7 +18,7 @@ def run(given: Given) -> None:
         raise InputError(f"Say which knob to sweep, as in --over degree. The knobs are: {', '.join(knobs.KNOBS)}.")
     knob, values = knobs.KNOBS[given["over"]], values_from(given)
     settings, data = prepare(given)
-    study = curve_study(settings.model, data, knob.name, values, settings.cv, settings.loss, settings.seed)
+    study = curve_study(settings.model, data, knob.name, values, settings.cv, settings.metric, settings.seed)
     curve = wait_for(study, "Validating", given)
     curve = curve.noting(*idle_flag_notes(given, curve.values))
     if given.get("json"):
@@ -28,7 +28,7 @@ def run(given: Given) -> None:
     from tui.views.plots.curves import error_chart
 
     printer = Printer(given)
-    printer.heading(data, f"Model: {model_name(settings.model, without=knob)}", f"{curve.loss.label} by {knob.name}")
+    printer.heading(data, f"Model: {model_name(settings.model, without=knob)}", f"{curve.metric.label} by {knob.name}")
     _print_table(printer, curve, knob)
     printer.plot(error_chart(curve, given.get(knob.keyword, curve.best)))
     printer.notes(curve.notes)
@@ -41,7 +41,7 @@ def _print_table(printer: Printer, curve: ErrorCurve, knob: Knob) -> None:
     remarks = {curve.best_1se_index: "simplest within 1 SE", curve.best_index: "best"}
     remarks |= dict.fromkeys(np.flatnonzero(np.isnan(errors.train)).tolist(), "diverges")
     rows = [
-        (knob.shown(value), *(figure(float(series[at]), 5) for series in columns.values()), remarks.get(at, ""))
+        (knob.shown(value), *(format_number(float(series[at]), 5) for series in columns.values()), remarks.get(at, ""))
         for at, value in enumerate(curve.values)
     ]
     printer.table((knob.label, *columns, ""), rows, left=[len(columns) + 1])

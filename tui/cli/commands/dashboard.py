@@ -8,10 +8,11 @@ from pathlib import Path
 
 from engine import work
 from engine.messages import InputError, unknown
-from tui.cli.console import look_of, progress_bar
+from engine.metrics import prepared
+from tui.cli.console import progress_bar, terminal_caps
 from tui.flags.opening import opening_settings
 from tui.flags.parsing import Given, source_from
-from tui.render.cells.grid import Look
+from tui.render.cells.grid import TerminalCaps
 from tui.state.source import draw_rows
 
 SWITCH_INTERVAL = 0.0005
@@ -31,7 +32,7 @@ def run(given: Given) -> int:
         data = draw_rows(source if source.problem else replace(source, rows=None), given.get("seed", 0))
     settings = opening_settings(given, source, data)
     if not settings.lesson:
-        settings.loss.prepared(data)
+        prepared(data, settings.metric)
         settings.model.check(data, data.rows)
         names = [feature.name for feature in data.features]
         if settings.x is not None and settings.x.casefold() not in map(str.casefold, names):
@@ -39,20 +40,20 @@ def run(given: Given) -> int:
     if not is_usable:
         raise InputError(NO_TERMINAL)
     _take_keyboard()
-    look = look_of(given)
-    _configure_textual(look)
+    caps = terminal_caps(given)
+    _configure_textual(caps)
     sys.setswitchinterval(SWITCH_INTERVAL)
 
     from tui.dashboard.app import Regtui
     from tui.dashboard.terminal.driver import Terminal
 
-    app = Regtui(settings, look, given.get("jobs"), Terminal, data if settings.source == source else None)
+    app = Regtui(settings, caps, given.get("jobs"), Terminal, data if settings.source == source else None)
     del data
     app.run()
     return app.return_code or 0
 
 
-def _configure_textual(look: Look) -> None:
+def _configure_textual(caps: TerminalCaps) -> None:
     """It reads these when it is imported."""
     for stale in ("COLUMNS", "LINES"):
         os.environ.pop(stale, None)
@@ -60,7 +61,7 @@ def _configure_textual(look: Look) -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")
     # Smooth scrolling has the mouse reported in pixels, and Textual does not switch that off when it ends.
     os.environ["TEXTUAL_SMOOTH_SCROLL"] = "0"
-    os.environ["TEXTUAL_COLOR_SYSTEM"] = "256" if look.colours == 256 else "standard"
+    os.environ["TEXTUAL_COLOR_SYSTEM"] = "256" if caps.colours == 256 else "standard"
 
 
 def _has_piped_data() -> bool:

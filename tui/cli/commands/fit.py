@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from engine.data.dataset import Data
 from engine.data.loading import find_name
-from engine.messages import InputError, figure
+from engine.messages import InputError, format_number
 from engine.studies.evaluation import FitReport, fit_report
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer, print_json
@@ -26,7 +26,7 @@ def run(given: Given) -> None:
     if settings.x is not None:
         find_name(settings.x, [feature.name for feature in data.features], "feature")
     with progress_bar("Fitting", given):
-        report = fit_report(settings.model, data, settings.cv, settings.loss, settings.seed)
+        report = fit_report(settings.model, data, settings.cv, settings.metric, settings.seed)
     report = report.noting(*idle_flag_notes(given))
     export(given, settings, data, settings.model, report.predictor)
     if given.get("json"):
@@ -57,7 +57,7 @@ def _print(printer: Printer, settings: Settings, data: Data, report: FitReport) 
 
 def _weight_row(term: str, weight: float, std_errors: dict[str, float] | None) -> Sequence[str]:
     row = term, f"{weight:.8g}"
-    return (*row, figure(std_errors.get(term), 4)) if std_errors else row
+    return (*row, format_number(std_errors.get(term), 4)) if std_errors else row
 
 
 def _first(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
@@ -83,5 +83,5 @@ def _errors(report: FitReport, scheme: str) -> Iterator[tuple[str, str]]:
     }
     for name, value in figures.items():
         if value is not None:
-            spread = f" ± {figure(report.cv_se, 2)}" if name == validated and report.cv_se is not None else ""
-            yield name, figure(value, 5) + spread
+            spread = f" ± {format_number(report.cv_se, 2)}" if name == validated and report.cv_se is not None else ""
+            yield name, format_number(value, 5) + spread

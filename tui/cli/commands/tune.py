@@ -19,7 +19,7 @@ TEXT_COLUMNS = (0, len(CANDIDATE_HEADER) - 1)
 def run(given: Given) -> None:
     check_export(given)
     settings, data = prepare(given)
-    printer, study = Printer(given), tune_study(data, settings.cv, settings.loss, settings.seed)
+    printer, study = Printer(given), tune_study(data, settings.cv, settings.metric, settings.seed)
     tuning = _watch(study, printer) if sys.stderr.isatty() else final(study)
     assert tuning.choice is not None and tuning.verdict is not None
     export(given, settings, data, tuning.choice.fitted_as)

@@ -81,9 +81,9 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         return self.spans([(text, style)])
 
     def spans(self, spans: Iterable[Span]) -> Text:
-        look = self.dashboard.look
-        clean = [(to_ascii(printable(text)) if look.ascii else printable(text), style) for text, style in spans]
-        return Text.assemble(*((text, rich_style(style, look.colours)) for text, style in clean))
+        caps = self.dashboard.caps
+        clean = [(to_ascii(printable(text)) if caps.ascii else printable(text), style) for text, style in spans]
+        return Text.assemble(*((text, rich_style(style, caps.colours)) for text, style in clean))
 
     def report(self, text: str, style: int = inks.CAUTION) -> None:
         self._status.update(self.words(text, style))

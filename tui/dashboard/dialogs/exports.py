@@ -22,24 +22,24 @@ PICTURE_PATIENCE = 2.0
 
 
 @dataclass(frozen=True)
-class Offer:
+class Export:
     label: str
     file_name: str
     write: Callable[[str], None]
     """Takes the path. It runs in the background, and waits for whatever it needs."""
 
 
-def offers(dashboard: Dashboard) -> list[Offer]:
+def exports(dashboard: Dashboard) -> list[Export]:
     settings = dashboard.settings
     found = [
-        Offer("The screen, as SVG", "regtui.svg", partial(_write_screen, dashboard)),
-        Offer(f"The model: {model_name(settings.model)}", "model.regtui", partial(_write_model, dashboard)),
+        Export("The screen, as SVG", "regtui.svg", partial(_write_screen, dashboard)),
+        Export(f"The model: {model_name(settings.model)}", "model.regtui", partial(_write_model, dashboard)),
     ]
     drawn = dashboard.frame.panes if dashboard.frame and _is_drawn(dashboard) else {}
     for index in panes_on_show(settings, *dashboard.app.size):
         title = drawn[index].figure.title if index in drawn else view_named(settings.view).panes[index][0]
         name = "-".join(filter(str.isalnum, title.lower().split())) or "plot"
-        found.append(Offer(f"{title}: its numbers, as CSV", f"{name}.csv", partial(_write_numbers, dashboard, index)))
+        found.append(Export(f"{title}: its numbers, as CSV", f"{name}.csv", partial(_write_numbers, dashboard, index)))
     return found
 
 

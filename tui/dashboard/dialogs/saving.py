@@ -10,7 +10,7 @@ from textual.widgets import OptionList
 from engine.files import check_writable
 from engine.messages import InputError
 from tui.dashboard.dialogs.base import Dialog
-from tui.dashboard.dialogs.exports import offers
+from tui.dashboard.dialogs.exports import exports
 from tui.dashboard.dialogs.widgets import Field, path_of
 from tui.dashboard.screen import Dashboard
 
@@ -22,7 +22,7 @@ class Saving(Dialog):
 
     def __init__(self, dashboard: Dashboard) -> None:
         super().__init__(dashboard, "Save")
-        self._offers = offers(dashboard)
+        self._exports = exports(dashboard)
         self._asked_about: str | None = None
 
     def content(self) -> Iterable[Widget]:
@@ -30,7 +30,7 @@ class Saving(Dialog):
         return self.choices, self.entry("File", self.field)
 
     def on_mount(self) -> None:
-        self.choices.offer((self.words(offer.label) for offer in self._offers), 0)
+        self.choices.offer((self.words(export.label) for export in self._exports), 0)
         self._follow_choice()
 
     def action_move(self, step: int) -> None:
@@ -43,8 +43,8 @@ class Saving(Dialog):
         self._follow_choice()
 
     def _follow_choice(self) -> None:
-        if self.field.value in ("", *(offer.file_name for offer in self._offers)):
-            self.field.fill(self._offers[self.choices.highlighted or 0].file_name)
+        if self.field.value in ("", *(export.file_name for export in self._exports)):
+            self.field.fill(self._exports[self.choices.highlighted or 0].file_name)
             self.field.select_all()
         self._withdraw_question()
 
@@ -77,8 +77,8 @@ class Saving(Dialog):
             self._save(path)
 
     def _save(self, path: str) -> None:
-        offer = self._offers[self.choices.highlighted or 0]
-        self.close_after("saving", lambda: offer.write(path), lambda _: self.dashboard.say(f"Saved {path}."))
+        export = self._exports[self.choices.highlighted or 0]
+        self.close_after("saving", lambda: export.write(path), lambda _: self.dashboard.say(f"Saved {path}."))
 
 
 def dialog(dashboard: Dashboard) -> Dialog:

@@ -6,7 +6,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from engine.studies.tuning.tune import Tuning, tune_study
-from tui.compute.cache import Question
+from tui.compute.cache import Query
 from tui.dashboard.dialogs.base import Dialog
 from tui.dashboard.dialogs.errands import awaited_rows
 from tui.dashboard.screen import Dashboard
@@ -37,12 +37,12 @@ class Tune(Dialog):
         errand, runner, settings = self.new_errand(), self.dashboard.runner, self.dashboard.settings
 
         def search() -> Tuning:
-            arguments = awaited_rows(self.dashboard), settings.cv, settings.loss, settings.seed
-            question = Question(tune_study, arguments)
-            known = runner.answer(question)
+            arguments = awaited_rows(self.dashboard), settings.cv, settings.metric, settings.seed
+            query = Query(tune_study, arguments)
+            known = runner.answer(query)
             for tuning in [known.value] if known else tune_study(*arguments):
                 errand.send(self._show, tuning)
-            runner.remember(question, tuning)
+            runner.remember(query, tuning)
             return tuning
 
         self.report_progress(0, "searching")

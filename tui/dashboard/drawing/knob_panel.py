@@ -70,7 +70,7 @@ def _draw_slider(grid: Grid, y: int, control: Control, focused: bool, active: bo
     if control.stops and width > 1:
         thumb = round(control.position / max(len(control.stops) - 1, 1) * (width - 1))
         filled = inks.ACCENT if focused or active else inks.MUTED
-        bar = ("=" if grid.look.ascii else "━") * thumb
+        bar = ("=" if grid.caps.ascii else "━") * thumb
         grid.write_spans(
             start, y, [(bar, filled), ("●", style if focused else filled), ("─" * (width - thumb - 1), inks.FAINT)]
         )

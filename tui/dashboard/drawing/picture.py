@@ -10,7 +10,7 @@ from tui.dashboard.drawing.strips import Hint, Link, card_lines, draw_heading, d
 from tui.dashboard.frame import Frame
 from tui.figures.charts import Sheet
 from tui.render.cells import palette as inks
-from tui.render.cells.grid import BLANK, Box, Grid, Look
+from tui.render.cells.grid import BLANK, Box, Grid, TerminalCaps
 from tui.render.cells.pane import draw_pane
 from tui.state.settings import Settings
 from tui.views import view_named
@@ -42,9 +42,15 @@ def panes_on_show(settings: Settings, width: int, height: int) -> list[int]:
 
 
 def draw_frame(
-    frame: Frame, width: int, height: int, look: Look, hints: Sequence[Hint], message: str = "", first_knob: int = 0
+    frame: Frame,
+    width: int,
+    height: int,
+    caps: TerminalCaps,
+    hints: Sequence[Hint],
+    message: str = "",
+    first_knob: int = 0,
 ) -> Picture:
-    grid, settings = Grid.blank(width, height, look), frame.settings
+    grid, settings = Grid.blank(width, height, caps), frame.settings
     if is_too_small(width, height):
         plea = f"Too small: regtui needs {SMALLEST[0]}×{SMALLEST[1]}. Enlarge the window, or press q."
         for y, line in enumerate(grid.wrap([(plea, inks.PLAIN)], width)):

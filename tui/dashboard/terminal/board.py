@@ -9,7 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.render.cells import palette as inks
-from tui.render.cells.grid import BLANK, Grid, Look
+from tui.render.cells.grid import BLANK, Grid, TerminalCaps
 from tui.render.cells.palette import showable_styles
 
 BRIDGED_GAP = 4
@@ -25,8 +25,12 @@ class Board(Widget):
 
     def show(self, grid: Grid) -> int:
         """Returns the bytes that it took."""
-        showable = showable_styles(grid.look.colours)
-        old, new, self._faded = self._shown, Grid(grid.codes, showable[grid.styles], Look()), showable[inks.FAINT]
+        showable = showable_styles(grid.caps.colours)
+        old, new, self._faded = (
+            self._shown,
+            Grid(grid.codes, showable[grid.styles], TerminalCaps()),
+            showable[inks.FAINT],
+        )
         self._shown, driver = new, self.app._driver
         if old is None or old.codes.shape != new.codes.shape or driver is None:
             self.refresh()

@@ -31,7 +31,7 @@ class Terminal(LinuxDriver):
     def __init__(self, app: Regtui, *, debug: bool, mouse: bool, size: tuple[int, int] | None) -> None:
         super().__init__(app, debug=debug, mouse=mouse, size=size)
         self._file = sys.__stdout__  # Textual draws on standard error, which may be redirected.
-        self._is_ascii = app.look.ascii
+        self._is_ascii = app.caps.ascii
         self._wake_read, self._wake_write = os.pipe()
         self._endings = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
         # Textual's handler would start a second keyboard thread after a plain SIGSTOP.

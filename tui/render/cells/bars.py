@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from engine.messages import figure
+from engine.messages import format_number
 from tui.figures.charts import Bars, FoldMap
 from tui.render.cells import palette as inks
 from tui.render.cells.grid import Grid
@@ -41,9 +41,9 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
 
 def _number(bars: Bars, index: int) -> str:
     value = float(bars.values[index])
-    text = figure(value, 3 if 0.01 <= abs(value) < 1e5 else 2)
+    text = format_number(value, 3 if 0.01 <= abs(value) < 1e5 else 2)
     spread = math.nan if bars.spreads is None else float(bars.spreads[index])
-    return f"{text} ± {figure(spread, 2)}" if math.isfinite(spread) else text
+    return f"{text} ± {format_number(spread, 2)}" if math.isfinite(spread) else text
 
 
 def _abbreviated(grid: Grid, term: str, room: int) -> str:
@@ -68,7 +68,7 @@ def draw_bar(row: Grid, share: float, ink: Ink, leftward: bool = False) -> None:
     tip = ("╺" if leftward else "╸") * half
     if share > 1:
         full, tip = full - 1, "◀" if leftward else "▶"
-    body = ("=" if row.look.ascii else "━") * full
+    body = ("=" if row.caps.ascii else "━") * full
     if leftward:
         row.write_right(row.width, 0, tip + body, ink.style)
     else:
@@ -98,5 +98,5 @@ def draw_folds(grid: Grid, folds: FoldMap) -> None:
             elif owner < fold or not folds.forward:
                 row.write(left + column, 0, grid.marker(inks.TRAINS), inks.TRAINS.style)
         end = left + width + VALUE_WIDTH
-        row.write_right(end, 0, figure(float(folds.errors[fold])))
+        row.write_right(end, 0, format_number(float(folds.errors[fold])))
         draw_bar(row.part(end + 1, 0, grid.width - end - 1, 1), float(folds.errors[fold]) / (largest or 1), inks.CV)

@@ -49,7 +49,7 @@ class Canvas:
         touched = (dots != 0) & ~self._markers & ((self.grid.codes < _EIGHTHS[1]) | (self.grid.codes >= _EIGHTHS[-1]))
         on_bar = self.grid.codes[touched] == _EIGHTHS[-1]
         self.grid.styles[touched] = np.where(on_bar, self.grid.styles[touched] | inks.REVERSE, ink.style)
-        self.grid.codes[touched] = ord(ink.ascii_marker) if self.grid.look.ascii else dots[touched] + BRAILLE
+        self.grid.codes[touched] = ord(ink.ascii_marker) if self.grid.caps.ascii else dots[touched] + BRAILLE
 
     def _line(self, line: Line) -> None:
         curves = np.atleast_2d(self.y.unit(line.y))
@@ -72,7 +72,7 @@ class Canvas:
             self._lines |= dots != 0
         self._lay(dots, line.ink)
         has_shape = line.ink.lettered or not (line.ink.dotted or line.ink.marker in "─┈")
-        if self.grid.look.needs_markers and not self.grid.look.ascii and has_shape:
+        if self.grid.caps.needs_markers and not self.grid.caps.ascii and has_shape:
             columns = np.arange(ord(line.ink.ascii_marker) % MARKER_SPACING, self.grid.width, MARKER_SPACING)
             columns = columns[dots[:, columns].any(axis=0)]
             places = (dots[:, columns] != 0).argmax(axis=0), columns
@@ -102,7 +102,7 @@ class Canvas:
         if points.held:
             for beyond, edge, arrow in ((y > 1, 1.0, "↑^"), (y < 0, 0.0, "↓v")):
                 places = self._places(x[beyond], np.full(int(beyond.sum()), edge))
-                self._stamp(*places, arrow[self.grid.look.ascii], points.ink)
+                self._stamp(*places, arrow[self.grid.caps.ascii], points.ink)
 
     def _classes(self, classes: Classes) -> None:
         votes = np.zeros((len(classes.each), *self.grid.codes.shape))
@@ -142,7 +142,7 @@ class Canvas:
         eighths = np.repeat(np.maximum(eighths, heights > 0), each)
         filled = np.clip(eighths - 8 * np.arange(self.grid.height)[::-1, None], 0, 8).astype(np.int64)
         area = self.grid.part(0, 0, filled.shape[1], self.grid.height)
-        area.codes[:] = (_ASCII_EIGHTHS if self.grid.look.ascii else _EIGHTHS)[filled]
+        area.codes[:] = (_ASCII_EIGHTHS if self.grid.caps.ascii else _EIGHTHS)[filled]
         area.styles[filled > 0] = bars.ink.style
 
     def _region(self, region: Region) -> None:
@@ -156,7 +156,7 @@ class Canvas:
         columns, _ = self._places(self.x.unit([cursor.x]), np.zeros(1))
         for column in (columns // 2).tolist():
             empty = self.grid.codes[:, column] == BLANK
-            self.grid.codes[empty, column] = ord("|" if self.grid.look.ascii else "│")
+            self.grid.codes[empty, column] = ord("|" if self.grid.caps.ascii else "│")
             self.grid.styles[empty, column] = inks.FAINT
             if cursor.label:
                 self.grid.write(column, 0, cursor.label, inks.BOLD)

@@ -27,7 +27,7 @@ def draw_chart(grid: Grid, chart: Chart) -> None:
         if isinstance(mark, Columns):
             width -= width % mark.cells_each(width)
 
-    grid.codes[:height, gutter], grid.styles[:height, gutter] = ord("|" if grid.look.ascii else "│"), inks.FAINT
+    grid.codes[:height, gutter], grid.styles[:height, gutter] = ord("|" if grid.caps.ascii else "│"), inks.FAINT
     for row, label in y_ticks.items():
         grid.write_right(gutter, height - 1 - row, label, inks.MUTED)
         grid.write(gutter, height - 1 - row, "┤", inks.FAINT)

@@ -21,7 +21,7 @@ BLANK = ord(" ")
 
 
 @dataclass(frozen=True)
-class Look:
+class TerminalCaps:
     """What the terminal can show."""
 
     ascii: bool = False
@@ -43,37 +43,37 @@ class Box(NamedTuple):
 
 
 class Grid:
-    def __init__(self, codes: Codes, styles: NDArray[np.uint16], look: Look) -> None:
-        self.codes, self.styles, self.look = codes, styles, look
+    def __init__(self, codes: Codes, styles: NDArray[np.uint16], caps: TerminalCaps) -> None:
+        self.codes, self.styles, self.caps = codes, styles, caps
         self.height, self.width = codes.shape
 
     @classmethod
-    def blank(cls, width: int, height: int, look: Look) -> "Grid":
-        return cls(np.full((height, width), BLANK, np.uint32), np.zeros((height, width), np.uint16), look)
+    def blank(cls, width: int, height: int, caps: TerminalCaps) -> "Grid":
+        return cls(np.full((height, width), BLANK, np.uint32), np.zeros((height, width), np.uint16), caps)
 
     def part(self, x: int, y: int, width: int, height: int) -> "Grid":
         """A window onto the same cells."""
         window = np.s_[y : y + max(height, 0), x : x + max(width, 0)]
-        return Grid(self.codes[window], self.styles[window], self.look)
+        return Grid(self.codes[window], self.styles[window], self.caps)
 
     def measure(self, text: str) -> int:
-        return len(cells(text, self.look.ascii))
+        return len(cells(text, self.caps.ascii))
 
     def measure_spans(self, spans: Iterable[Span]) -> int:
         return sum(self.measure(text) for text, _ in spans)
 
     def marker(self, ink: Ink) -> str:
-        return ink.ascii_marker if self.look.ascii or (ink.lettered and self.look.needs_markers) else ink.marker
+        return ink.ascii_marker if self.caps.ascii or (ink.lettered and self.caps.needs_markers) else ink.marker
 
     def write(self, x: int, y: int, text: str, style: int = inks.PLAIN, most: int | None = None) -> int:
         """Write as much as fits, ending in an ellipsis if that is not all. Returns where the text ends."""
-        codes = cells(text, self.look.ascii)
+        codes = cells(text, self.caps.ascii)
         room = self.width - x if most is None else min(self.width - x, most)
         if not 0 <= y < self.height or x < 0 or room <= 0:
             return x
         if len(codes) > room:
             whole = room - 1 if codes[room - 1] else room - 2
-            codes = (*codes[:whole], *cells("~" if self.look.ascii else "…", False))
+            codes = (*codes[:whole], *cells("~" if self.caps.ascii else "…", False))
         end = x + len(codes)
         # Half of a wide character cannot be shown, so its other half goes with it.
         if x and not self.codes[y, x]:
@@ -122,7 +122,7 @@ class Grid:
         styles = self.styles[y]
         edges = [0, *(np.flatnonzero(styles[1:] != styles[:-1]) + 1).tolist(), self.width]
         return [
-            Segment(self.text(y, start, end), rich_style(int(styles[start]), self.look.colours))
+            Segment(self.text(y, start, end), rich_style(int(styles[start]), self.caps.colours))
             for start, end in pairwise(edges)
             if end > start
         ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.messages import figure
+from engine.messages import format_number
 from tui.figures.charts import Heat
 from tui.render.cells import palette as inks
 from tui.render.cells.chart import write_labels
@@ -51,7 +51,7 @@ def draw_heat(grid: Grid, heat: Heat) -> None:
 
 
 def _glyphs(grid: Grid) -> str:
-    return "@@##==::." if grid.look.ascii else "██▓▓▒▒░░·" if grid.look.needs_markers else "█" * len(inks.HEAT)
+    return "@@##==::." if grid.caps.ascii else "██▓▓▒▒░░·" if grid.caps.needs_markers else "█" * len(inks.HEAT)
 
 
 def _shades(values: Floats, lowest: float) -> Ints:
@@ -77,4 +77,6 @@ def _draw_scale(grid: Grid, lowest: float, darkest: int) -> None:
     floors = [lowest, *(lowest * ratio for ratio in RATIOS[:darkest])]
     shown = np.unique(np.round(np.linspace(0, len(floors) - 1, min(grid.height, len(floors)))).astype(int))
     for row, shade in enumerate(shown[::-1].tolist()):
-        grid.write_spans(0, row, [(_glyphs(grid)[shade], inks.HEAT[shade]), (f" {figure(floors[shade])}", inks.MUTED)])
+        grid.write_spans(
+            0, row, [(_glyphs(grid)[shade], inks.HEAT[shade]), (f" {format_number(floors[shade])}", inks.MUTED)]
+        )

@@ -78,7 +78,7 @@ CHOSEN = Ink(67, "⠡", ".")
 BOUNDARY = Ink(36, "┄", "=")
 BUDGET = Ink(208, "◇", "#")
 
-SERIES = tuple(Ink(*look, thin=True) for look in zip((33, 208, 36, 169, 135, 178), "●▲■◆▼◇", "abcdef", strict=True))
+SERIES = tuple(Ink(*caps, thin=True) for caps in zip((33, 208, 36, 169, 135, 178), "●▲■◆▼◇", "abcdef", strict=True))
 HEAT = (220, 185, 149, 78, 36, 31, 25, 61, 54)
 """From low to high. Lightness falls steadily, so the order shows without colour vision."""
 

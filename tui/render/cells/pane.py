@@ -1,6 +1,6 @@
 """Any figure, under its title and legend."""
 
-from tui.figures.charts import Bars, Chart, Figure, FoldMap, Heat, Key, Sheet
+from tui.figures.charts import Bars, Chart, Figure, FoldMap, Heat, LegendEntry, Sheet
 from tui.render.cells import palette as inks
 from tui.render.cells.bars import draw_bars, draw_folds
 from tui.render.cells.chart import draw_chart
@@ -56,7 +56,7 @@ def _legend_rows(grid: Grid, figure: Figure) -> list[list[Span]]:
         kept, beside = keys[: len(keys) - moved], keys[len(keys) - moved :]
         if _planned_width(grid, kept) <= grid.width and _planned_width(grid, beside) <= room:
             return [_joined(grid, beside, room), _joined(grid, kept, grid.width)]
-    rows: list[list[Key]] = []
+    rows: list[list[LegendEntry]] = []
     for key in keys:
         if not rows or _planned_width(grid, [*rows[-1], key]) > grid.width:
             rows.append([])
@@ -64,20 +64,20 @@ def _legend_rows(grid: Grid, figure: Figure) -> list[list[Span]]:
     return [[], *(_joined(grid, row, grid.width) for row in rows[: max(grid.height // 4, 1)])]
 
 
-def _planned_width(grid: Grid, keys: list[Key]) -> int:
+def _planned_width(grid: Grid, keys: list[LegendEntry]) -> int:
     return (
         sum(
-            grid.measure(key.label) + (1 + grid.look.ascii) * bool(key.ink) + VALUE_ROOM * bool(key.value) + 1
+            grid.measure(key.label) + (1 + grid.caps.ascii) * bool(key.ink) + VALUE_ROOM * bool(key.value) + 1
             for key in keys
         )
         - 1
     )
 
 
-def _joined(grid: Grid, keys: list[Key], room: int) -> list[Span]:
+def _joined(grid: Grid, keys: list[LegendEntry], room: int) -> list[Span]:
     """With as much air as fits."""
     # An ASCII marker is a letter, which would join the label's own.
-    snug = " " if grid.look.ascii else ""
+    snug = " " if grid.caps.ascii else ""
     for after_marker, between in ((" ", "  "), (snug, "  "), (snug, " ")):
         spans: list[Span] = []
         for key in keys:

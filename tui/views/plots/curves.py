@@ -9,12 +9,12 @@ from engine import knobs
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.knobs import Value
-from engine.messages import figure
-from engine.metrics import Loss
-from engine.studies.bias_variance.decomposition import Split
+from engine.messages import format_number
+from engine.metrics import ERROR_RATE, NEGLIGIBLE_ERROR, Metric, prepared
+from engine.studies.bias_variance.decomposition import Decomposition
 from engine.studies.curves import ErrorCurve
 from tui.figures.axes import Axis
-from tui.figures.charts import Band, Bars, Chart, Cursor, Key, Line, Mark, Points
+from tui.figures.charts import Band, Bars, Chart, Cursor, LegendEntry, Line, Mark, Points
 from tui.render.cells import palette as inks
 from tui.render.cells.palette import Ink
 from tui.views.plots.scales import KnobScale, error_axis
@@ -22,12 +22,14 @@ from tui.views.plots.scales import KnobScale, error_axis
 Series = tuple[str, Floats, Ink]
 
 
-def guessing_error(data: Data, loss: Loss) -> float:
+def guessing_error(data: Data, metric: Metric) -> float:
     """That of the best constant. For a problem it comes from the test rows, so it barely moves with the sample."""
-    return loss.of_guessing(loss.prepared(data.test if data.problem and data.test else data).y)
+    return metric.of_guessing(prepared(data.test if data.problem and data.test else data, metric).y)
 
 
-def along_knob(scale: KnobScale, series: Sequence[Series], here: Value, y: Axis) -> tuple[list[Mark], list[Key]]:
+def along_knob(
+    scale: KnobScale, series: Sequence[Series], here: Value, y: Axis
+) -> tuple[list[Mark], list[LegendEntry]]:
     """Lines, the first on top, each with its marker and its value at the cursor."""
     x = scale.places
     order = np.argsort(x)
@@ -38,13 +40,15 @@ def along_knob(scale: KnobScale, series: Sequence[Series], here: Value, y: Axis)
         lines.append(Line(x[order], values[order], ink, name, floored=y.scale == "log"))
         if (at is not None or len(x) == 1) and not ink.dotted:
             markers.append(Points(x[[at or 0]], values[[at or 0]], ink, marked=True, held=True))
-    legend = [Key(ink, name, "" if at is None else _shown(float(values[at]), y)) for name, values, ink in series]
+    legend = [
+        LegendEntry(ink, name, "" if at is None else _shown(float(values[at]), y)) for name, values, ink in series
+    ]
     return sorted(lines, key=lambda line: not line.ink.dotted) + markers, legend
 
 
 def _shown(value: float, y: Axis) -> str:
     """An exact fit's error is only rounding, and an estimate that was hidden is not known."""
-    return "?" if math.isnan(value) else figure(value if abs(value) > 1e-20 * y.high else 0)
+    return "?" if math.isnan(value) else format_number(value if abs(value) > NEGLIGIBLE_ERROR * y.high else 0)
 
 
 def _by(y: Axis, x: Axis) -> str:
@@ -60,7 +64,7 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
     lowest = np.nan if best is None else float(errors.cv[best])
     # A tiny sample may say little of how large errors really are.
     worst = float(np.fmax(curve.guessing, np.fmin.reduce(errors.test)))
-    y = error_axis(curve.loss.label, [values for _, values, _ in every], lowest, worst)
+    y = error_axis(curve.metric.label, [values for _, values, _ in every], lowest, worst)
     marks, legend = along_knob(scale, series, here, y)
 
     x, order = scale.places, np.argsort(scale.places)
@@ -70,62 +74,76 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
         marks.insert(0, Band(x[order], (errors.cv - spread)[order], (errors.cv + spread)[order], inks.BAND, "CV band"))
     if pinned is not None:
         marks.insert(1, Line(x[order], np.full(len(x), pinned), inks.PINNED, "pinned CV"))
-        legend.append(Key(inks.PINNED, "pinned", figure(pinned)))
+        legend.append(LegendEntry(inks.PINNED, "pinned", format_number(pinned)))
     if best is not None and knobs.KNOBS[scale.name] not in knobs.DATA_KNOBS:
         marks.append(Points(x[[best]], np.maximum(errors.cv[[best]], y.low), inks.BEST, marked=True))
-        legend.append(Key(inks.BEST, "best", knobs.KNOBS[scale.name].shown(curve.best)))
+        legend.append(LegendEntry(inks.BEST, "best", knobs.KNOBS[scale.name].shown(curve.best)))
     subtitle = f"{_by(y, scale.axis)}, ±1 SE band"
     return Chart(title=title, subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
 
 
-def split_parts(split: Split) -> list[Series]:
-    bias, variance = ("bias", "net variance") if split.loss is Loss.ZERO_ONE else ("bias²", "variance")
-    parts = [(variance, split.variance, inks.VARIANCE)]
-    if split.bias2 is None:
-        parts.insert(0, (f"{bias}+noise", split.bias2_plus_noise, inks.BIAS))
+def decomposition_series(decomposition: Decomposition) -> list[Series]:
+    bias, variance = ("bias", "net variance") if decomposition.metric is ERROR_RATE else ("bias²", "variance")
+    parts = [(variance, decomposition.variance, inks.VARIANCE)]
+    if decomposition.bias2 is None:
+        parts.insert(0, (f"{bias}+noise", decomposition.bias2_plus_noise, inks.BIAS))
     else:
-        parts = [(bias, split.bias2, inks.BIAS), *parts, ("noise", split.noise, inks.NOISE)]
-    shape = np.shape(split.variance) or (1,)
+        parts = [(bias, decomposition.bias2, inks.BIAS), *parts, ("noise", decomposition.noise, inks.NOISE)]
+    shape = np.shape(decomposition.variance) or (1,)
     return [
-        (name, np.broadcast_to(value, shape), ink) for name, value, ink in [*parts, ("total", split.total, inks.TOTAL)]
+        (name, np.broadcast_to(value, shape), ink)
+        for name, value, ink in [*parts, ("total", decomposition.total, inks.TOTAL)]
     ]
 
 
-def split_chart(split: Split, here: Value, guessing: float) -> Chart:
-    scale, series = KnobScale(split.over or "", split.values or []), split_parts(split)
-    lowest = float(np.min(split.total, initial=np.inf, where=split.total >= 0))
-    y = error_axis(split.loss.label, [values for _, values, _ in series], lowest, guessing, from_zero=True)
+def decomposition_chart(decomposition: Decomposition, here: Value, guessing: float) -> Chart:
+    scale, series = KnobScale(decomposition.over or "", decomposition.values or []), decomposition_series(decomposition)
+    lowest = float(np.min(decomposition.total, initial=np.inf, where=decomposition.total >= 0))
+    y = error_axis(decomposition.metric.label, [values for _, values, _ in series], lowest, guessing, from_zero=True)
     # Under a huge variance, the estimate of bias is itself mostly noise.
     name, bias, ink = series[0]
-    is_rough = (split.variance > y.high) & (split.unstable | (split.rows_per_fit is not None))
+    is_rough = (decomposition.variance > y.high) & (decomposition.unstable | (decomposition.rows_per_fit is not None))
     series[0] = name, np.where(is_rough, np.nan, bias), ink
     at = list(scale.values).index(here) if here in scale.values else None
     # The bound on noise is worth a line only where it shows that there must be bias too.
-    if split.bias2 is None and split.noise_at_most is not None and at is not None and split.noise_at_most < bias[at]:
-        series.insert(2, ("noise ≤", np.full(len(bias), split.noise_at_most), inks.NOISE))
+    if (
+        decomposition.bias2 is None
+        and decomposition.noise_at_most is not None
+        and at is not None
+        and decomposition.noise_at_most < bias[at]
+    ):
+        series.insert(2, ("noise ≤", np.full(len(bias), decomposition.noise_at_most), inks.NOISE))
     marks, legend = along_knob(scale, series, here, y)
 
     # What qualifies the numbers goes in the title, which is never dropped.
     title = "Split"
-    if at is not None and split.unstable[at]:
+    if at is not None and decomposition.unstable[at]:
         title = "Split, unstable"
-    elif split.rows_per_fit is not None:
-        title = "Split, half size" if np.ndim(split.rows_per_fit) else f"Split at {split.rows_per_fit:,} rows"
+    elif decomposition.rows_per_fit is not None:
+        title = (
+            "Split, half size"
+            if np.ndim(decomposition.rows_per_fit)
+            else f"Split at {decomposition.rows_per_fit:,} rows"
+        )
     return Chart(title=title, subtitle=_by(y, scale.axis), legend=legend, x=scale.axis, y=y, marks=marks)
 
 
-def split_bars(split: Split, guessing: float) -> Bars:
-    parts = [(name, float(values[0]), ink) for name, values, ink in split_parts(split)]
-    if split.pointwise is not None:
-        parts.append(("test error", split.pointwise.tested, inks.TEST))
-        subtitle = f"{split.loss.label} over {split.repeats:,} training sets"
+def decomposition_bars(decomposition: Decomposition, guessing: float) -> Bars:
+    parts = [(name, float(values[0]), ink) for name, values, ink in decomposition_series(decomposition)]
+    if decomposition.pointwise is not None:
+        parts.append(("test error", decomposition.pointwise.tested, inks.TEST))
+        subtitle = f"{decomposition.metric.label} over {decomposition.repeats:,} training sets"
     else:
-        parts += [("CV, all rows", split.cv_mse, inks.CV)] * (split.cv_mse is not None)
-        subtitle = f"{split.loss.label} of fits to {split.rows_per_fit:,} rows"
+        parts += [("CV, all rows", decomposition.cv_mse, inks.CV)] * (decomposition.cv_mse is not None)
+        subtitle = f"{decomposition.metric.label} of fits to {decomposition.rows_per_fit:,} rows"
     names, values, colours = zip(*parts, strict=True)
-    caption = "Unstable: a few training sets carry most of the variance." * bool(split.unstable)
-    if split.bias2 is None and split.noise_at_most is not None and split.noise_at_most < split.bias2_plus_noise:
-        caption = caption or f"Noise is at most {figure(split.noise_at_most)}."
+    caption = "Unstable: a few training sets carry most of the variance." * bool(decomposition.unstable)
+    if (
+        decomposition.bias2 is None
+        and decomposition.noise_at_most is not None
+        and decomposition.noise_at_most < decomposition.bias2_plus_noise
+    ):
+        caption = caption or f"Noise is at most {format_number(decomposition.noise_at_most)}."
     reach = max(guessing, min(np.nanmax(values), 4 * guessing))
     return Bars(
         title="Totals",

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from engine.data.dataset import Data
-from engine.metrics import Loss
+from engine.metrics import ERROR_RATE
 from engine.studies.inspection.held_out import HeldOut, held_out
 from engine.studies.inspection.snapshot import Snapshot, decision_map, snapshot
-from tui.compute.runner import Urgency
+from tui.compute.runner import Priority
 from tui.compute.scene import Scene, optional
 from tui.figures.axes import Axis
-from tui.figures.charts import Chart, Classes, Key, Line, Mark, Points, Region
+from tui.figures.charts import Chart, Classes, LegendEntry, Line, Mark, Points, Region
 from tui.naming import model_name
 from tui.render.cells import palette as inks
 from tui.state.settings import Settings
@@ -22,7 +22,7 @@ CLASS_INKS = inks.NEGATIVE, inks.POSITIVE
 
 
 @dataclass(frozen=True, eq=False)
-class Backdrop:
+class DataLayer:
     """The data along one feature, which stays put under whatever is fitted to it."""
 
     x: Axis
@@ -31,65 +31,65 @@ class Backdrop:
     subtitle: str
 
 
-def _backdrop(data: Data, feature: int) -> Backdrop:
+def _data_layer(data: Data, feature: int) -> DataLayer:
     shown = data.some(SHOWN_ROWS)
     x = shown.X[:, feature]
     if data.features[feature].levels:
         x = x + np.random.default_rng(0).uniform(-0.3, 0.3, len(x))
     subtitle = f"{data.target} by {data.features[feature].name}{', the rest typical' * (len(data.features) > 1)}"
-    return Backdrop(
+    return DataLayer(
         feature_axis(data, feature), target_axis(data, shown), Points(x, shown.y, inks.DATA, "data"), subtitle
     )
 
 
-def backdrop(scene: Scene) -> Backdrop:
-    return scene.ask(_backdrop, scene.data, scene.feature)
+def data_layer(scene: Scene) -> DataLayer:
+    return scene.ask(_data_layer, scene.data, scene.feature)
 
 
 def snapshot_of(scene: Scene, settings: Settings | None = None) -> Snapshot:
     settings = settings or scene.settings
-    return scene.study(snapshot, settings.model, scene.rows_for(settings), scene.feature, urgency=Urgency.FIT)
+    return scene.study(snapshot, settings.model, scene.rows_for(settings), scene.feature, priority=Priority.FIT)
 
 
-def layered(behind: Backdrop, *curves: Mark) -> list[Mark]:
+def layered(layer: DataLayer, *curves: Mark) -> list[Mark]:
     """Points go on top of the curves. But a crowd would bury them, so it goes underneath."""
-    return [*curves, behind.points] if len(behind.points.x) <= 300 else [behind.points, *curves]
+    return [*curves, layer.points] if len(layer.points.x) <= 300 else [layer.points, *curves]
 
 
 def fit_chart(scene: Scene) -> Chart:
     settings, width = scene.settings, len(scene.data.features)
-    if width > 1 and settings.loss is Loss.ZERO_ONE:
+    if width > 1 and settings.metric is ERROR_RATE:
         return _decisions(scene)
     if width > 1 and settings.x is None and scene.data.rows > 1:
         return _against_actual(scene)
-    behind, seen = optional(lambda: backdrop(scene)), snapshot_of(scene)
-    behind = behind or backdrop(scene)
-    curves, legend = [], [Key(inks.DATA, "data")]
+    layer, seen = optional(lambda: data_layer(scene)), snapshot_of(scene)
+    layer = layer or data_layer(scene)
+    curves, legend = [], [LegendEntry(inks.DATA, "data")]
     if seen.truth is not None:
         curves.append(Line(seen.x, seen.truth, inks.TRUTH, "truth"))
-        legend.append(Key(inks.TRUTH, "truth"))
-    legend.append(Key(inks.MODEL, model_name(scene.model)))
+        legend.append(LegendEntry(inks.TRUTH, "truth"))
+    legend.append(LegendEntry(inks.MODEL, model_name(scene.model)))
     if (pinned := settings.pinned) and (old := optional(lambda: snapshot_of(scene, pinned))):
         curves.append(Line(old.x, old.curve, inks.PINNED, "pinned"))
-        legend.append(Key(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
-    marks = layered(behind, *curves, Line(seen.x, seen.curve, inks.MODEL, "model"))
-    return Chart(title="Fit", subtitle=behind.subtitle, legend=legend, x=behind.x, y=behind.y, marks=marks)
+        legend.append(LegendEntry(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
+    marks = layered(layer, *curves, Line(seen.x, seen.curve, inks.MODEL, "model"))
+    return Chart(title="Fit", subtitle=layer.subtitle, legend=legend, x=layer.x, y=layer.y, marks=marks)
 
 
 def _held_out(scene: Scene, settings: Settings) -> HeldOut:
     data = scene.rows_for(settings)
-    return scene.study(held_out, settings.model, data, settings.cv, settings.seed, urgency=Urgency.FIT)
+    return scene.study(held_out, settings.model, data, settings.cv, settings.seed, priority=Priority.FIT)
 
 
 def _against_actual(scene: Scene) -> Chart:
-    behind, seen = optional(lambda: backdrop(scene)), _held_out(scene, scene.settings)
-    y = (behind or backdrop(scene)).y
+    layer, seen = optional(lambda: data_layer(scene)), _held_out(scene, scene.settings)
+    y = (layer or data_layer(scene)).y
     ends = np.array([y.low, y.high])
     marks: list[Mark] = [Line(ends, ends, inks.GUIDE)]
-    legend = [Key(inks.POINT, model_name(scene.model)), Key(inks.GUIDE, "perfect")]
+    legend = [LegendEntry(inks.POINT, model_name(scene.model)), LegendEntry(inks.GUIDE, "perfect")]
     if (pinned := scene.settings.pinned) and (old := optional(partial(_held_out, scene, pinned))):
         marks.append(Points(old.actual, old.predicted, inks.PINNED, "pinned"))
-        legend.append(Key(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
+        legend.append(LegendEntry(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
     marks.append(Points(seen.actual, seen.predicted, inks.POINT, "model", held=True))
     actual, predicted = Axis(f"actual {y.name}", y.low, y.high), Axis("predicted", y.low, y.high)
     return Chart(title="Fit", subtitle="out-of-fold prediction", legend=legend, x=actual, y=predicted, marks=marks)
@@ -99,18 +99,18 @@ def _decisions(scene: Scene) -> Chart:
     data, first = scene.data, scene.feature
     others = [*range(first + 1, len(data.features)), *range(first)]
     second = next((place for place in others if not data.features[place].levels), others[0])
-    seen = scene.study(decision_map, scene.model, data, first, second, urgency=Urgency.FIT)
+    seen = scene.study(decision_map, scene.model, data, first, second, priority=Priority.FIT)
     shown = scene.ask(Data.some, data, 400)
     x, y = feature_axis(data, first), feature_axis(data, second)
     marks: list[Mark] = [Region(seen.chosen, inks.CHOSEN)]
-    legend = [Key(ink, name) for ink, name in zip(CLASS_INKS, data.classes, strict=True)]
-    legend.append(Key(inks.CHOSEN, f"predicts {data.classes[1]}"))
+    legend = [LegendEntry(ink, name) for ink, name in zip(CLASS_INKS, data.classes, strict=True)]
+    legend.append(LegendEntry(inks.CHOSEN, f"predicts {data.classes[1]}"))
     if seen.best is not None:
         rows, columns = np.nonzero(np.diff(seen.best, axis=0)[:, 1:] | np.diff(seen.best, axis=1)[1:])
         up, across = (np.array([rows, columns]) + 1.25) / np.array(seen.best.shape)[:, None]
         edge = x.low + across * (x.high - x.low), y.low + up * (y.high - y.low)
         marks.append(Points(*edge, inks.BOUNDARY, "best boundary", marked=False))
-        legend.append(Key(inks.BOUNDARY, "best boundary"))
+        legend.append(LegendEntry(inks.BOUNDARY, "best boundary"))
     by_class = zip((shown.X[shown.y == label] for label in (0, 1)), CLASS_INKS, data.classes, strict=True)
     marks.append(Classes([Points(rows[:, first], rows[:, second], ink, name) for rows, ink, name in by_class]))
     return Chart(title="Decisions", subtitle=f"{y.name} by {x.name}", legend=legend, x=x, y=y, marks=marks)
