@@ -1,5 +1,7 @@
 """To and from pandas DataFrames."""
 
+import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,13 @@ import pandas as pd
 from engine import limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.feature import Feature
-from engine.data.tables.cells import Written, number_text
+from engine.data.feature import MISSING_LEVEL, Feature
+from engine.data.names import unique_names
+from engine.data.tables.cells import MISSING_SPELLINGS, Written, match_levels, number_text, used_levels
+from engine.data.tables.columns import Column
 from engine.data.tables.dates import days_since_1970, read_dates
-from engine.data.tables.levels import match_levels, used_levels
 from engine.data.tables.matching import find_columns, stacked
-from engine.data.tables.names import unique_names
+from engine.data.tables.table import Table
 from engine.messages import InputError
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
@@ -93,3 +96,43 @@ def _days(series: pd.Series, feature: Feature) -> Floats:
     if dates is None or dates.rival:
         raise ValueError("convert it with pandas.to_datetime")
     return cells.spread(dates.days)
+
+
+def read_csv_source(table: Table) -> str | None:
+    """Calls are tried from the shortest up, which is surer than listing the ways in which pandas could differ."""
+    path, encoding, layout = table.source.stored, table.parser.text.encoding, table.parser.layout
+    if not isinstance(path, Path) or not encoding or any(column.kind == "date" for column in table.columns):
+        return None
+    worded = [column for column in table.columns if column.kind != "number"]
+    gaps = {column.name: MISSING_LEVEL for column in worded if column.missing}
+    needed = {
+        "sep": {",": None, " ": r"\s+"}.get(layout.dialect.sep, layout.dialect.sep),
+        "encoding": None if encoding == "utf_8" else encoding,
+        "decimal": "," if any(column.spelling == "," for column in table.columns) else None,
+    }
+    missing = {"na_values": MISSING_SPELLINGS, "keep_default_na": False}
+    placed = {"skiprows": layout.start, "names": list(table.names), "index_col": False, "skipinitialspace": True}
+    typed = {"dtype": {column.name: "str" for column in worded}, "nrows": table.rows}
+    for extra in ({}, {"na_values": ["?", "."]}, placed, {**placed, **typed, **missing}):
+        keywords = {key: value for key, value in {**needed, **extra}.items() if value is not None}
+        if _agrees(table, path, keywords, gaps):
+            arguments = "".join(f", {key}={value!r}" for key, value in keywords.items())
+            return f"pd.read_csv({str(path)!r}{arguments})" + (f".fillna({gaps!r})" if gaps else "")
+    return None
+
+
+def _agrees(table: Table, path: Path, keywords: dict[str, Any], gaps: dict[str, str]) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            frame = pd.read_csv(path, **keywords).fillna(gaps)
+    except Exception:  # Whatever stops pandas here would stop the script.
+        return False
+    same_shape = tuple(frame.columns) == table.names and len(frame) == table.rows
+    return same_shape and all(_same_values(column, frame[column.name]) for column in table.columns)
+
+
+def _same_values(column: Column, found: pd.Series) -> bool:
+    if column.kind == "number":
+        return found.dtype.kind in "fiu" and np.array_equal(found.to_numpy(float), column.values, equal_nan=True)
+    names = np.array([*(column.levels or column.cells.written().texts), MISSING_LEVEL], object)
+    return bool((found.to_numpy(object) == names[np.nan_to_num(column.values, nan=-1).astype(np.int64)]).all())

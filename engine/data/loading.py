@@ -8,12 +8,11 @@ from typing import Any, TextIO
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.data.tables.names import column_names, find_name
+from engine.data.names import column_names, find_name
+from engine.data.tables.files import file_named, open_source
 from engine.data.tables.options import ReadOptions, Selection, split_keywords
-from engine.data.tables.reports import ColumnReport, report_columns
-from engine.data.tables.source import file_named, open_source
-from engine.data.tables.table import Table
-from engine.data.tables.writing import write_csv
+from engine.data.tables.table import ColumnReport, Table
+from engine.data.writing import write_csv
 from engine.messages import Note
 
 __all__ = [
@@ -66,7 +65,7 @@ def select(table: Table, selection: Selection = _EVERYTHING, test: Table | None 
 
 def describe(table: Table, selection: Selection = _EVERYTHING) -> list[ColumnReport]:
     """Works even for a table that `select` refuses."""
-    from engine.data.tables.roles import assign_roles
+    from engine.data.tables.selecting import assign_roles, report_columns
 
     return report_columns(table.columns, assign_roles(table, selection))
 
@@ -85,7 +84,7 @@ def write_predictions(
     out: TextIO,
 ) -> tuple[Note, ...]:
     """Write the file's rows as CSV, each with its prediction. Nothing is written if the file is refused."""
-    from engine.data.tables.predictions import write_table
+    from engine.data.tables.matching import write_table
     from engine.data.tables.reading import read
 
     table = read(open_source(source), options, [feature.name for feature in features])
@@ -94,6 +93,6 @@ def write_predictions(
 
 def pandas_call(table: Table) -> str | None:
     """Source of a `pd.read_csv` expression with the table's columns and values, if the file is plain enough."""
-    from engine.data.tables.script import read_csv_source
+    from engine.data.frames import read_csv_source
 
     return read_csv_source(table)

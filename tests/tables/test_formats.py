@@ -18,7 +18,7 @@ import pytest
 
 from engine import limits
 from engine.data.loading import load, read_table
-from engine.data.tables import source
+from engine.data.tables import files
 from engine.data.tables.options import ReadOptions
 from engine.messages import InputError
 
@@ -174,7 +174,7 @@ def test_size_limits(monkeypatch, name, limit, what):
 
 
 def test_a_bomb_is_refused_from_its_first_part(monkeypatch):
-    monkeypatch.setattr(source, "PROJECT_AFTER", 16 * source.BLOCK)
+    monkeypatch.setattr(files, "PROJECT_AFTER", 16 * files.BLOCK)
     with pytest.raises(InputError, match="unpacked data is past the limit"):
         read_table(gzip.compress(b"1" * 10_000_000) * 1_000)
 

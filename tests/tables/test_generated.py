@@ -10,7 +10,7 @@ import pytest
 
 from engine import work
 from engine.data.loading import describe, load, read_table, select, write_predictions
-from engine.data.tables import parsing, text
+from engine.data.tables import files, parsing
 from engine.data.tables.options import ReadOptions, Selection
 from engine.messages import InputError
 
@@ -75,8 +75,8 @@ def well_formed(rng):
 
 @pytest.mark.parametrize("seed", range(80))
 def test_well_formed_files_are_read_exactly(seed, monkeypatch):
-    for module in (text, parsing):  # Small blocks put their ends inside quoted fields.
-        monkeypatch.setattr(module, "BLOCK", 3_001)
+    for module in (files, parsing):  # Small blocks put their ends inside quoted fields.
+        monkeypatch.setattr(module, "BLOCK", 3_002)
     content, y = well_formed(random.Random(seed))
     assert read_table(content).column("y").values.tolist() == y
 

@@ -10,7 +10,7 @@ import pytest
 from engine.data.feature import Feature
 from engine.data.loading import pandas_call, read_table, write_predictions
 from engine.data.tables.options import ReadOptions
-from engine.data.tables.writing import write_csv
+from engine.data.writing import write_csv
 from engine.messages import InputError
 
 SIZE, TOWN = Feature("size", spelling="."), Feature("town", "category", ("Bergen", "Oslo"))

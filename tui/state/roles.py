@@ -12,7 +12,7 @@ def with_role(settings: Settings, role: str) -> Settings:
     source = settings.source
     if source.table is None:
         raise InputError("A built-in problem's columns are fixed. Press o to open a table.")
-    from engine.data.tables.roles import assign_roles  # It needs pandas, which a table has loaded by now.
+    from engine.data.tables.selecting import assign_roles  # It needs pandas, which a table has loaded by now.
 
     roles, names = assign_roles(source.table, source.selection), source.table.names
     name, target = names[min(settings.column, len(names) - 1)], roles.target.name if roles.target else None

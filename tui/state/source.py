@@ -4,10 +4,18 @@ from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
 from engine.data.dataset import Data
-from engine.data.loading import ReadOptions, Selection, Table, column_names, read_table, read_test_table, select
+from engine.data.loading import (
+    ReadOptions,
+    Selection,
+    Table,
+    column_names,
+    file_named,
+    read_table,
+    read_test_table,
+    select,
+)
 from engine.data.problems import PROBLEMS, problem
 from engine.data.samples import SAMPLES, sample_table
-from engine.data.tables.source import file_named
 from engine.messages import InputError
 
 Options = TypeVar("Options", ReadOptions, Selection)

@@ -8,9 +8,8 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.tables.cells import Cells, Plain, Written
+from engine.data.tables.cells import Cells, Plain, Written, read_levels
 from engine.data.tables.dates import COMPACT, ISO, read_dates
-from engine.data.tables.levels import read_levels
 from engine.data.tables.numbers import Numbers, read_number, read_numbers
 from engine.messages import Note, counted, listed, quoted
 
@@ -169,3 +168,8 @@ def _with_strays(column: Column) -> Column:
     message = f"In {column.name!r}, took as missing {count} with no {column.kind}: {shown}."
     reading = ", ".join(filter(None, (column.reading, f"{count} unreadable")))
     return replace(column, reading=reading, notes=(*column.notes, Note("stray-values", message)))
+
+
+def span(values: Floats) -> tuple[float, float]:
+    """The least and greatest value; NaN if there is none."""
+    return float(np.fmin.reduce(values, initial=np.nan)), float(np.fmax.reduce(values, initial=np.nan))

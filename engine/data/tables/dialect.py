@@ -1,16 +1,20 @@
-"""How lines split into fields."""
+"""How delimited text is laid out: its separator, quotes, width and first row of data."""
 
 import csv
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from engine.data.tables.text import LONGEST_LINE
-from engine.messages import InputError
+from engine.data.names import match_name, tidy
+from engine.data.tables.files import BLOCK, LONGEST_LINE, Text, require_rows
+from engine.data.tables.header import Row, Top, is_comment, is_value, read_top
+from engine.data.tables.options import ReadOptions
+from engine.messages import InputError, Note
 
 NO_SEPARATOR = "\x1f"
 """For a table of one column."""
@@ -20,14 +24,6 @@ _END = "\x1eend"
 
 # The default refuses a cell that holds a long document, which pandas reads.
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-
-
-class Row(NamedTuple):
-    cells: list[str]
-    line: int
-    """The number of lines before it."""
-    end: int
-    """The number of lines up to its end."""
 
 
 @dataclass(frozen=True)
@@ -122,3 +118,128 @@ def aligned(lines: list[str]) -> Dialect:
         if spans[right][0] - spans[left][1] > 1 or (filled[left] and filled[right] and named[right])
     ]
     return Dialect("\t", cuts=(0, *cuts))
+
+
+HEAD_LINES = 400
+_OTHER_COMMENT = re.compile(r"^(?://|%(?= [^,;\t]*$))")
+"""As in C and MATLAB. A header can begin with "% of votes", but then it has separators."""
+_RULE = re.compile(r"(?=.*?[-=_─]{3})[-=_+|:─ ]*|```\w*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    dialect: Dialect
+    width: int
+    header: list[str] | None
+    start: int
+    """The number of lines before the first row of data."""
+    sample: list[list[str]]
+    """The first rows of data that are as wide as the table."""
+    pads: bool
+    """Whether rows habitually end at their last filled cell."""
+    notes: tuple[Note, ...]
+
+
+def is_blank(cells: list[str]) -> bool:
+    """Empty, or a ruled line."""
+    text = "".join(cells).strip()
+    return not text or bool(_RULE.fullmatch(text) and any(len(cell) > 2 for cell in cells))
+
+
+def locate(text: Text, options: ReadOptions, name: str, needed: Sequence[str]) -> Layout:
+    skipped, sep = 0 if text.has_header else options.skip or 0, options.separator
+    lines = next(text.after(skipped, BLOCK // 2), "").split("\n", HEAD_LINES)[:-1]
+    if lines and (declared := re.fullmatch(r'"?sep=([ -!#-~\t])"?[,;]*', lines[0], re.I)):
+        lines, skipped, sep = lines[1:], skipped + 1, sep or declared[1]
+    lines = [_OTHER_COMMENT.sub("#", line) for line in lines] if text.encoding else lines
+    head = "\n".join(lines) + "\n"
+    if not head.strip():
+        raise InputError(
+            f"{name} has nothing after the lines that --skip passes over." if skipped else f"{name} is empty."
+        )
+    dialect = sniff(head, sep) if text.encoding else Dialect(",")
+    rows = _rows(dialect, head, skipped, name)
+    names_one = len(needed) == 1 and match_name(head.partition("\n")[0], needed) is not None
+    if text.encoding and not sep and (names_one or _is_one_column(rows, dialect)):
+        dialect = replace(dialect, sep=NO_SEPARATOR)
+    elif text.encoding and not sep and dialect.sep == "\t" and all(map(_has_spaced_numbers, rows[1:][-5:] or rows)):
+        dialect = replace(dialect, sep=" ")
+    elif dialect.sep == " ":
+        dialect = _realigned(dialect, rows, lines, skipped)
+    rows = _rows(dialect, head, skipped, name)
+    known: Row | None
+    if text.has_header:
+        known = dialect.split(head, skipped)[0][0]
+    else:
+        known = _naming_row(rows, needed) if needed and options.header is not False else None
+    layout = _arrange(rows, dialect, known, options.header)
+    require_rows(text.lines - layout.start - 1, layout.width)
+    return layout
+
+
+def _rows(dialect: Dialect, head: str, skipped: int, name: str) -> list[Row]:
+    rows, unfinished = dialect.split(dialect.delimited(head), skipped)
+    require_rows(0, max((len(row.cells) for row in rows), default=0))
+    if filled := [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows if not is_blank(row.cells)]:
+        return filled
+    raise unclosed_quote(skipped + len(rows)) if unfinished else InputError(f"{name} is empty.")
+
+
+def _usual_width(rows: list[Row]) -> int:
+    """Later rows count for more, and single cells for less, because titles come first."""
+    votes: Counter[int] = Counter()
+    for place, (cells, *_) in enumerate([row for row in rows if not row.cells[0].startswith("#")] or rows):
+        votes[len(cells)] += (len(rows) + place) * (3 if len(cells) > 1 else 1) * (2 if is_value(cells[-1]) else 1)
+    return votes.most_common(1)[0][0]
+
+
+def _is_one_column(rows: list[Row], dialect: Dialect) -> bool:
+    """The only "separators" are the spaces or decimal commas of values that stand under a single name."""
+    first, *rest = (row.cells for row in rows)
+    if len(first) > 1 or not rest:
+        return _usual_width(rows) == 1 and dialect.sep == " "
+    if dialect.sep == " " and not any(len(cells) > 1 and is_value(cells[-1]) for cells in rest):
+        return True
+    return dialect.sep in ", " and all(len(cells) <= 2 and is_value(dialect.sep.join(cells)) for cells in rest)
+
+
+def _has_spaced_numbers(row: Row) -> bool:
+    """Aligned text can have tabs between some of its columns and spaces between the others."""
+    return any("  " in cell and all(map(is_value, cell.split())) for cell in row.cells)
+
+
+def _realigned(dialect: Dialect, rows: list[Row], lines: list[str], skipped: int) -> Dialect:
+    """Where spaces give rows of different widths, the columns may still line up."""
+    table = [row for row in rows if not row.cells[0].startswith("#")]
+    first = next((place for place, row in enumerate(table) if is_value(row.cells[-1])), 0)
+    table = table[max(0, first - 1) :]
+    picked = [lines[row.line - skipped] for row in table]
+    widths = [len(row.cells) for row in table]
+    if len(set(widths)) < 2 or any('"' in line or "\t" in line for line in picked):
+        return dialect
+    fixed = aligned(picked)
+    rows, _ = fixed.split(fixed.delimited("\n".join(picked) + "\n"))
+    merged = any(" " in cell and all(map(is_value, cell.split())) for row in rows[1:] for cell in row.cells)
+    return fixed if len(fixed.cuts) > 1 and not merged else dialect
+
+
+def _naming_row(rows: list[Row], needed: Sequence[str]) -> Row | None:
+    """A file to predict from may have too few rows to judge a header by, but the names to look for are known."""
+    wanted = {name.casefold() for name in needed}
+    naming = (row for row in rows[:20] if wanted <= {tidy(cell).casefold() for cell in row.cells})
+    return next((row for row in naming if len(row.cells) >= _usual_width(rows) and row.cells[0] != "#"), None)
+
+
+def _arrange(rows: list[Row], dialect: Dialect, header: Row | None, has_header: bool | None) -> Layout:
+    if header:
+        width = len(header.cells)
+        top = Top([tidy(cell) for cell in header.cells], header.end, ())
+    else:
+        width = _usual_width(rows)
+        top = read_top(rows, width, dialect.sep == " ", has_header)
+    width = max(width, len(top.names or ()))
+    data = [row.cells for row in rows if row.line >= top.lines and not is_comment(row.cells, width)]
+    short = sum(1 < len(cells) < width for cells in data)
+    pads = dialect.sep != " " and (short == len(data) or short > max(2, len(data) / 5))
+    sample = [cells + [""] * (width - len(cells)) for cells in data if len(cells) == width or pads]
+    return Layout(dialect, width, top.names, top.lines, sample, pads, top.notes)

@@ -1,20 +1,21 @@
-"""Reading a second table in the terms of the first: the same columns, spellings and levels."""
+"""New rows, read in the terms of the training table: the same columns, spellings and levels."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import TextIO
 
 import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
 from engine.data.feature import Feature
-from engine.data.tables.cells import Plain
-from engine.data.tables.columns import Column, Habits, date_column, number_column
-from engine.data.tables.levels import match_levels
-from engine.data.tables.names import match_name
-from engine.data.tables.roles import span
+from engine.data.names import match_name, unique_names
+from engine.data.tables.cells import Plain, match_levels
+from engine.data.tables.columns import Column, Habits, date_column, number_column, span
 from engine.data.tables.table import Table
-from engine.messages import InputError, Note, listed, quoted, unknown
+from engine.data.writing import write_columns, write_csv
+from engine.messages import InputError, Note, distinct, listed, quoted, unknown
 
 _COPIED_ROWS = 16_384
 
@@ -82,3 +83,33 @@ def _reread(table: Table, column: Column, feature: Feature) -> Column:
             "Write it as the training file did."
         )
     return reread
+
+
+def write_table(
+    table: Table, features: Sequence[Feature], evaluate: Callable[[Floats], Floats], out: TextIO
+) -> tuple[Note, ...]:
+    columns, notes = match_columns(table, features)
+    gaps = {feature.name: table.column(feature.name).missing for feature in features}
+    if shown := listed([f"{count:,} in {name!r}" for name, count in gaps.items() if count]):
+        notes.append(Note("filled-values", f"Missing values were filled as in training: {shown}."))
+    predictions = np.asarray(evaluate(stacked(columns, table.rows)), dtype=np.float64)
+
+    layout = table.parser.layout
+    written = layout.header or [""] * layout.width
+    kept = set(table.names)
+    names = {place: name for place, name in enumerate(unique_names(written)) if name in kept}
+    header = [written[place] for place in names] if layout.header else list(names.values())
+    added = unique_names([*(name.casefold() for name in header), "prediction"])[-1]
+    write_csv(out, [*header, added], [])
+    for block in _blocks(table, list(names), predictions):
+        write_columns(out, block)
+    return distinct((*table.notes, *notes))
+
+
+def _blocks(table: Table, places: list[int], predictions: Floats) -> Iterator[list[list[str]]]:
+    """The file is read again, so that its cells come out as they were written."""
+    done = 0
+    for frame in table.parser.frames(range(table.parser.layout.width), verbatim=True):
+        start, done = done, done + len(frame)
+        cells = [frame[place].fillna("").tolist() for place in places]
+        yield [*cells, ["" if math.isnan(value) else str(value) for value in predictions[start:done].tolist()]]

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
-from engine.data.tables.source import Source
-from engine.data.tables.text import Text, as_csv, require_rows
+from engine.data.tables.files import Source, Text, as_csv, require_rows
 from engine.messages import InputError
 from engine.work import checkpoint
 

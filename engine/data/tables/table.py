@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from engine.data.tables.names import column_names, find_name
+from engine.data.names import column_names, find_name
 from engine.messages import Note, counted
 
 if TYPE_CHECKING:
-    from engine.data.tables.columns import Column, Habits
+    from engine.data.tables.columns import Column, Habits, Kind
+    from engine.data.tables.files import Source
     from engine.data.tables.options import ReadOptions
     from engine.data.tables.parsing import Parser
-    from engine.data.tables.source import Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +45,20 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table: {self.name}, {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"
+
+
+Role = Literal["target", "feature", "group", "time", "left out"]
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    name: str
+    kind: Kind
+    role: Role
+    reason: str
+    """Why it is left out, or how it was read."""
+    missing: int
+    distinct: int
+    histogram: tuple[int, ...]
+    """Counts in equal steps from the least value to the greatest, or of a category's first levels."""
+    summary: str

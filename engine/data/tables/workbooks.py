@@ -11,9 +11,8 @@ from typing import IO, Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from engine import limits
-from engine.data.tables.names import find_name
-from engine.data.tables.source import BLOCK, Source
-from engine.data.tables.text import Text, as_csv, require_rows
+from engine.data.names import find_name
+from engine.data.tables.files import BLOCK, Source, Text, as_csv, require_rows
 from engine.messages import InputError, Note, listed
 from engine.work import checkpoint
 

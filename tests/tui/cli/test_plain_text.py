@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.data.tables.writing import write_columns, write_csv
+from engine.data.writing import write_columns, write_csv
 
 MARKUP, QUOTES, FORMULA = "[bold]size[/]", 'it\'s "a, b"', "=SUM(A1)"
 COMMANDS = ["fit", "fit --trees 3", "curve --over lambda", "split", "split --over degree --values 0:1", "columns"]

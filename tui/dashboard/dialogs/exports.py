@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from engine.data.tables.writing import write_csv
+from engine.data.loading import write_csv
 from engine.files import write_atomically
 from engine.messages import InputError
 from engine.storage import save
