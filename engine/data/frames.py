@@ -12,7 +12,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import MISSING_LEVEL, Feature
 from engine.data.names import unique_names
-from engine.data.tables.cells import MISSING_SPELLINGS, Written, match_levels, number_text, used_levels
+from engine.data.tables.cells import MISSING_SPELLINGS, TextCells, match_levels, number_text, used_levels
 from engine.data.tables.columns import Column
 from engine.data.tables.dates import days_since_1970, read_dates
 from engine.data.tables.matching import find_columns, stacked
@@ -55,17 +55,17 @@ def _feature(name: str, series: pd.Series) -> Feature:
         return Feature(name)
     cells = _written(series)
     return Feature(
-        name, "category", used_levels(cells.spread(np.arange(len(cells.texts), dtype=float)), cells.texts)[1]
+        name, "category", used_levels(cells.per_row(np.arange(len(cells.texts), dtype=float)), cells.texts)[1]
     )
 
 
-def _written(series: pd.Series) -> Written:
+def _written(series: pd.Series) -> TextCells:
     try:
         codes, values = pd.factorize(series)
     except TypeError:
         raise InputError(f"The column {series.name!r} holds lists or other values that cannot be levels.") from None
     texts = [number_text(value) if isinstance(value, float) else str(value) for value in values]
-    return Written(codes.astype(np.int32), texts)
+    return TextCells(codes.astype(np.int32), texts)
 
 
 def _values(series: pd.Series, feature: Feature) -> Floats:
@@ -93,25 +93,25 @@ def _days(series: pd.Series, feature: Feature) -> Floats:
         return days_since_1970(pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
     cells = _written(series)
     dates = read_dates(cells.texts, cells.sample, feature.spelling)
-    if dates is None or dates.rival:
+    if dates is None or dates.alternative:
         raise ValueError("convert it with pandas.to_datetime")
-    return cells.spread(dates.days)
+    return cells.per_row(dates.days)
 
 
 def read_csv_source(table: Table) -> str | None:
     """Calls are tried from the shortest up, which is surer than listing the ways in which pandas could differ."""
-    path, encoding, layout = table.source.stored, table.parser.text.encoding, table.parser.layout
+    path, encoding, structure = table.source.stored, table.parser.text.encoding, table.parser.structure
     if not isinstance(path, Path) or not encoding or any(column.kind == "date" for column in table.columns):
         return None
     worded = [column for column in table.columns if column.kind != "number"]
     gaps = {column.name: MISSING_LEVEL for column in worded if column.missing}
     needed = {
-        "sep": {",": None, " ": r"\s+"}.get(layout.dialect.sep, layout.dialect.sep),
+        "sep": {",": None, " ": r"\s+"}.get(structure.dialect.sep, structure.dialect.sep),
         "encoding": None if encoding == "utf_8" else encoding,
         "decimal": "," if any(column.spelling == "," for column in table.columns) else None,
     }
     missing = {"na_values": MISSING_SPELLINGS, "keep_default_na": False}
-    placed = {"skiprows": layout.start, "names": list(table.names), "index_col": False, "skipinitialspace": True}
+    placed = {"skiprows": structure.start, "names": list(table.names), "index_col": False, "skipinitialspace": True}
     typed = {"dtype": {column.name: "str" for column in worded}, "nrows": table.rows}
     for extra in ({}, {"na_values": ["?", "."]}, placed, {**placed, **typed, **missing}):
         keywords = {key: value for key, value in {**needed, **extra}.items() if value is not None}
@@ -134,5 +134,5 @@ def _agrees(table: Table, path: Path, keywords: dict[str, Any], gaps: dict[str, 
 def _same_values(column: Column, found: pd.Series) -> bool:
     if column.kind == "number":
         return found.dtype.kind in "fiu" and np.array_equal(found.to_numpy(float), column.values, equal_nan=True)
-    names = np.array([*(column.levels or column.cells.written().texts), MISSING_LEVEL], object)
+    names = np.array([*(column.levels or column.cells.as_text().texts), MISSING_LEVEL], object)
     return bool((found.to_numpy(object) == names[np.nan_to_num(column.values, nan=-1).astype(np.int64)]).all())

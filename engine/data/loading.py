@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.names import column_names, find_name
-from engine.data.tables.files import file_named, open_source
+from engine.data.tables.files import file_named, open_file
 from engine.data.tables.options import ReadOptions, Selection, split_keywords
 from engine.data.tables.table import ColumnReport, Table
 from engine.data.writing import write_csv
@@ -42,7 +42,7 @@ def read_table(source: str | Path | bytes, options: ReadOptions = _AS_FOUND) -> 
     """From a path, "-" for standard input, or the content itself."""
     from engine.data.tables.reading import read
 
-    return read(open_source(source), options)
+    return read(open_file(source), options)
 
 
 def reread(table: Table, options: ReadOptions) -> Table:
@@ -87,7 +87,7 @@ def write_predictions(
     from engine.data.tables.matching import write_table
     from engine.data.tables.reading import read
 
-    table = read(open_source(source), options, [feature.name for feature in features])
+    table = read(open_file(source), options, [feature.name for feature in features])
     return write_table(table, features, evaluate, out)
 
 

@@ -29,7 +29,7 @@ def number_text(value: float) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Written:
+class TextCells:
     """Cells as text. Each distinct text is kept, and later interpreted, once."""
 
     codes: NDArray[np.int32]
@@ -48,23 +48,23 @@ class Written:
     def sample(self) -> list[str]:
         return self.texts[:: 1 + len(self.texts) // 100]
 
-    def spread(self, values: Floats) -> Floats:
+    def per_row(self, values: Floats) -> Floats:
         """From a value for each text to a value for each row."""
         return np.append(values, np.nan)[self.codes]
 
     def text(self, row: int) -> str:
         return self.texts[self.codes[row]] if self.codes[row] >= 0 else ""
 
-    def first(self, rows: int) -> "Written":
+    def first(self, rows: int) -> "TextCells":
         # Texts are numbered as they appear, so those of the rows cut off are at the end.
-        return Written(self.codes[:rows], self.texts[: self.codes[:rows].max(initial=-1) + 1])
+        return TextCells(self.codes[:rows], self.texts[: self.codes[:rows].max(initial=-1) + 1])
 
-    def written(self) -> "Written":
+    def as_text(self) -> "TextCells":
         return self
 
 
 @dataclass(frozen=True, eq=False)
-class Plain:
+class NumberCells:
     """Cells that the parser itself read as numbers, which is many times faster."""
 
     values: Floats
@@ -80,18 +80,18 @@ class Plain:
     def text(self, row: int) -> str:
         return self.words.get(row, "" if np.isnan(self.values[row]) else number_text(self.values[row]))
 
-    def first(self, rows: int) -> "Plain":
-        return Plain(self.values[:rows], {row: word for row, word in self.words.items() if row < rows}, self.mark)
+    def first(self, rows: int) -> "NumberCells":
+        return NumberCells(self.values[:rows], {row: word for row, word in self.words.items() if row < rows}, self.mark)
 
-    def written(self) -> Written:
+    def as_text(self) -> TextCells:
         codes, values = pd.factorize(self.values)
         places = {number_text(value): place for place, value in enumerate(values)}
         for row, word in self.words.items():
             codes[row] = places.setdefault(word, len(places))
-        return Written(codes.astype(np.int32), list(places))
+        return TextCells(codes.astype(np.int32), list(places))
 
 
-Cells = Written | Plain
+Cells = TextCells | NumberCells
 
 
 alphabetical = partial(sorted, key=lambda level: (unicodedata.normalize("NFD", level).casefold(), level))
@@ -104,7 +104,7 @@ def level_key(text: str) -> str:
     return word if len(word) > 2 or word == "no" else key
 
 
-def read_levels(cells: Written) -> tuple[Floats, tuple[str, ...], list[tuple[str, str]]]:
+def read_levels(cells: TextCells) -> tuple[Floats, tuple[str, ...], list[tuple[str, str]]]:
     """Each row's level, the levels under their commonest spellings, and the other spellings with their levels."""
     keys = [level_key(text) for text in cells.texts]
     names: dict[str, str] = {}
@@ -113,7 +113,7 @@ def read_levels(cells: Written) -> tuple[Floats, tuple[str, ...], list[tuple[str
     levels = tuple(alphabetical(names.values()))
     places = {level: place for place, level in enumerate(levels)}
     merged = [(text, names[key]) for text, key in zip(cells.texts, keys, strict=True) if tidy(text) != names[key]]
-    return cells.spread(np.array([places[names[key]] for key in keys], float)), levels, merged
+    return cells.per_row(np.array([places[names[key]] for key in keys], float)), levels, merged
 
 
 def used_levels(codes: Floats, levels: Sequence[str]) -> tuple[Floats, tuple[str, ...]]:
@@ -125,7 +125,7 @@ def used_levels(codes: Floats, levels: Sequence[str]) -> tuple[Floats, tuple[str
     return np.array([renumbered.get(name, np.nan) for name in names], float)[places], used
 
 
-def match_levels(cells: Written, levels: Sequence[str]) -> tuple[Floats, list[str]]:
+def match_levels(cells: TextCells, levels: Sequence[str]) -> tuple[Floats, list[str]]:
     """Each row's place among the levels of another table, or NaN; and the texts that are not among them."""
     places: dict[str, float] = {}
     for form in (str, level_key, _as_number):

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.tables.cells import Cells, Plain, Written, read_levels
+from engine.data.tables.cells import Cells, NumberCells, TextCells, read_levels
 from engine.data.tables.dates import COMPACT, ISO, read_dates
 from engine.data.tables.numbers import Numbers, read_number, read_numbers
 from engine.messages import Note, counted, listed, quoted
@@ -31,7 +31,7 @@ class Column:
     spelling: str = ""
     reading: str = ""
     """How it was read, in a few words, where that is not obvious."""
-    doubt: str = ""
+    ambiguity: str = ""
     """Why it cannot be used without a flag."""
     notes: tuple[Note, ...] = ()
     unnamed: bool = False
@@ -52,7 +52,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Habits:
+class TableContext:
     """How to read what a column's own values leave open."""
 
     mark: str = ""
@@ -65,20 +65,22 @@ class Habits:
 
 def survey_numbers(cells: Cells) -> Numbers | None:
     """The cells read as numbers, unless they are that already or a sample shows it to be pointless."""
-    if isinstance(cells, Plain) or 5 * sum(read_number(text) is not None for text in cells.sample) < len(cells.sample):
+    if isinstance(cells, NumberCells) or 5 * sum(read_number(text) is not None for text in cells.sample) < len(
+        cells.sample
+    ):
         return None
     return read_numbers(cells.texts, cells.counts)
 
 
-def read_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habits) -> Column:
-    if _may_be_dates(name, cells, habits):
-        compact = isinstance(cells, Plain) and not habits.date_format
-        dated = date_column(name, cells.written(), Habits(date_format=COMPACT) if compact else habits)
-        if dated and _prevails(dated) and (isinstance(cells, Written) or not dated.notes):
+def read_column(name: str, cells: Cells, numbers: Numbers | None, context: TableContext) -> Column:
+    if _may_be_dates(name, cells, context):
+        compact = isinstance(cells, NumberCells) and not context.date_format
+        dated = date_column(name, cells.as_text(), TableContext(date_format=COMPACT) if compact else context)
+        if dated and _prevails(dated) and (isinstance(cells, TextCells) or not dated.notes):
             return dated
-    if isinstance(cells, Plain):
-        return number_column(name, cells, None, habits)
-    if numbers and _prevails(numbered := number_column(name, cells, numbers, habits)):
+    if isinstance(cells, NumberCells):
+        return number_column(name, cells, None, context)
+    if numbers and _prevails(numbered := number_column(name, cells, numbers, context)):
         return numbered
     if len(cells.texts) <= MOST_LEVELS:
         category = category_column(name, cells)
@@ -86,21 +88,21 @@ def read_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habits
         never_repeats = levels == filled and (levels > 2 or category.missing)
         if not never_repeats and levels <= max(10, filled / 2):
             return category
-    return Column(name, "text", cells, cells.spread(np.arange(len(cells.texts), dtype=float)))
+    return Column(name, "text", cells, cells.per_row(np.arange(len(cells.texts), dtype=float)))
 
 
-def number_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habits) -> Column:
-    if isinstance(cells, Plain):
+def number_column(name: str, cells: Cells, numbers: Numbers | None, context: TableContext) -> Column:
+    if isinstance(cells, NumberCells):
         reading = "decimal comma" if cells.mark == "," else ""
-        return _with_strays(Column(name, "number", cells, cells.values, (), cells.mark or habits.mark, reading))
+        return _with_strays(Column(name, "number", cells, cells.values, (), cells.mark or context.mark, reading))
     numbers = numbers or read_numbers(cells.texts, cells.counts)
     disputed = [cells.texts[place] for place in numbers.disputed[:1]]
-    stored = habits.points_are_decimal and disputed and "." in disputed[0]
-    known = numbers.mark or ("." if stored else habits.mark)
-    mark = known or (habits.likely_mark if disputed and "," in disputed[0] else "") or "."
+    stored = context.points_are_decimal and disputed and "." in disputed[0]
+    known = numbers.mark or ("." if stored else context.mark)
+    mark = known or (context.likely_mark if disputed and "," in disputed[0] else "") or "."
     values = numbers.by_mark[mark]
     notes: tuple[Note, ...] = ()
-    if disputed and not known and ("," in disputed[0] or habits.likely_mark == ","):
+    if disputed and not known and ("," in disputed[0] or context.likely_mark == ","):
         other = "." if mark == "," else ","
         message = f"In {name!r}, {disputed[0]} was read as {values[numbers.disputed[0]]:g}."
         notes = (Note("ambiguous-number", f"{message} If that is wrong, give --decimal {other!r}."),)
@@ -112,20 +114,20 @@ def number_column(name: str, cells: Cells, numbers: Numbers | None, habits: Habi
     }
     reading = ", ".join(way for way, applies in ways.items() if applies)
     spelling = mark if disputed else known
-    return _with_strays(Column(name, "number", cells, cells.spread(values), (), spelling, reading, notes=notes))
+    return _with_strays(Column(name, "number", cells, cells.per_row(values), (), spelling, reading, notes=notes))
 
 
-def date_column(name: str, cells: Written, habits: Habits) -> Column | None:
-    if not (dates := read_dates(cells.texts, cells.sample, habits.date_format)):
+def date_column(name: str, cells: TextCells, context: TableContext) -> Column | None:
+    if not (dates := read_dates(cells.texts, cells.sample, context.date_format)):
         return None
     reading = "in days" if dates.format == ISO else f"{dates.format}, in days"
-    either = f"day and month could be either way round; give --date-format {dates.format} or {dates.rival}"
-    doubt = either if dates.rival else ""
-    return _with_strays(Column(name, "date", cells, cells.spread(dates.days), (), dates.format, reading, doubt))
+    either = f"day and month could be either way round; give --date-format {dates.format} or {dates.alternative}"
+    ambiguity = either if dates.alternative else ""
+    return _with_strays(Column(name, "date", cells, cells.per_row(dates.days), (), dates.format, reading, ambiguity))
 
 
 def category_column(name: str, cells: Cells) -> Column:
-    values, levels, merged = read_levels(cells.written())
+    values, levels, merged = read_levels(cells.as_text())
     pairs = listed([f"{quoted(text)} as {quoted(level)}" for text, level in merged], 3)
     notes = [Note("merged-levels", f"In {name!r}, read {pairs}.")] if merged else []
     if totals := listed([quoted(level) for level in levels if _SUBTOTAL.fullmatch(level)], 3):
@@ -133,20 +135,20 @@ def category_column(name: str, cells: Cells) -> Column:
     return Column(name, "category", cells, values, levels, notes=tuple(notes))
 
 
-def _may_be_dates(name: str, cells: Cells, habits: Habits) -> bool:
+def _may_be_dates(name: str, cells: Cells, context: TableContext) -> bool:
     """A number such as 20240131 is a date only if its name or --date-format says so."""
-    if isinstance(cells, Written):
+    if isinstance(cells, TextCells):
         return bool(cells.texts)
     start = cells.values[:100][~np.isnan(cells.values[:100])]
     if not len(start) or (start % 1).any():
         return False
-    if re.fullmatch("(%[Yymd]){2,3}", habits.date_format):
+    if re.fullmatch("(%[Yymd]){2,3}", context.date_format):
         return bool(start.min() >= 10_000)
     return bool(_DATE_NAME.search(name) and start.min() >= 1800_00_00 and start.max() < 2200_00_00)
 
 
 def _stray_rows(column: Column) -> np.ndarray:
-    if isinstance(column.cells, Plain):
+    if isinstance(column.cells, NumberCells):
         return np.array(list(column.cells.words), np.int64)
     return np.flatnonzero(np.isnan(column.values) & (column.cells.codes >= 0))
 

@@ -38,7 +38,7 @@ _BATCH = 5_000
 class Dates:
     days: Floats
     format: str
-    rival: str = ""
+    alternative: str = ""
     """A format that fits as well, with day and month the other way round."""
 
     @cached_property
@@ -90,7 +90,7 @@ def read_dates(texts: Sequence[str], sample: Sequence[str], preferred: str = "")
             and _day_first(preferred) is None
             and (abs(other.days - best.days) > 0).any()
         ):
-            return replace(best, rival=other.format)
+            return replace(best, alternative=other.format)
     return best
 
 

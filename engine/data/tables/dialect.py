@@ -11,8 +11,8 @@ from itertools import pairwise
 from typing import Any
 
 from engine.data.names import match_name, tidy
-from engine.data.tables.files import BLOCK, LONGEST_LINE, Text, require_rows
-from engine.data.tables.header import Row, Top, is_comment, is_value, read_top
+from engine.data.tables.files import BLOCK, LONGEST_LINE, TextFile, require_rows
+from engine.data.tables.header import Header, Row, find_header, is_comment, is_value
 from engine.data.tables.options import ReadOptions
 from engine.messages import InputError, Note
 
@@ -127,7 +127,7 @@ _RULE = re.compile(r"(?=.*?[-=_─]{3})[-=_+|:─ ]*|```\w*")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Structure:
     dialect: Dialect
     width: int
     header: list[str] | None
@@ -146,7 +146,7 @@ def is_blank(cells: list[str]) -> bool:
     return not text or bool(_RULE.fullmatch(text) and any(len(cell) > 2 for cell in cells))
 
 
-def locate(text: Text, options: ReadOptions, name: str, needed: Sequence[str]) -> Layout:
+def find_structure(text: TextFile, options: ReadOptions, name: str, needed: Sequence[str]) -> Structure:
     skipped, sep = 0 if text.has_header else options.skip or 0, options.separator
     lines = next(text.after(skipped, BLOCK // 2), "").split("\n", HEAD_LINES)[:-1]
     if lines and (declared := re.fullmatch(r'"?sep=([ -!#-~\t])"?[,;]*', lines[0], re.I)):
@@ -172,9 +172,9 @@ def locate(text: Text, options: ReadOptions, name: str, needed: Sequence[str]) -
         known = dialect.split(head, skipped)[0][0]
     else:
         known = _naming_row(rows, needed) if needed and options.header is not False else None
-    layout = _arrange(rows, dialect, known, options.header)
-    require_rows(text.lines - layout.start - 1, layout.width)
-    return layout
+    structure = _arrange(rows, dialect, known, options.header)
+    require_rows(text.lines - structure.start - 1, structure.width)
+    return structure
 
 
 def _rows(dialect: Dialect, head: str, skipped: int, name: str) -> list[Row]:
@@ -230,16 +230,16 @@ def _naming_row(rows: list[Row], needed: Sequence[str]) -> Row | None:
     return next((row for row in naming if len(row.cells) >= _usual_width(rows) and row.cells[0] != "#"), None)
 
 
-def _arrange(rows: list[Row], dialect: Dialect, header: Row | None, has_header: bool | None) -> Layout:
+def _arrange(rows: list[Row], dialect: Dialect, header: Row | None, has_header: bool | None) -> Structure:
     if header:
         width = len(header.cells)
-        top = Top([tidy(cell) for cell in header.cells], header.end, ())
+        found = Header([tidy(cell) for cell in header.cells], header.end, ())
     else:
         width = _usual_width(rows)
-        top = read_top(rows, width, dialect.sep == " ", has_header)
-    width = max(width, len(top.names or ()))
-    data = [row.cells for row in rows if row.line >= top.lines and not is_comment(row.cells, width)]
+        found = find_header(rows, width, dialect.sep == " ", has_header)
+    width = max(width, len(found.names or ()))
+    data = [row.cells for row in rows if row.line >= found.lines and not is_comment(row.cells, width)]
     short = sum(1 < len(cells) < width for cells in data)
     pads = dialect.sep != " " and (short == len(data) or short > max(2, len(data) / 5))
     sample = [cells + [""] * (width - len(cells)) for cells in data if len(cells) == width or pads]
-    return Layout(dialect, width, top.names, top.lines, sample, pads, top.notes)
+    return Structure(dialect, width, found.names, found.lines, sample, pads, found.notes)

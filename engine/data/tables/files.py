@@ -34,7 +34,7 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplement
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """Bytes that can be read more than once, without a large file being held in memory."""
 
     name: str
@@ -75,7 +75,7 @@ def require_size(size: float) -> None:
     limits.require(size, limits.UNPACKED_BYTES, "bytes of unpacked data", "Use part of the table.")
 
 
-def open_source(given: str | Path | bytes) -> Source:
+def open_file(given: str | Path | bytes) -> InputFile:
     source = _stored(given)
     start = source.start()
     for magic, unpack in UNPACKERS.items():
@@ -90,14 +90,14 @@ def file_named(given: str | Path) -> Path:
     return Path(given).expanduser() if str(given).startswith("~/") else Path(given)
 
 
-def _stored(given: str | Path | bytes) -> Source:
+def _stored(given: str | Path | bytes) -> InputFile:
     if isinstance(given, bytes):
-        return Source(STANDARD_INPUT, given)
+        return InputFile(STANDARD_INPUT, given)
     if given == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
         with _explained(STANDARD_INPUT):
-            return Source(STANDARD_INPUT, _drained(sys.stdin.buffer))
+            return InputFile(STANDARD_INPUT, _drained(sys.stdin.buffer))
     if "\0" in str(given) or not str(given):
         raise InputError(f"{str(given)!r} is not a file name.")
     if re.match(r"\w+://", str(given)):
@@ -105,9 +105,9 @@ def _stored(given: str | Path | bytes) -> Source:
     with _explained(str(given)):
         path = file_named(given)
         if path.is_file() and path.stat().st_size:
-            return Source(path.name, path)
+            return InputFile(path.name, path)
         with path.open("rb") as pipe:
-            return Source(path.name, _drained(pipe))
+            return InputFile(path.name, _drained(pipe))
 
 
 def _drained(pipe: IO[bytes]) -> bytes:
@@ -120,7 +120,7 @@ def _drained(pipe: IO[bytes]) -> bytes:
     return content.getvalue()
 
 
-def _archived(source: Source) -> Source:
+def _archived(source: InputFile) -> InputFile:
     """The one file in a zip archive. A workbook is a zip archive too, and is left as it is."""
     with source.open() as stream, zipfile.ZipFile(stream) as archive:
         members = archive.infolist()
@@ -159,7 +159,7 @@ _PADDING = "\0\ufeff\x1a"
 
 
 @dataclass(frozen=True)
-class Text:
+class TextFile:
     blocks: Callable[[], Iterable[str]]
     """Pieces that each end with a whole line and its newline."""
     lines: int
@@ -196,7 +196,7 @@ def require_rows(rows: int, width: int = 1) -> None:
     limits.require(rows * width, limits.CELLS, "cells", "Use part of the table.")
 
 
-def decode(source: Source, encoding: str | None) -> Text:
+def decode(source: InputFile, encoding: str | None) -> TextFile:
     lines, evidence = _survey(source)
     if not evidence:
         raise InputError(f"{source.name} is empty.")
@@ -210,21 +210,21 @@ def decode(source: Source, encoding: str | None) -> Text:
             raise _not_text(source)
         # Its own ranking is by how much the text looks like prose, and puts "âˆ’3.5" above "−3.5".
         encoding = min((match.encoding for match in matches), key=ENCODINGS.index)
-    text = Text(lambda: _decoded(source, encoding), lines, encoding)
+    text = TextFile(lambda: _decoded(source, encoding), lines, encoding)
     start = next(iter(text.blocks()), "")[:4096]
     if len(_CONTROL.findall(start)) > len(start) / 50:
         raise _not_text(source)
     return text
 
 
-def _not_text(source: Source) -> InputError:
+def _not_text(source: InputFile) -> InputError:
     return InputError(
         f"{source.name} is not a table in a known format: it is binary, or text that needs --encoding. "
         "Use CSV or other delimited text, xlsx, JSON lines or Parquet."
     )
 
 
-def _survey(source: Source) -> tuple[int, bytes]:
+def _survey(source: InputFile) -> tuple[int, bytes]:
     """The number of lines, and the first block that says anything about the encoding."""
     ends, evidence = 0, b""
     for block in source.blocks():
@@ -243,7 +243,7 @@ def _survey(source: Source) -> tuple[int, bytes]:
     return ends + 1, evidence[:end]
 
 
-def _decoded(source: Source, encoding: str) -> Iterator[str]:
+def _decoded(source: InputFile, encoding: str) -> Iterator[str]:
     with source.open() as stream, io.TextIOWrapper(stream, encoding) as reader:
         try:
             while block := reader.read(BLOCK):

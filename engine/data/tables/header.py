@@ -29,13 +29,13 @@ def is_word(cell: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Body:
+class DataSample:
     """Some rows from well inside the table, all of its width."""
 
     rows: list[list[str]]
 
     @cached_property
-    def valued(self) -> list[int]:
+    def value_columns(self) -> list[int]:
         """The columns of numbers or dates. A very wide table is judged by those at its two ends."""
         width = len(self.rows[0])
         places = sorted({*range(min(width, 30)), *range(max(0, width - 30), width)})
@@ -51,19 +51,21 @@ class Body:
 
     def is_data(self, cells: list[str]) -> bool:
         values = self._values(cells)
-        return values > sum(is_word(cells[place]) for place in self.valued) and 2 * values >= len(self.valued)
+        return values > sum(is_word(cells[place]) for place in self.value_columns) and 2 * values >= len(
+            self.value_columns
+        )
 
     def is_heading(self, cells: list[str]) -> bool:
         """Words where the rows have values. A title fills too few cells to count."""
-        judged = [cells[place] for place in self.valued] or cells
-        values = self._values(cells) if self.valued else sum(map(is_value, cells))
+        judged = [cells[place] for place in self.value_columns] or cells
+        values = self._values(cells) if self.value_columns else sum(map(is_value, cells))
         words = sum(cell.isalpha() or not is_missing(cell) for cell in judged) - values
         named = not all(map(is_missing, judged)) and 2 * sum(map(bool, cells)) >= len(cells)
         return named and words >= max(1, values) and not self._recurs(cells)
 
     def is_annotation(self, cells: list[str]) -> bool:
         """Whether a row under the header gives units or the like, which only some columns may have."""
-        worded = any(not is_missing(cells[place]) for place in self.valued)
+        worded = any(not is_missing(cells[place]) for place in self.value_columns)
         return worded and not self._values(cells) and not self._recurs(cells)
 
     def is_numbered_heading(self, cells: list[str]) -> bool:
@@ -73,7 +75,7 @@ class Body:
         values = [cell for cell in cells if is_value(cell)]
         steps = _steps(values)
         in_order = bool(steps) and (min(steps) > 0 or max(steps) < 0)
-        if any(is_word(cells[place]) for place in self.valued):
+        if any(is_word(cells[place]) for place in self.value_columns):
             return in_order or all(value.isdecimal() for value in values) or _are_periods(values)
         others = [[cell for cell in row if is_value(cell)] for row in self.rows[-5:] if row != cells]
         if len(values) < 2 or not others:
@@ -90,13 +92,13 @@ class Body:
         """How many cells are like those below them. Above bare numbers, 10m and 25% are names."""
         return sum(
             is_value(cells[place]) and (not _has_unit(cells[place]) or any(_has_unit(row[place]) for row in self.rows))
-            for place in self.valued
+            for place in self.value_columns
         )
 
     def _recurs(self, cells: list[str]) -> bool:
         """Whether its text is found again in the same columns, as a category's would be."""
         others = [row for row in self.rows if row != cells]
-        texts = [place for place, cell in enumerate(cells[:30]) if place not in self.valued and is_word(cell)]
+        texts = [place for place, cell in enumerate(cells[:30]) if place not in self.value_columns and is_word(cell)]
         return bool(texts) and all(any(row[place] == cells[place] for row in others) for place in texts)
 
 
@@ -144,7 +146,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Top:
+class Header:
     names: list[str] | None
     lines: int
     notes: tuple[Note, ...]
@@ -155,34 +157,34 @@ def is_comment(cells: list[str], width: int) -> bool:
     return cells[0].startswith("#") and (len(cells) != width or cells[0][:2] in ("#", "# ", "##"))
 
 
-def read_top(rows: list[Row], width: int, spaced: bool, has_header: bool | None) -> Top:
+def find_header(rows: list[Row], width: int, spaced: bool, has_header: bool | None) -> Header:
     """`spaced` says that spaces separate the fields, so that any sentence splits into some number of them."""
     full = [row for row in rows if len(row.cells) == width]
     full = [row for row in full if not is_comment(row.cells, width)] or full
-    body = Body([row.cells for row in full[min(len(full) // 2, 100) :]])
-    first = _first_data(full, body)
+    sample = DataSample([row.cells for row in full[min(len(full) // 2, 100) :]])
+    first = _first_data(full, sample)
     above = [row for row in rows if row.line < first.line]
-    header = None if has_header is False else _header_row(above, first, body, spaced, bool(has_header))
+    header = None if has_header is False else _header_row(above, first, sample, spaced, bool(has_header))
     if header is None:
         begins = next(row for row in full if row is first or 2 * sum(map(bool, row.cells)) > width)
         notes = _skipped([row for row in above if row.line < begins.line], "above the table")
-        return Top(None, begins.line, notes if has_header is False else (*notes, _NO_HEADER))
+        return Header(None, begins.line, notes if has_header is False else (*notes, _NO_HEADER))
 
     units = []
     for row in (row for row in above if row.line > header.line):
-        if len(row.cells) != width or not body.is_annotation(row.cells):
+        if len(row.cells) != width or not sample.is_annotation(row.cells):
             break
         units.append(row)
     notes = _skipped([row for row in above if row.line < header.line], "above the table")
     notes += _skipped(units, "below the header")
     names = header_names(header.cells, width)
-    if len(names) == width - 1 and any(row[-1] for row in body.rows):
-        if not body.has_row_names:
+    if len(names) == width - 1 and any(row[-1] for row in sample.rows):
+        if not sample.has_row_names:
             raise _misfit(header, width)
         names, notes = ["", *names], (*notes, _ROW_NAMES)
     if len(names) > 1 and not has_header and all(map(is_value, names)):
         notes += (_NUMBERED_HEADER,)
-    return Top(names + [""] * (width - len(names)), (header, *units)[-1].end, notes)
+    return Header(names + [""] * (width - len(names)), (header, *units)[-1].end, notes)
 
 
 def header_names(cells: list[str], width: int) -> list[str]:
@@ -192,32 +194,36 @@ def header_names(cells: list[str], width: int) -> list[str]:
     return names
 
 
-def _first_data(full: list[Row], body: Body) -> Row:
+def _first_data(full: list[Row], sample: DataSample) -> Row:
     """A line such as "Exported,2024-05-01" can pass for data, but not if a heading follows it."""
     for place, row in enumerate(full):
-        if body.is_data(row.cells):
+        if sample.is_data(row.cells):
             soon = full[place + 1 : place + 6]
-            labelled = is_word(row.cells[0]) and (0 in body.valued or row.cells[0].endswith(":") or not row.cells[-1])
-            if not labelled or not any(body.is_heading(later.cells) for later in soon):
+            labelled = is_word(row.cells[0]) and (
+                0 in sample.value_columns or row.cells[0].endswith(":") or not row.cells[-1]
+            )
+            if not labelled or not any(sample.is_heading(later.cells) for later in soon):
                 return row
-    return next((row for row in full if not body.is_heading(row.cells) and all(row.cells)), full[-1])
+    return next((row for row in full if not sample.is_heading(row.cells) and all(row.cells)), full[-1])
 
 
-def _header_row(above: list[Row], first: Row, body: Body, spaced: bool, insist: bool) -> Row | None:
+def _header_row(above: list[Row], first: Row, sample: DataSample, spaced: bool, insist: bool) -> Row | None:
     width = len(first.cells)
-    fitted = [(row, cells) for row in above if (cells := _fitted(row.cells, body, spaced))]
-    headings = [(row, cells) for row, cells in fitted if body.is_heading(cells)]
-    if not body.valued:  # With nothing but text, only position tells a heading from data.
+    fitted = [(row, cells) for row in above if (cells := _fitted(row.cells, sample, spaced))]
+    headings = [(row, cells) for row, cells in fitted if sample.is_heading(cells)]
+    if not sample.value_columns:  # With nothing but text, only position tells a heading from data.
         headings = [pair for pair in headings if all(pair[1][1:])][:1] or headings[:1]
     plain = [pair for pair in headings if not pair[0].cells[0].startswith("#")]
     if stack := _last_stack(plain or headings):
         exact = [pair for pair in stack if len(pair[0].cells) == width] or stack
         return exact[choose_heading([cells for _, cells in exact], spaced or not plain)][0]
-    if body.is_numbered_heading(first.cells) or (not body.valued and not above and body.is_heading(first.cells)):
+    if sample.is_numbered_heading(first.cells) or (
+        not sample.value_columns and not above and sample.is_heading(first.cells)
+    ):
         return first
     if above and above[-1].end == first.line and not above[-1].cells[0].startswith("#"):
         last = above[-1]
-        if fitted and fitted[-1][0] is last and body.is_numbered_heading(fitted[-1][1]):
+        if fitted and fitted[-1][0] is last and sample.is_numbered_heading(fitted[-1][1]):
             return last
         if len(last.cells) not in (1, width) and all(map(is_word, last.cells)):
             raise _misfit(last, width)
@@ -232,18 +238,18 @@ def _last_stack(headings: list[tuple[Row, list[str]]]) -> list[tuple[Row, list[s
     return headings[start:]
 
 
-def _fitted(cells: list[str], body: Body, spaced: bool) -> list[str] | None:
+def _fitted(cells: list[str], sample: DataSample, spaced: bool) -> list[str] | None:
     """The cells that would stand above each column, if this row can be the header."""
-    width = len(body.rows[0])
+    width = len(sample.rows[0])
     commented, cells = cells[0].startswith("#"), _as_names(cells, width)
     if not cells:
         return None
-    used = max(place + 1 for row in body.rows for place, cell in enumerate(row) if cell)
+    used = max(place + 1 for row in sample.rows for place, cell in enumerate(row) if cell)
     if used <= len(cells) <= width:
         return cells + [""] * (width - len(cells))
     if len(cells) > width:
         return None if spaced or commented else cells[:width]
-    is_title = width == 2 and (" " in cells[0] or not body.has_row_names)
+    is_title = width == 2 and (" " in cells[0] or not sample.has_row_names)
     return ["", *cells] if len(cells) == width - 1 and not commented and not is_title else None
 
 

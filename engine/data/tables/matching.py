@@ -11,8 +11,8 @@ from engine import limits
 from engine.arrays import Floats
 from engine.data.feature import Feature
 from engine.data.names import match_name, unique_names
-from engine.data.tables.cells import Plain, match_levels
-from engine.data.tables.columns import Column, Habits, date_column, number_column, span
+from engine.data.tables.cells import NumberCells, match_levels
+from engine.data.tables.columns import Column, TableContext, date_column, number_column, span
 from engine.data.tables.table import Table
 from engine.data.writing import write_columns, write_csv
 from engine.messages import InputError, Note, distinct, listed, quoted, unknown
@@ -50,7 +50,7 @@ def match_columns(table: Table, features: Sequence[Feature]) -> tuple[list[Float
     for feature, place in zip(features, find_columns(features, table.names, table.name), strict=True):
         column = table.columns[place]
         if feature.kind == "category":
-            values, unseen = match_levels(column.cells.written(), feature.levels)
+            values, unseen = match_levels(column.cells.as_text(), feature.levels)
             if unseen:
                 shown = listed([quoted(level) for level in unseen[:5]], total=len(unseen))
                 notes.append(Note("unseen-levels", f"{feature.name!r} has levels that training did not: {shown}."))
@@ -65,19 +65,21 @@ def match_columns(table: Table, features: Sequence[Feature]) -> tuple[list[Float
 
 def _reread(table: Table, column: Column, feature: Feature) -> Column:
     """What this file and its flags show comes first. The training file's spelling settles the rest."""
-    cells, habits = column.cells, table.habits
+    cells, context = column.cells, table.context
     if column.kind in ("number", "date") and column.is_empty and not column.notes:
         return column
     if feature.kind == "number":
         reread: Column | None = column
-        if not (column.kind == "number" and (habits.mark or isinstance(cells, Plain))):
-            reread = number_column(column.name, cells, None, replace(habits, mark=habits.mark or feature.spelling))
+        if not (column.kind == "number" and (context.mark or isinstance(cells, NumberCells))):
+            reread = number_column(column.name, cells, None, replace(context, mark=context.mark or feature.spelling))
     else:
-        reread = date_column(column.name, cells.written(), Habits(date_format=habits.date_format or feature.spelling))
-    if reread and reread.doubt:
-        raise InputError(f"In {column.name!r} of {table.name}, {reread.doubt}.")
-    if reread is None or (reread.is_empty and len(cells.written().texts) > 1):
-        example = quoted(cells.written().texts[0])
+        reread = date_column(
+            column.name, cells.as_text(), TableContext(date_format=context.date_format or feature.spelling)
+        )
+    if reread and reread.ambiguity:
+        raise InputError(f"In {column.name!r} of {table.name}, {reread.ambiguity}.")
+    if reread is None or (reread.is_empty and len(cells.as_text().texts) > 1):
+        example = quoted(cells.as_text().texts[0])
         raise InputError(
             f"{column.name!r} held {feature.kind}s in training, but in {table.name} it holds {example}. "
             "Write it as the training file did."
@@ -94,11 +96,11 @@ def write_table(
         notes.append(Note("filled-values", f"Missing values were filled as in training: {shown}."))
     predictions = np.asarray(evaluate(stacked(columns, table.rows)), dtype=np.float64)
 
-    layout = table.parser.layout
-    written = layout.header or [""] * layout.width
+    structure = table.parser.structure
+    written = structure.header or [""] * structure.width
     kept = set(table.names)
     names = {place: name for place, name in enumerate(unique_names(written)) if name in kept}
-    header = [written[place] for place in names] if layout.header else list(names.values())
+    header = [written[place] for place in names] if structure.header else list(names.values())
     added = unique_names([*(name.casefold() for name in header), "prediction"])[-1]
     write_csv(out, [*header, added], [])
     for block in _blocks(table, list(names), predictions):
@@ -109,7 +111,7 @@ def write_table(
 def _blocks(table: Table, places: list[int], predictions: Floats) -> Iterator[list[list[str]]]:
     """The file is read again, so that its cells come out as they were written."""
     done = 0
-    for frame in table.parser.frames(range(table.parser.layout.width), verbatim=True):
+    for frame in table.parser.frames(range(table.parser.structure.width), verbatim=True):
         start, done = done, done + len(frame)
         cells = [frame[place].fillna("").tolist() for place in places]
         yield [*cells, ["" if math.isnan(value) else str(value) for value in predictions[start:done].tolist()]]

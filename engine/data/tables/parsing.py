@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from engine.data.names import tidy
-from engine.data.tables.cells import MISSING_SPELLINGS, Cells, Plain, Written, is_missing
-from engine.data.tables.dialect import Layout, is_blank, unclosed_quote
-from engine.data.tables.files import BLOCK, Text
+from engine.data.tables.cells import MISSING_SPELLINGS, Cells, NumberCells, TextCells, is_missing
+from engine.data.tables.dialect import Structure, is_blank, unclosed_quote
+from engine.data.tables.files import BLOCK, TextFile
 from engine.data.tables.header import Row, is_comment, is_value
 from engine.data.tables.numbers import AMBIGUOUS, PLAIN, read_number
 from engine.messages import InputError, Note, counted, listed
@@ -22,8 +22,8 @@ from engine.work import checkpoint
 
 @dataclass
 class Parser:
-    text: Text
-    layout: Layout
+    text: TextFile
+    structure: Structure
     keeps_all: bool = False
     """Whether every row needs an answer, so that an empty or short one is kept."""
     set_aside: dict[str, list[int]] = field(default_factory=dict)
@@ -34,9 +34,9 @@ class Parser:
     def frames(self, as_text: Collection[int], mark: str = ".", verbatim: bool = False) -> Iterator[pd.DataFrame]:
         """With `verbatim`, a spelling of "missing" stays as it is."""
         self.set_aside, self.swallowing = {}, []
-        dialect, line, unfinished = self.layout.dialect, self.layout.start, ""
+        dialect, line, unfinished = self.structure.dialect, self.structure.start, ""
         # pandas has a cost for each column of each block, so a wide table needs larger blocks.
-        for block in self.text.after(line, max(2 * BLOCK, 2_000 * self.layout.width)):
+        for block in self.text.after(line, max(2 * BLOCK, 2_000 * self.structure.width)):
             checkpoint(min(1.0, line / self.text.lines))
             block, unfinished = unfinished + dialect.delimited(block), ""
             frame = self._parse(block, as_text, mark, verbatim)
@@ -65,13 +65,15 @@ class Parser:
         if self.swallowing:
             where = _named(self.swallowing)
             notes.append(Note("open-quote", f"A stray quote may have joined several rows into one, from {where}."))
-        if self.layout.pads and rows:
-            notes.append(Note("ragged-rows", f"Many rows end before field {self.layout.width}. The rest is missing."))
+        if self.structure.pads and rows:
+            notes.append(
+                Note("ragged-rows", f"Many rows end before field {self.structure.width}. The rest is missing.")
+            )
         return tuple(notes)
 
     def _parse(self, block: str, as_text: Collection[int], mark: str, verbatim: bool) -> pd.DataFrame | None:
         """None if a row is too long, or the block ends inside quotes."""
-        dialect, width = self.layout.dialect, self.layout.width
+        dialect, width = self.structure.dialect, self.structure.width
         # pandas would cut a first row that is too long, but refuses any later one.
         lead = dialect.sep.join([f"{dialect.quote}0{dialect.quote}"] * width) + "\n"
         try:
@@ -107,12 +109,12 @@ class Parser:
     @cached_property
     def _names(self) -> list[str]:
         """None are given for a header of numbers, which a row of data might equal."""
-        names = [name for name in self.layout.header or () if name]
+        names = [name for name in self.structure.header or () if name]
         return [] if all(map(is_value, names)) else names
 
     def _is_regular(self, block: str, frame: pd.DataFrame) -> bool:
         """Quick tests that no row needs a closer look. pandas fills a short row without saying so."""
-        dialect = self.layout.dialect
+        dialect = self.structure.dialect
         if dialect.quote in block and block.count("\n") != len(frame):
             return False
         # No suspect line begins with a number, so a first column full of them saves the search.
@@ -124,11 +126,11 @@ class Parser:
         if dialect.sep == " " or frame[open_ended].isna().all(axis=1).any():
             return False
         unquoted = "".join(block.split(dialect.quote)[::2])
-        return unquoted.count(dialect.sep) == len(frame) * (self.layout.width - 1)
+        return unquoted.count(dialect.sep) == len(frame) * (self.structure.width - 1)
 
     def _sift(self, row: Row) -> list[str] | None:
         """The row's cells at the table's width, if it is data."""
-        cells, width, header = row.cells, self.layout.width, self.layout.header
+        cells, width, header = row.cells, self.structure.width, self.structure.header
         if is_blank(cells):
             is_empty_row = (len(cells) or 1) == width and not "".join(cells).strip()
             return [""] * width if self.keeps_all and is_empty_row else None
@@ -138,13 +140,13 @@ class Parser:
             return self._set_aside(row, "beginning with #")
         if len(cells) == width:
             extra_lines = row.end - row.line - 1
-            if extra_lines and "".join(cells).count(self.layout.dialect.sep) == extra_lines * (width - 1) > 0:
+            if extra_lines and "".join(cells).count(self.structure.dialect.sep) == extra_lines * (width - 1) > 0:
                 self.swallowing.append(row.line)
             return cells
         if len(cells) > width:
             extra = "".join(cells[width:]).strip()
             return self._set_aside(row, f"with more than {width} fields") if extra else cells[:width]
-        if self.layout.pads or self.keeps_all:
+        if self.structure.pads or self.keeps_all:
             return cells + [""] * (width - len(cells))
         return self._set_aside(row, f"with fewer than {width} fields" if len(cells) > 1 else "with a single field")
 
@@ -174,7 +176,7 @@ class _Texts:
         self.pieces.append(np.array([*places, -1], np.int32)[codes])
 
     def finish(self) -> Cells:
-        return Written(np.concatenate(self.pieces), list(self.places))
+        return TextCells(np.concatenate(self.pieces), list(self.places))
 
 
 class _Numbers:
@@ -201,15 +203,15 @@ class _Numbers:
         return np.nan
 
     def finish(self) -> Cells:
-        return Plain(self.values[: self.rows], self.words, self.mark if self.shows_mark else "")
+        return NumberCells(self.values[: self.rows], self.words, self.mark if self.shows_mark else "")
 
 
 def gather(parser: Parser, as_text: set[int], given_mark: str) -> list[Cells]:
     """Columns whose first cells are plain numbers are parsed as such, and read again as text if that proves wrong."""
-    layout = parser.layout
-    rows = layout.sample[: max(20, 4_000 // layout.width)]
-    samples = [[row[place] for row in rows if not is_missing(row[place])] for place in range(layout.width)]
-    mark = "." if layout.dialect.sep == "," else given_mark or _usual_mark(samples, layout.dialect.sep)
+    structure = parser.structure
+    rows = structure.sample[: max(20, 4_000 // structure.width)]
+    samples = [[row[place] for row in rows if not is_missing(row[place])] for place in range(structure.width)]
+    mark = "." if structure.dialect.sep == "," else given_mark or _usual_mark(samples, structure.dialect.sep)
     as_text = as_text | {place for place, sample in enumerate(samples) if not _is_plain(sample, mark)}
     while True:
         builders = [
@@ -246,7 +248,7 @@ def _is_plain(sample: list[str], mark: str) -> bool:
 
 
 def _needs_text(cells: Cells) -> bool:
-    if not isinstance(cells, Plain) or not cells.words:
+    if not isinstance(cells, NumberCells) or not cells.words:
         return False
     many = len(cells.words) > FEW_WORDS * int(np.count_nonzero(~np.isnan(cells.values)))
     return many or any(map(read_number, set(cells.words.values())))

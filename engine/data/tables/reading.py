@@ -8,11 +8,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.names import column_names, find_name, tidy, unique_names
-from engine.data.tables.cells import Cells, Plain
-from engine.data.tables.columns import Column, Habits, category_column, read_column, survey_numbers
+from engine.data.tables.cells import Cells, NumberCells
+from engine.data.tables.columns import Column, TableContext, category_column, read_column, survey_numbers
 from engine.data.tables.dates import strptime_format
-from engine.data.tables.dialect import locate
-from engine.data.tables.files import Source, Text, decode
+from engine.data.tables.dialect import find_structure
+from engine.data.tables.files import InputFile, TextFile, decode
 from engine.data.tables.header import is_value, is_word
 from engine.data.tables.numbers import Numbers
 from engine.data.tables.options import ReadOptions
@@ -23,16 +23,16 @@ from engine.messages import InputError, Note, counted, listed, quoted
 from engine.work import checkpoint
 
 
-def read(source: Source, options: ReadOptions, needed: Sequence[str] = ()) -> Table:
+def read(source: InputFile, options: ReadOptions, needed: Sequence[str] = ()) -> Table:
     """With the names that a model `needed`, the table is read for prediction: every row is kept."""
     text = _text(source, options)
-    layout = locate(text, options, source.name, needed)
-    names = unique_names(layout.header or [""] * layout.width)
+    structure = find_structure(text, options, source.name, needed)
+    names = unique_names(structure.header or [""] * structure.width)
     categories = {find_name(name, names) for name in column_names(options.category, names)}
-    parser = Parser(text, layout, keeps_all=bool(needed))
+    parser = Parser(text, structure, keeps_all=bool(needed))
     cells = gather(parser, categories, options.decimal_mark)
     rows = cells[0].rows
-    notes = [*text.notes, *layout.notes, *parser.notes(rows)]
+    notes = [*text.notes, *structure.notes, *parser.notes(rows)]
     if not rows:
         raise InputError(f"{source.name} has a header but no rows of data.")
 
@@ -42,17 +42,17 @@ def read(source: Source, options: ReadOptions, needed: Sequence[str] = ()) -> Ta
         cells = [column.first(rows) for column in cells]
         shown = listed([quoted(label) for label in labels], 3)
         notes.append(Note("footer", f"Left out {counted(len(labels), 'closing row')} of totals or remarks: {shown}."))
-    columns, habits = _typed(names, cells, categories, options, parser)
+    columns, context = _typed(names, cells, categories, options, parser)
     if may_have_footer and ends_with_summary(columns):
         cells = [column.first(rows - 1) for column in cells]
-        columns, habits = _typed(names, cells, categories, options, parser)
+        columns, context = _typed(names, cells, categories, options, parser)
         notes.append(Note("footer", "Left out the last row, which holds the totals or means of the others."))
     checkpoint(1.0)
-    kept = _without_padding(columns, layout.header)
-    return Table(tidy(source.name), kept, tuple(notes), source, options, habits, parser)
+    kept = _without_padding(columns, structure.header)
+    return Table(tidy(source.name), kept, tuple(notes), source, options, context, parser)
 
 
-def _text(source: Source, options: ReadOptions) -> Text:
+def _text(source: InputFile, options: ReadOptions) -> TextFile:
     start = source.start()
     is_workbook, is_parquet = start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")), start.startswith(b"PAR1\x15")
     if (is_workbook or is_parquet) and (options.sep or options.encoding):
@@ -74,26 +74,26 @@ def _text(source: Source, options: ReadOptions) -> Text:
 
 def _typed(
     names: Sequence[str], cells: Sequence[Cells], categories: set[int], options: ReadOptions, parser: Parser
-) -> tuple[list[Column], Habits]:
+) -> tuple[list[Column], TableContext]:
     surveys = [None if place in categories else survey_numbers(column) for place, column in enumerate(cells)]
-    numeric: list[Numbers | Plain] = [
+    numeric: list[Numbers | NumberCells] = [
         *filter(None, surveys),
-        *(column for column in cells if isinstance(column, Plain)),
+        *(column for column in cells if isinstance(column, NumberCells)),
     ]
     shown = {column.mark for column in numeric if column.mark}
-    habits = Habits(
+    context = TableContext(
         mark=options.decimal_mark or (shown.pop() if len(shown) == 1 else ""),
         date_format=strptime_format(options.date_format) if options.date_format else "",
-        likely_mark="," if parser.layout.dialect.sep == ";" else ".",
+        likely_mark="," if parser.structure.dialect.sep == ";" else ".",
         points_are_decimal=not parser.text.encoding,
     )
     columns = []
     for place, (name, column, survey) in enumerate(zip(names, cells, surveys, strict=True)):
         checkpoint()
         columns.append(
-            category_column(name, column) if place in categories else read_column(name, column, survey, habits)
+            category_column(name, column) if place in categories else read_column(name, column, survey, context)
         )
-    return columns, habits
+    return columns, context
 
 
 def _without_padding(columns: Sequence[Column], header: list[str] | None) -> tuple[Column, ...]:
@@ -122,7 +122,7 @@ def footer_labels(columns: Sequence[Cells], rows: int) -> list[str]:
 
 def _is_footer(filled: list[Cells], columns: Sequence[Cells], row: int) -> bool:
     cells, label = filled[0], filled[0].text(row)
-    if not is_word(label) or (not isinstance(cells, Plain) and cells.counts[cells.codes[row]] > 1):
+    if not is_word(label) or (not isinstance(cells, NumberCells) and cells.counts[cells.codes[row]] > 1):
         return False
     among_values = is_value(cells.text(0))
     if len(filled) == 1 < len(columns) and (" " in label or among_values):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
-from engine.data.tables.files import Source, Text, as_csv, require_rows
+from engine.data.tables.files import InputFile, TextFile, as_csv, require_rows
 from engine.messages import InputError
 from engine.work import checkpoint
 
@@ -19,11 +19,11 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 """Numbers stay as they were written."""
 
 
-def is_json(text: Text) -> bool:
+def is_json(text: TextFile) -> bool:
     return bool(_JSON_START.match(_REMARK.sub("", next(iter(text.blocks()), "")[:10_000])))
 
 
-def read_json(text: Text, name: str) -> Text:
+def read_json(text: TextFile, name: str) -> TextFile:
     """JSON lines, a list of objects, or an object of columns. Nested keys are joined with dots."""
     names: dict[str, None] = {}
     batches: list[tuple[int, str]] = []
@@ -40,10 +40,10 @@ def read_json(text: Text, name: str) -> Text:
         raise InputError(f"{name} is nested too deeply to be a table.") from None
     # Keys that first appear late are empty in the rows before them.
     blocks = [as_csv([list(names)]), *(csv.replace("\n", "," * (len(names) - n) + "\n") for n, csv in batches)]
-    return Text(lambda: blocks, rows + 1, has_header=True)
+    return TextFile(lambda: blocks, rows + 1, has_header=True)
 
 
-def _records(text: Text, name: str) -> Iterator[Any]:
+def _records(text: TextFile, name: str) -> Iterator[Any]:
     blocks = (_REMARK.sub("", block) for block in text.blocks())
     start = next(blocks)
     first, _, rest = start.strip().partition("\n")
@@ -87,7 +87,7 @@ def _flat(record: Any, prefix: str = "") -> dict[str, str | None]:
     return cells
 
 
-def read_parquet(source: Source) -> Text:
+def read_parquet(source: InputFile) -> TextFile:
     try:
         import pyarrow
         import pyarrow.csv
@@ -117,4 +117,4 @@ def read_parquet(source: Source) -> Text:
                 pyarrow.csv.write_csv(batch.select(names), out, pyarrow.csv.WriteOptions(include_header=False))
                 yield out.getvalue().decode(errors="replace").replace("\r", " ").replace("\0", "")
 
-    return Text(blocks, rows + 1, has_header=True)
+    return TextFile(blocks, rows + 1, has_header=True)

@@ -11,7 +11,7 @@ from engine.data.dataset import Data
 from engine.data.diagnostics import diagnose
 from engine.data.feature import MISSING_LEVEL, Feature
 from engine.data.names import tidy
-from engine.data.tables.cells import Written, used_levels
+from engine.data.tables.cells import TextCells, used_levels
 from engine.data.tables.columns import MOST_LEVELS, Column, category_column, span
 from engine.data.tables.matching import match_columns, require_magnitude, stacked
 from engine.data.tables.options import Selection
@@ -75,8 +75,8 @@ def _default_target(table: Table, taken: list[Column | None]) -> Column | None:
 
 
 def _unfit(column: Column, table: Table, rows: Bools) -> str:
-    if column.doubt:
-        return column.doubt
+    if column.ambiguity:
+        return column.ambiguity
     if column.unnamed and 2 * column.missing >= table.rows:
         return "unnamed and mostly empty"
     if reason := _uninformative(column, rows):
@@ -140,7 +140,7 @@ def _checked_target(table: Table, roles: Roles) -> Column:
     if target is None:
         raise InputError(
             f"{table.name} has no numeric column to predict among {listed([quoted(name) for name in table.names])}. "
-            "Name a two-valued one with --target, or check --sep, --skip and --decimal."
+            "Name a two-value_columns one with --target, or check --sep, --skip and --decimal."
         )
     if target.kind == "text":
         raise _not_numeric(target)
@@ -152,14 +152,14 @@ def _checked_target(table: Table, roles: Roles) -> Column:
 
 
 def _not_numeric(target: Column) -> InputError:
-    examples = listed([quoted(text) for text in target.cells.written().texts[:3]], 3, target.distinct)
+    examples = listed([quoted(text) for text in target.cells.as_text().texts[:3]], 3, target.distinct)
     return InputError(f"The target must be numeric or have two values, but {target.name!r} holds {examples}.")
 
 
 def _check_others(table: Table, roles: Roles, target: Column) -> None:
     for column in filter(None, (target, *roles.features, roles.time)):
-        if column.doubt:
-            raise InputError(f"In {column.name!r}, {column.doubt}.")
+        if column.ambiguity:
+            raise InputError(f"In {column.name!r}, {column.ambiguity}.")
     for column in filter(None, (*roles.features, roles.group, roles.time)):
         if column.is_empty:
             raise InputError(f"The column {column.name!r} has no values.")
@@ -191,7 +191,7 @@ def _row_numbers(rows: Bools) -> Ints | None:
 def _groups(column: Column, rows: Bools) -> Ints:
     # Long numeric codes that differ as text can be equal as floats.
     long_codes = column.kind == "number" and np.nanmax(np.abs(column.values)) >= 2**53
-    keys = column.cells.codes if long_codes and isinstance(column.cells, Written) else column.values
+    keys = column.cells.codes if long_codes and isinstance(column.cells, TextCells) else column.values
     return np.unique(keys[rows], return_inverse=True)[1]
 
 
@@ -252,7 +252,9 @@ def report_columns(columns: tuple[Column, ...], roles: Roles) -> list[ColumnRepo
         checkpoint()
         role = special.get(column, "feature" if column.name in features else "left out")
         column = features.get(column.name, column)
-        reason = roles.left_out.get(column.name, "not chosen") if role == "left out" else column.doubt or column.reading
+        reason = (
+            roles.left_out.get(column.name, "not chosen") if role == "left out" else column.ambiguity or column.reading
+        )
         reports.append(
             ColumnReport(column.name, column.kind, role, reason, column.missing, column.distinct, *_shape(column))
         )
@@ -264,7 +266,7 @@ def _shape(column: Column) -> tuple[tuple[int, ...], str]:
     if not len(values):
         return (), ""
     if column.kind in ("category", "text"):
-        names = column.levels or column.cells.written().texts
+        names = column.levels or column.cells.as_text().texts
         counts = np.bincount(values.astype(np.int64))[:BARS] if column.levels else ()
         return tuple(map(int, counts)), listed([tidy(name)[:24] for name in names[:4]], 4, len(names))
     low, high = float(values.min()), float(values.max())

@@ -10,8 +10,8 @@ from engine.data.names import column_names, find_name
 from engine.messages import Note, counted
 
 if TYPE_CHECKING:
-    from engine.data.tables.columns import Column, Habits, Kind
-    from engine.data.tables.files import Source
+    from engine.data.tables.columns import Column, Kind, TableContext
+    from engine.data.tables.files import InputFile
     from engine.data.tables.options import ReadOptions
     from engine.data.tables.parsing import Parser
 
@@ -22,9 +22,9 @@ class Table:
     columns: tuple[Column, ...]
     notes: tuple[Note, ...]
     """About the rows. Each column carries its own."""
-    source: Source
+    source: InputFile
     options: ReadOptions
-    habits: Habits
+    context: TableContext
     parser: Parser
     """Gives the cells again, as they were written."""
 

@@ -12,7 +12,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from engine import limits
 from engine.data.names import find_name
-from engine.data.tables.files import BLOCK, Source, Text, as_csv, require_rows
+from engine.data.tables.files import BLOCK, InputFile, TextFile, as_csv, require_rows
 from engine.messages import InputError, Note, listed
 from engine.work import checkpoint
 
@@ -21,7 +21,7 @@ SPARSE_CELLS = 20_000_000
 """The largest span of a sheet that is almost all empty."""
 
 
-def read_workbook(source: Source, wanted: str | int | None) -> Text:
+def read_workbook(source: InputFile, wanted: str | int | None) -> TextFile:
     with source.open() as stream:
         try:
             if zipfile.is_zipfile(stream):
@@ -62,7 +62,7 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _sheet_text(book: CalamineWorkbook, wanted: str | int | None) -> Text:
+def _sheet_text(book: CalamineWorkbook, wanted: str | int | None) -> TextFile:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     notes: tuple[Note, ...] = ()
@@ -81,7 +81,7 @@ def _sheet_text(book: CalamineWorkbook, wanted: str | int | None) -> Text:
         raise InputError(f"The sheet {sheet.name!r} is empty. Choose another with --sheet.")
     require_rows(sheet.height, sheet.width)
     blocks = list(_blocks(sheet))
-    return Text(lambda: blocks, sheet.end[0] + 1, notes=notes)
+    return TextFile(lambda: blocks, sheet.end[0] + 1, notes=notes)
 
 
 def _holds_numbers(sheet: CalamineSheet) -> bool:
