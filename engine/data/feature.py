@@ -1,12 +1,18 @@
-"""What a column of X means."""
+"""What a column of X means, and what a model must remember to read new rows as its training rows were read."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self
+import math
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, Self, get_args
 
 from engine.files import stored_texts
 
 MISSING_LEVEL = "missing"
 MOST_HARMONICS = 12
+STRPTIME_LAST_YEAR = 2068
+"""The latest year that `strptime` gives for two digits."""
+
+FeatureKind = Literal["number", "date", "category", "cycle"]
+Part = Literal["", "season", "weekday", "hour", "text"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +20,7 @@ class Feature:
     """One column of X. NaN is a missing value, or a level that is not among `levels`."""
 
     name: str
-    kind: Literal["number", "date", "category", "cycle"] = "number"
+    kind: FeatureKind = "number"
     """A date is in days since 1970. A cycle, such as the season, is a phase from 0 up to 1."""
     levels: tuple[str, ...] = ()
     """A category's values. X holds positions in this list."""
@@ -24,6 +30,22 @@ class Feature:
     """For a derived feature, such as a date's weekday, the name of the feature that it comes from."""
     harmonics: int = 0
     """For a cycle, how many pairs of sine and cosine waves its values can support."""
+    part: Part = ""
+    """What it takes from its source. "text" is the word or bound in a cell; its first level is for plain values."""
+    units: tuple[str, ...] = ()
+    """Those that the training cells were written in. X is in the first."""
+    is_fraction: bool = False
+    """Whether it had no unit and lay within ±1, so that a later 25% means 0.25."""
+    na: tuple[str, ...] = ()
+    """The texts given to --na."""
+    sentinels: tuple[float, ...] = ()
+    """Values such as -999 that were found to mean missing."""
+    last_year: int = STRPTIME_LAST_YEAR
+    """A two-digit year falls in the hundred years that end with this one."""
+    utc_offset: float = 0.0
+    """In days, how far the training clocks usually were ahead of UTC."""
+    legacy: bool = field(default=False, compare=False)
+    """Whether it comes from a model file in format 1, whose tables are read by that format's rules."""
 
     @property
     def column(self) -> str:
@@ -32,16 +54,33 @@ class Feature:
 
     def state(self) -> dict[str, Any]:
         """As a model file holds it."""
-        return asdict(self)
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
 
     @classmethod
     def restore(cls, stored: dict[str, Any], file_format: int) -> Self:
         """The file may be damaged, so everything is checked."""
+        defaults = cls("", legacy=True).state()
         if file_format == 1:
-            stored = stored | {"source": "", "harmonics": 0}
-        name, spelling, source = stored_texts([stored["name"], stored["spelling"], stored["source"]])
-        kind, levels, harmonics = stored["kind"], stored_texts(stored["levels"]), stored["harmonics"]
-        is_known = kind in ("number", "date", "category", "cycle") and harmonics in range(MOST_HARMONICS + 1)
-        if not is_known or (levels and kind != "category") or len(set(levels)) < len(levels):
+            stored = defaults | {key: stored[key] for key in ("name", "kind", "levels", "spelling")}
+        values = {each.name: stored[each.name] for each in fields(cls)}
+        if any(type(value) is not type(defaults[key]) for key, value in values.items()):
             raise ValueError("a feature is described wrongly")
-        return cls(name, kind, levels, spelling, source, int(harmonics))
+        values |= {key: stored_texts(values[key]) for key in ("levels", "units", "na")}
+        values["sentinels"] = tuple(values["sentinels"])
+        feature = cls(**values)
+        if not feature._is_valid():
+            raise ValueError("a feature is described wrongly")
+        return feature
+
+    def _is_valid(self) -> bool:
+        return (
+            self.kind in get_args(FeatureKind)
+            and self.part in get_args(Part)
+            and bool(self.source or not self.part)
+            and (self.kind == "category" or not self.levels)
+            and len(set(self.levels)) == len(self.levels)
+            and 0 <= self.harmonics <= MOST_HARMONICS
+            and all(type(value) is float and math.isfinite(value) for value in self.sentinels)
+            and 0 < self.last_year < 10_000
+            and abs(self.utc_offset) <= 1
+        )
