@@ -9,6 +9,7 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats, Ints
+from engine.data.calendar import refresh_calendar
 from engine.data.feature import Feature
 from engine.messages import InputError, Note, counted
 
@@ -104,22 +105,39 @@ class Data:
 
 
 def encode(X: Any, features: tuple[Feature, ...] | None = None) -> tuple[Floats, tuple[Feature, ...]]:
-    """An array or DataFrame as floats. With `features`, columns are made to match those of an earlier encoding."""
+    """An array or DataFrame as floats. With `features`, columns are made to match those of an earlier encoding.
+
+    Derived features, such as a date's season, need no column of their own.
+    """
     if hasattr(X, "columns"):
-        from engine.data.frames import encode_frame
+        from engine.data.from_pandas import encode_frame
 
         matrix, features = encode_frame(X, features)
         return _numbers(matrix, "X"), features
     matrix = _numbers(X, "X")
+    own = sum(not feature.source for feature in features or ())
     if matrix.ndim < 2:
-        matrix = matrix.reshape((1, -1) if features and len(features) > 1 else (-1, 1))
+        matrix = matrix.reshape((1, -1) if own > 1 else (-1, 1))
     if matrix.ndim != 2 or not matrix.shape[1]:
         raise InputError(f"X must be rows of one or more features, not of shape {matrix.shape}.")
     width = matrix.shape[1]
     limits.require(width, limits.COLUMNS, "columns")
-    if features is not None and len(features) != width:
-        raise InputError(f"The model was fitted to {counted(len(features), 'feature')}, but X has {width}.")
-    return matrix, features or numbered_features(width)
+    if features is None or width == len(features):
+        return matrix, features or numbered_features(width)
+    if width != own:
+        raise InputError(f"The model was fitted to {counted(own, 'feature')}, but X has {width}.")
+    return _with_derived(matrix, features), features
+
+
+def _with_derived(own: Floats, features: tuple[Feature, ...]) -> Floats:
+    """From the columns of the features that are not derived, which come first."""
+    X = np.column_stack([own, np.full((len(own), len(features) - own.shape[1]), np.nan)])
+    places = {feature.name: place for place, feature in enumerate(features)}
+    for place, feature in enumerate(features):
+        if feature.part == "text":
+            X[:, place] = feature.plain_codes(X[:, places[feature.source]])
+    refresh_calendar(X, features)
+    return X
 
 
 def numbered_features(count: int) -> tuple[Feature, ...]:
@@ -143,13 +161,18 @@ def _numbers(values: Any, role: str) -> Floats:
 def _recode(test: Data, features: tuple[Feature, ...]) -> Floats:
     """A test set's X with the training set's columns and level codes."""
     found = {feature.name: place for place, feature in enumerate(test.features)}
-    columns = []
-    for feature in features:
-        if feature.name not in found:
-            raise InputError(f"The test data has no column {feature.name!r}.")
+    if absent := [feature.name for feature in features if not feature.source and feature.name not in found]:
+        raise InputError(f"The test data has no column {absent[0]!r}.")
+
+    def recoded(feature: Feature) -> Floats:
         column, levels = test.X[:, found[feature.name]], test.features[found[feature.name]].levels
-        if levels:
-            codes = np.array([*(feature.levels.index(v) if v in feature.levels else np.nan for v in levels), np.nan])
-            column = codes[np.nan_to_num(column, nan=-1).astype(np.int64)]
-        columns.append(column)
-    return np.column_stack(columns)
+        if not levels:
+            return column
+        codes = np.array([*(feature.levels.index(v) if v in feature.levels else np.nan for v in levels), np.nan])
+        return codes[np.nan_to_num(column, nan=-1).astype(np.int64)]
+
+    X = _with_derived(np.column_stack([recoded(feature) for feature in features if not feature.source]), features)
+    for place, feature in enumerate(features):
+        if feature.source and feature.name in found:
+            X[:, place] = recoded(feature)
+    return X

@@ -15,20 +15,24 @@ LEAK_ROWS = 20_000
 
 
 def diagnose(columns: Sequence[Floats], y: Floats, features: Sequence[Feature]) -> Iterator[Note]:
+    own = sum(not feature.source for feature in features)
     if repeats := _repeated_rows([*columns, y]):
         effect = "If they are copies, the cross-validated error is too low."
         yield Note("repeated-rows", f"Found {counted(repeats, 'row')} identical to an earlier one. {effect}")
     for feature, values in zip(features, columns, strict=True):
+        if feature.source:
+            continue
         if feature.levels:
             rare = np.flatnonzero(np.bincount(values.astype(np.int64)) <= RARE)
             if len(rare):
                 shown = listed([quoted(feature.levels[place]) for place in rare[:5]], total=len(rare))
                 yield Note("rare-levels", f"{feature.name!r} has levels with only one or two rows: {shown}.")
-        elif len(features) > 1 and abs(correlation := _correlation(values, y)) >= LEAK_CORRELATION:
+        elif own > 1 and abs(correlation := _correlation(values, y)) >= LEAK_CORRELATION:
             yield Note(
                 "near-target",
                 f"{feature.name!r} nearly is the target (correlation {correlation:.4f}). "
                 "Leave it out if it would not be known when predicting.",
+                "warning",
             )
 
 

@@ -4,6 +4,9 @@ import math
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self, get_args
 
+import numpy as np
+
+from engine.arrays import Floats
 from engine.files import stored_texts
 
 MISSING_LEVEL = "missing"
@@ -51,6 +54,15 @@ class Feature:
     def column(self) -> str:
         """The name of the user's column that it comes from."""
         return self.source or self.name
+
+    @property
+    def missing_code(self) -> float:
+        """What X holds where the cell is missing."""
+        return self.levels.index(MISSING_LEVEL) if MISSING_LEVEL in self.levels else math.nan
+
+    def plain_codes(self, values: Floats) -> Floats:
+        """For a "text" part, its column when its source holds these values and no words."""
+        return np.where(np.isnan(values), self.missing_code, 0.0)
 
     def state(self) -> dict[str, Any]:
         """As a model file holds it."""

@@ -12,8 +12,8 @@ from engine.data.names import column_names, find_name
 from engine.data.tables.files import file_named, open_file
 from engine.data.tables.options import ReadOptions, Selection, split_keywords
 from engine.data.tables.table import ColumnReport, Table
-from engine.data.writing import write_csv
-from engine.messages import Note
+from engine.data.writing import write_csv, write_table
+from engine.messages import Note, distinct, listed
 
 __all__ = [
     "ColumnReport",
@@ -67,7 +67,7 @@ def describe(table: Table, selection: Selection = _EVERYTHING) -> list[ColumnRep
     """Works even for a table that `select` refuses."""
     from engine.data.tables.selecting import assign_roles, report_columns
 
-    return report_columns(table.columns, assign_roles(table, selection))
+    return report_columns(assign_roles(table, selection))
 
 
 def load(source: str | Path | bytes, *, test: str | Path | bytes | None = None, **keywords: Any) -> Data:
@@ -84,11 +84,17 @@ def write_predictions(
     out: TextIO,
 ) -> tuple[Note, ...]:
     """Write the file's rows as CSV, each with its prediction. Nothing is written if the file is refused."""
-    from engine.data.tables.matching import write_table
+    from engine.data.tables.features import feature_values, match_columns, stacked
     from engine.data.tables.reading import read
 
-    table = read(open_file(source), options, [feature.name for feature in features])
-    return write_table(table, features, evaluate, out)
+    table = read(open_file(source), options, features)
+    matched = match_columns(table.columns, features, table.context, table.name)
+    notes = [*table.notes, *(note for column in matched.values() for note in column.notes)]
+    gaps = {name: int(column.is_missing.sum()) for name, column in matched.items()}
+    if shown := listed([f"{count:,} in {name!r}" for name, count in gaps.items() if count]):
+        notes.append(Note("filled-values", f"Missing values were treated as in training: {shown}."))
+    write_table(out, table, evaluate(stacked(feature_values(matched, features), table.rows)))
+    return distinct(notes)
 
 
 def pandas_call(table: Table) -> str | None:

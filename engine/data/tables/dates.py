@@ -1,5 +1,6 @@
 """Dates as days since 1970."""
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +9,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.messages import InputError
 from engine.work import checkpoint
 
 ISO = "ISO8601"
 COMPACT = "%Y%m%d"
+PERIOD = "periods"
+"""Quarters, months or weeks by number, such as 2020Q1. Each stands for its first day."""
+YEARS_AHEAD = 10
+"""A two-digit year is never taken to be further in the future."""
+_PERIOD = re.compile(
+    r"(?P<year>\d{4})[-/ _]?(?P<unit>[QMW])(?P<number>\d\d?)|(?:Q(?P<quarter>\d)|(?P<first>\d)Q)[-/ _]?(?P<of>\d{4})",
+    re.I,
+)
+_OFFSET = re.compile(r":\d\d(?:\.\d+)? ?([-+])(\d\d):?(\d\d)?$")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SHAPES = {
     r"\d{4}-\d\d?(-\d\d?)?": [ISO],
@@ -25,6 +35,7 @@ _SHAPES = {
     rf"{_MONTH} \d\d?(,?) \d{{4}}": ["%b %d{0} %Y", "%B %d{0} %Y"],
     rf"[a-z]+, {_MONTH} \d\d?, \d{{4}}": ["%A, %B %d, %Y", "%a, %b %d, %Y"],
     rf"{_MONTH}([- ])\d{{4}}": ["%b{0}%Y", "%B{0}%Y"],
+    rf"\d{{4}}([- ]){_MONTH}": ["%Y{0}%b", "%Y{0}%B"],
     r"\d\d?/(?:19|20)\d\d": ["%m/%Y"],
     r"(?:19|20)\d\d/\d\d?": ["%Y/%m"],
 }
@@ -55,7 +66,7 @@ def date_formats(text: str) -> list[str]:
     for pattern, formats in _PATTERNS.items():
         if match := pattern.fullmatch(text):
             return [each.format(*match.groups()) for each in formats]
-    return []
+    return [PERIOD] if _period_start(text) else []
 
 
 def strptime_format(given: str) -> str:
@@ -70,13 +81,17 @@ def strptime_format(given: str) -> str:
     raise InputError(f"--date-format {given!r} is not a date format. Give one such as %d/%m/%Y.")
 
 
-def read_dates(texts: Sequence[str], sample: Sequence[str], preferred: str = "") -> Dates | None:
-    """By the format that reads the most texts. `preferred` settles a tie, even if it has other separators."""
+def read_dates(texts: Sequence[str], sample: Sequence[str], preferred: str, last_year: int | None) -> Dates | None:
+    """By the format that reads the most texts. `preferred` settles a tie, even if it has other separators.
+
+    Two-digit years fall in the century that ends with `last_year`, or else in the one that keeps them together.
+    """
     shaped = [format for text in sample for format in date_formats(text)]
     formats = [format for format in dict.fromkeys(shaped) if shaped.count(format) > len(sample) / 10]
     if preferred and preferred not in formats and not np.isnan(_days(sample, preferred)).all():
         formats.insert(0, preferred)
     readings = [Dates(_days(texts, format), format) for format in formats]
+    readings = [replace(d, days=_in_century(d.days, last_year)) if "%y" in d.format else d for d in readings]
     if not readings:
         return None
     # A format in which the order of day and month matters comes first, as it is the one that has to be remembered.
@@ -99,7 +114,54 @@ def _day_first(format: str) -> bool | None:
     return format.startswith("%d") if re.match(r"%[dm].?%[dm]", format) else None
 
 
+def _period_start(text: str) -> str:
+    """As an ISO date. Empty if the text is no period."""
+    if not (period := _PERIOD.fullmatch(text)):
+        return ""
+    year, unit = int(period["year"] or period["of"]), (period["unit"] or "Q").upper()
+    number = int(period["number"] or period["quarter"] or period["first"])
+    try:
+        if unit == "W":
+            start = datetime.date.fromisocalendar(year, number, 1)
+        else:
+            start = datetime.date(year, 3 * number - 2 if unit == "Q" else number, 1)
+    except ValueError:
+        return ""
+    return start.isoformat() if 1600 < year < 2200 else ""
+
+
+def year_of(days: Floats) -> Ints:
+    return np.floor(days).astype(np.int64).astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def _in_century(days: Floats, last_year: int | None) -> Floats:
+    known = ~np.isnan(days)
+    years = year_of(days[known])
+    if not len(years):
+        return days
+    if last_year is None:
+        present = np.unique(years)
+        latest_first = range(datetime.date.today().year + YEARS_AHEAD, 1998, -1)
+        last_year = min(latest_first, key=lambda last: int(np.ptp((last - present) % 100)))
+    centuries = (last_year - years) // 100
+    months = np.floor(days[known]).astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
+    moved = months + (1_200 * centuries).astype("timedelta64[M]")
+    shifted = days.copy()
+    shifted[known] += days_since_1970(moved) - days_since_1970(months)
+    return shifted
+
+
+def utc_offsets(texts: Sequence[str], sample: Sequence[str]) -> Floats | None:
+    """In days, how far each text's clock is ahead of UTC. None if the texts do not say."""
+    if not any(map(_OFFSET.search, sample)):
+        return None
+    zones = map(_OFFSET.search, texts)
+    return np.array([int(z[1] + "1") * (60 * int(z[2]) + int(z[3] or 0)) / 1_440 if z else 0 for z in zones], float)
+
+
 def _days(texts: Sequence[str], format: str) -> Floats:
+    if format == PERIOD:
+        return _days([_period_start(text) for text in texts], ISO)
     days = np.full(len(texts), np.nan)
     timed = format == ISO or bool(re.search("%[HIMSfpzZXcT]", format))
     for start in range(0, len(texts), _BATCH):
@@ -118,3 +180,8 @@ def _days(texts: Sequence[str], format: str) -> Floats:
 
 def days_since_1970(moments: np.ndarray) -> Floats:
     return np.asarray((moments.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
+
+
+def date_text(days: float) -> str:
+    """In ISO form, without a time at midnight."""
+    return str(np.datetime64(round(days * 86_400), "s")).removesuffix("T00:00:00")

@@ -146,7 +146,7 @@ def is_blank(cells: list[str]) -> bool:
     return not text or bool(_RULE.fullmatch(text) and any(len(cell) > 2 for cell in cells))
 
 
-def find_structure(text: TextFile, options: ReadOptions, name: str, needed: Sequence[str]) -> Structure:
+def find_structure(text: TextFile, options: ReadOptions, name: str, needed: Sequence[str], legacy: bool) -> Structure:
     skipped, sep = 0 if text.has_header else options.skip or 0, options.separator
     lines = next(text.after(skipped, BLOCK // 2), "").split("\n", HEAD_LINES)[:-1]
     if lines and (declared := re.fullmatch(r'"?sep=([ -!#-~\t])"?[,;]*', lines[0], re.I)):
@@ -172,7 +172,7 @@ def find_structure(text: TextFile, options: ReadOptions, name: str, needed: Sequ
         known = dialect.split(head, skipped)[0][0]
     else:
         known = _naming_row(rows, needed) if needed and options.header is not False else None
-    structure = _arrange(rows, dialect, known, options.header)
+    structure = _arrange(rows, dialect, known, options.header, legacy)
     require_rows(text.lines - structure.start - 1, structure.width)
     return structure
 
@@ -230,13 +230,13 @@ def _naming_row(rows: list[Row], needed: Sequence[str]) -> Row | None:
     return next((row for row in naming if len(row.cells) >= _usual_width(rows) and row.cells[0] != "#"), None)
 
 
-def _arrange(rows: list[Row], dialect: Dialect, header: Row | None, has_header: bool | None) -> Structure:
+def _arrange(rows: list[Row], dialect: Dialect, header: Row | None, has_header: bool | None, legacy: bool) -> Structure:
     if header:
         width = len(header.cells)
         found = Header([tidy(cell) for cell in header.cells], header.end, ())
     else:
         width = _usual_width(rows)
-        found = find_header(rows, width, dialect.sep == " ", has_header)
+        found = find_header(rows, width, dialect.sep == " ", has_header, legacy)
     width = max(width, len(found.names or ()))
     data = [row.cells for row in rows if row.line >= found.lines and not is_comment(row.cells, width)]
     short = sum(1 < len(cells) < width for cells in data)

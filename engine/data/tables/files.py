@@ -151,7 +151,6 @@ def _explained(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: {cause}.") from None
 
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LONGEST_LINE = 16 * BLOCK
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 _PADDING = "\0\ufeff\x1a"
@@ -197,19 +196,13 @@ def require_rows(rows: int, width: int = 1) -> None:
 
 
 def decode(source: InputFile, encoding: str | None) -> TextFile:
-    lines, evidence = _survey(source)
-    if not evidence:
-        raise InputError(f"{source.name} is empty.")
-    if encoding is None:
-        import charset_normalizer
+    import ftfy
 
-        matches = charset_normalizer.from_bytes(
-            evidence, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
-        )
-        if not matches:
-            raise _not_text(source)
-        # Its own ranking is by how much the text looks like prose, and puts "âˆ’3.5" above "−3.5".
-        encoding = min((match.encoding for match in matches), key=ENCODINGS.index)
+    lines, evidence = _survey(source)
+    try:
+        encoding = encoding or ftfy.guess_bytes(evidence)[1]
+    except UnicodeError:
+        raise _not_text(source) from None
     text = TextFile(lambda: _decoded(source, encoding), lines, encoding)
     start = next(iter(text.blocks()), "")[:4096]
     if len(_CONTROL.findall(start)) > len(start) / 50:
@@ -225,7 +218,7 @@ def _not_text(source: InputFile) -> InputError:
 
 
 def _survey(source: InputFile) -> tuple[int, bytes]:
-    """The number of lines, and the first block that says anything about the encoding."""
+    """The number of lines, and the first block that is not ASCII, which is all that tells of the encoding."""
     ends, evidence = 0, b""
     for block in source.blocks():
         codes = np.frombuffer(block, np.uint8)
@@ -234,7 +227,7 @@ def _survey(source: InputFile) -> tuple[int, bytes]:
             # The second test is for UTF-16, where a zero byte stands between CR and LF.
             ends += int(np.count_nonzero((codes[:-2] == 13) & (codes[1:-1] != 10) & (codes[1:-1] != 0)))
         require_rows(ends - 1)
-        if not evidence or (evidence.isascii() and not block.isascii()):
+        if not evidence and not block.isascii():
             evidence = block
     end = len(evidence)
     if end == BLOCK:

@@ -1,6 +1,7 @@
 """The top of a table: titles and comments, the names of the columns, and rows of units."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from engine.data.names import tidy
 from engine.data.tables.cells import is_missing
 from engine.data.tables.dates import date_formats
-from engine.data.tables.numbers import read_number
+from engine.data.tables.numbers import read_bound, read_number
 from engine.messages import InputError, Note, counted, quoted
 
 _UNIT = re.compile(
@@ -17,6 +18,11 @@ _UNIT = re.compile(
     r"|gbp|count|units?|years|days|text|string|str|int(?:eger)?|float|double|numeric|number|continuous|discrete|\w*(?:met(?:er|re)|gram|second|dollar|pound)s",
     re.I,
 )
+_NO_HEADER = Note(
+    "no-header", "The first row looks like data, so the columns are column1, column2... If it is not, give --header."
+)
+_NUMBERED_HEADER = Note("numbered-header", "The first row was taken to be names. If it is data, give --no-header.")
+_ROW_NAMES = Note("row-names", "The header is one name short, so the first column is taken to be row names.")
 
 
 def is_value(cell: str) -> bool:
@@ -40,7 +46,7 @@ class DataSample:
         width = len(self.rows[0])
         places = sorted({*range(min(width, 30)), *range(max(0, width - 30), width)})
         filled = {place: [row[place] for row in self.rows[-20:] if not is_missing(row[place])] for place in places}
-        return [place for place, cells in filled.items() if cells and 2 * sum(map(is_value, cells)) >= len(cells)]
+        return [place for place, cells in filled.items() if cells and 2 * sum(map(_is_measured, cells)) >= len(cells)]
 
     @property
     def has_row_names(self) -> bool:
@@ -50,10 +56,9 @@ class DataSample:
         return len(names) == len(self.rows) and all(name.isdecimal() or not read_number(name) for name in names)
 
     def is_data(self, cells: list[str]) -> bool:
-        values = self._values(cells)
-        return values > sum(is_word(cells[place]) for place in self.value_columns) and 2 * values >= len(
-            self.value_columns
-        )
+        values, judged = self._values(cells), self.value_columns
+        words = sum(is_word(cells[place]) and not self._is_usual(cells, place) for place in judged)
+        return values > words and 2 * values >= len(judged)
 
     def is_heading(self, cells: list[str]) -> bool:
         """Words where the rows have values. A title fills too few cells to count."""
@@ -62,6 +67,11 @@ class DataSample:
         words = sum(cell.isalpha() or not is_missing(cell) for cell in judged) - values
         named = not all(map(is_missing, judged)) and 2 * sum(map(bool, cells)) >= len(cells)
         return named and words >= max(1, values) and not self._recurs(cells)
+
+    def names_every_value(self, cells: list[str]) -> bool:
+        """Enough for a heading even if its other names are levels too, as "married" may be."""
+        judged = self.value_columns
+        return bool(judged) and not self._values(cells) and all(is_word(cells[place]) for place in judged)
 
     def is_annotation(self, cells: list[str]) -> bool:
         """Whether a row under the header gives units or the like, which only some columns may have."""
@@ -91,15 +101,25 @@ class DataSample:
     def _values(self, cells: list[str]) -> int:
         """How many cells are like those below them. Above bare numbers, 10m and 25% are names."""
         return sum(
-            is_value(cells[place]) and (not _has_unit(cells[place]) or any(_has_unit(row[place]) for row in self.rows))
+            self._is_usual(cells, place)
+            or (is_value(cells[place]) and (not _has_unit(cells[place]) or any(_has_unit(r[place]) for r in self.rows)))
             for place in self.value_columns
         )
+
+    def _is_usual(self, cells: list[str], place: int) -> bool:
+        """Whether a word or bound among the values, such as ABSENT or <2, is found again below."""
+        cell = cells[place]
+        return not is_missing(cell) and any(row[place] == cell and row != cells for row in self.rows)
 
     def _recurs(self, cells: list[str]) -> bool:
         """Whether its text is found again in the same columns, as a category's would be."""
         others = [row for row in self.rows if row != cells]
         texts = [place for place, cell in enumerate(cells[:30]) if place not in self.value_columns and is_word(cell)]
         return bool(texts) and all(any(row[place] == cells[place] for row in others) for place in texts)
+
+
+def _is_measured(cell: str) -> bool:
+    return is_value(cell) or read_bound(cell) is not None
 
 
 def _has_unit(cell: str) -> bool:
@@ -130,13 +150,6 @@ def _annotates(cells: list[str]) -> bool:
     return any(_UNIT.fullmatch(cell) for cell in cells) or sum(map(len, cells)) > 20 * len(cells)
 
 
-_NO_HEADER = Note(
-    "no-header", "The first row looks like data, so the columns are column1, column2... If it is not, give --header."
-)
-_NUMBERED_HEADER = Note("numbered-header", "The first row was taken to be names. If it is data, give --no-header.")
-_ROW_NAMES = Note("row-names", "The header is one name short, so the first column is taken to be row names.")
-
-
 class Row(NamedTuple):
     cells: list[str]
     line: int
@@ -157,14 +170,17 @@ def is_comment(cells: list[str], width: int) -> bool:
     return cells[0].startswith("#") and (len(cells) != width or cells[0][:2] in ("#", "# ", "##"))
 
 
-def find_header(rows: list[Row], width: int, spaced: bool, has_header: bool | None) -> Header:
-    """`spaced` says that spaces separate the fields, so that any sentence splits into some number of them."""
+def find_header(rows: list[Row], width: int, spaced: bool, has_header: bool | None, legacy: bool) -> Header:
+    """`spaced` says that spaces separate the fields, so that any sentence splits into some number of them.
+
+    With `legacy`, the columns get the names that a model in format 1 knows them by.
+    """
     full = [row for row in rows if len(row.cells) == width]
     full = [row for row in full if not is_comment(row.cells, width)] or full
     sample = DataSample([row.cells for row in full[min(len(full) // 2, 100) :]])
     first = _first_data(full, sample)
     above = [row for row in rows if row.line < first.line]
-    header = None if has_header is False else _header_row(above, first, sample, spaced, bool(has_header))
+    header = None if has_header is False else _header_row(above, first, sample, spaced, bool(has_header), legacy)
     if header is None:
         begins = next(row for row in full if row is first or 2 * sum(map(bool, row.cells)) > width)
         notes = _skipped([row for row in above if row.line < begins.line], "above the table")
@@ -175,19 +191,44 @@ def find_header(rows: list[Row], width: int, spaced: bool, has_header: bool | No
         if len(row.cells) != width or not sample.is_annotation(row.cells):
             break
         units.append(row)
-    notes = _skipped([row for row in above if row.line < header.line], "above the table")
-    notes += _skipped(units, "below the header")
-    names = header_names(header.cells, width)
+    titles, end = [row for row in above if row.line < header.line], (header, *units)[-1].end
+    names = _header_names(header.cells, width)
+    if not legacy and not spaced:
+        if titles and titles[-1].end == header.line and (joined := _joined(titles[-1].cells, names, width)):
+            names, titles = joined, titles[:-1]
+        elif units and (joined := _joined(names, units[0].cells, width)):
+            names, units = joined, units[1:]
+    notes = _skipped(titles, "above the table") + _skipped(units, "below the header")
     if len(names) == width - 1 and any(row[-1] for row in sample.rows):
         if not sample.has_row_names:
             raise _misfit(header, width)
         names, notes = ["", *names], (*notes, _ROW_NAMES)
     if len(names) > 1 and not has_header and all(map(is_value, names)):
         notes += (_NUMBERED_HEADER,)
-    return Header(names + [""] * (width - len(names)), (header, *units)[-1].end, notes)
+    return Header(names + [""] * (width - len(names)), end, notes)
 
 
-def header_names(cells: list[str], width: int) -> list[str]:
+def _joined(upper: list[str], lower: list[str], width: int) -> list[str] | None:
+    """Names from a row of groups and the row below it, where neither names every column by itself."""
+    if max(len(upper), len(lower)) > width or upper[0].startswith("#") or any(cell.endswith(":") for cell in upper):
+        return None
+    upper, lower = ([tidy(cell) for cell in row] + [""] * (width - len(row)) for row in (upper, lower))
+    lower = ["" if below == above else below for above, below in zip(upper, lower, strict=True)]
+    used = [place for place in range(width) if upper[place] or lower[place]]
+    is_enough = (len({row[place] for place in used} - {""}) == len(used) for row in (upper, lower))
+    if len(set(upper) - {""}) < 2 or any(is_enough):
+        return None
+    # A group's name may stand over its first column only. The last group ends with the last name that needs it.
+    repeats = Counter(lower)
+    end = max(place for place in used if upper[place] or repeats[lower[place]] > 1)
+    for place in range(1, end + 1):
+        if not upper[place] and lower[place] and lower[place - 1]:
+            upper[place] = upper[place - 1]
+    names = [f"{above} {below}".strip() for above, below in zip(upper, lower, strict=True)]
+    return names if len({names[place] for place in used}) == len(used) else None
+
+
+def _header_names(cells: list[str], width: int) -> list[str]:
     names = [tidy(cell) for cell in _as_names(cells, width)]
     while len(names) > width and not names[-1]:
         names.pop()
@@ -207,10 +248,13 @@ def _first_data(full: list[Row], sample: DataSample) -> Row:
     return next((row for row in full if not sample.is_heading(row.cells) and all(row.cells)), full[-1])
 
 
-def _header_row(above: list[Row], first: Row, sample: DataSample, spaced: bool, insist: bool) -> Row | None:
+def _header_row(
+    above: list[Row], first: Row, sample: DataSample, spaced: bool, insist: bool, legacy: bool
+) -> Row | None:
     width = len(first.cells)
     fitted = [(row, cells) for row in above if (cells := _fitted(row.cells, sample, spaced))]
     headings = [(row, cells) for row, cells in fitted if sample.is_heading(cells)]
+    headings = headings or [(row, cells) for row, cells in fitted if sample.names_every_value(cells) and not legacy][:1]
     if not sample.value_columns:  # With nothing but text, only position tells a heading from data.
         headings = [pair for pair in headings if all(pair[1][1:])][:1] or headings[:1]
     plain = [pair for pair in headings if not pair[0].cells[0].startswith("#")]

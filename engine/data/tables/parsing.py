@@ -15,9 +15,12 @@ from engine.data.tables.cells import MISSING_SPELLINGS, Cells, NumberCells, Text
 from engine.data.tables.dialect import Structure, is_blank, unclosed_quote
 from engine.data.tables.files import BLOCK, TextFile
 from engine.data.tables.header import Row, is_comment, is_value
-from engine.data.tables.numbers import AMBIGUOUS, PLAIN, read_number
+from engine.data.tables.numbers import AMBIGUOUS, PLAIN, read_number, read_number_or_bound
 from engine.messages import InputError, Note, counted, listed
 from engine.work import checkpoint
+
+FEW_WORDS = 0.05
+"""The share of a column's cells that may be words before its text is needed to decide what it is."""
 
 
 @dataclass
@@ -31,20 +34,20 @@ class Parser:
     swallowing: list[int] = field(default_factory=list)
     """Lines that open a quoted field with just the separators in it that whole rows would have."""
 
-    def frames(self, as_text: Collection[int], mark: str = ".", verbatim: bool = False) -> Iterator[pd.DataFrame]:
-        """With `verbatim`, a spelling of "missing" stays as it is."""
+    def frames(self, as_text: Collection[int], mark: str = ".") -> Iterator[pd.DataFrame]:
+        """In the columns that are read as text, a spelling of "missing" stays as it is."""
         self.set_aside, self.swallowing = {}, []
         dialect, line, unfinished = self.structure.dialect, self.structure.start, ""
         # pandas has a cost for each column of each block, so a wide table needs larger blocks.
         for block in self.text.after(line, max(2 * BLOCK, 2_000 * self.structure.width)):
             checkpoint(min(1.0, line / self.text.lines))
             block, unfinished = unfinished + dialect.delimited(block), ""
-            frame = self._parse(block, as_text, mark, verbatim)
+            frame = self._parse(block, as_text, mark)
             if frame is None or not self._is_regular(block, frame):
                 rows, unfinished = dialect.split(block, line)
                 kept = [cells for row in rows if (cells := self._sift(row))]
                 if frame is None or not len(frame) == len(kept) == len(rows):
-                    frame = self._parse(dialect.join(kept), as_text, mark, verbatim)
+                    frame = self._parse(dialect.join(kept), as_text, mark)
                 line = rows[-1].end if rows else line
             else:
                 line += len(frame)
@@ -54,28 +57,36 @@ class Parser:
         if unfinished:
             raise unclosed_quote(line)
 
+    def written(self) -> Iterator[list[list[str]]]:
+        """Blocks of columns, with every cell as it was written."""
+        for frame in self.frames(range(self.structure.width)):
+            yield [cells.fillna("").tolist() for _, cells in frame.items()]
+
     def notes(self, rows: int) -> tuple[Note, ...]:
         notes = []
         for fault, lines in self.set_aside.items():
             where = _named(lines)
             if "fields" in fault and (self.keeps_all or len(lines) > max(1, rows / 2)):
                 raise InputError(f"Found {counted(len(lines), 'row')} {fault}: {where}. Check the quotes, or --sep.")
-            code = "ragged-rows" if "field" in fault else "skipped-lines"
-            notes.append(Note(code, f"Left out {counted(len(lines), 'row')} {fault}: {where}."))
+            message = f"Left out {counted(len(lines), 'row')} {fault}: {where}."
+            notes.append(
+                Note("ragged-rows", message, "warning") if "field" in fault else Note("skipped-lines", message)
+            )
         if self.swallowing:
-            where = _named(self.swallowing)
-            notes.append(Note("open-quote", f"A stray quote may have joined several rows into one, from {where}."))
+            message = f"A stray quote may have joined several rows into one, from {_named(self.swallowing)}."
+            notes.append(Note("open-quote", message, "warning"))
         if self.structure.pads and rows:
             notes.append(
                 Note("ragged-rows", f"Many rows end before field {self.structure.width}. The rest is missing.")
             )
         return tuple(notes)
 
-    def _parse(self, block: str, as_text: Collection[int], mark: str, verbatim: bool) -> pd.DataFrame | None:
+    def _parse(self, block: str, as_text: Collection[int], mark: str) -> pd.DataFrame | None:
         """None if a row is too long, or the block ends inside quotes."""
         dialect, width = self.structure.dialect, self.structure.width
         # pandas would cut a first row that is too long, but refuses any later one.
         lead = dialect.sep.join([f"{dialect.quote}0{dialect.quote}"] * width) + "\n"
+        missing: dict[Any, list[str]] = {place: [""] if place in as_text else MISSING_SPELLINGS for place in range(width)}
         try:
             frame: pd.DataFrame = pd.read_csv(
                 io.BytesIO((lead + block).encode(errors="replace")),
@@ -87,7 +98,7 @@ class Parser:
                 dtype=dict.fromkeys(as_text, object),
                 decimal=mark,
                 keep_default_na=False,
-                na_values=[""] if verbatim else MISSING_SPELLINGS,
+                na_values=missing if as_text else MISSING_SPELLINGS,
                 skip_blank_lines=False,
                 low_memory=False,
                 quotechar=dialect.quote,
@@ -160,11 +171,7 @@ def _named(lines: list[int]) -> str:
     return f"lines {numbers}" if len(lines) > 1 else f"line {numbers}"
 
 
-FEW_WORDS = 0.05
-"""The share of a column's cells that may be stray words before its text is needed to decide what it is."""
-
-
-class _Texts:
+class _TextBuilder:
     def __init__(self) -> None:
         self.pieces: list[np.ndarray] = [np.empty(0, np.int32)]
         self.places: dict[str, int] = {}
@@ -172,14 +179,14 @@ class _Texts:
     def add(self, cells: pd.Series) -> None:
         codes, texts = pd.factorize(cells.to_numpy())
         known = self.places
-        places = [-1 if is_missing(text) else known.setdefault(text, len(known)) for text in map(str.strip, texts)]
+        places = [known.setdefault(text, len(known)) if text else -1 for text in map(str.strip, texts)]
         self.pieces.append(np.array([*places, -1], np.int32)[codes])
 
     def finish(self) -> Cells:
         return TextCells(np.concatenate(self.pieces), list(self.places))
 
 
-class _Numbers:
+class _NumberBuilder:
     def __init__(self, rows: int, mark: str, shows_mark: bool) -> None:
         self.values, self.rows, self.mark, self.shows_mark = np.empty(rows), 0, mark, shows_mark
         self.words: dict[int, str] = {}
@@ -203,10 +210,15 @@ class _Numbers:
         return np.nan
 
     def finish(self) -> Cells:
-        return NumberCells(self.values[: self.rows], self.words, self.mark if self.shows_mark else "")
+        words = None
+        if self.words:
+            codes = np.full(self.rows, -1, np.int32)
+            codes[list(self.words)], texts = pd.factorize(np.array(list(self.words.values()), object))
+            words = TextCells(codes, list(texts))
+        return NumberCells(self.values[: self.rows], words, self.mark if self.shows_mark else "")
 
 
-def gather(parser: Parser, as_text: set[int], given_mark: str) -> list[Cells]:
+def parse_columns(parser: Parser, as_text: set[int], given_mark: str) -> list[Cells]:
     """Columns whose first cells are plain numbers are parsed as such, and read again as text if that proves wrong."""
     structure = parser.structure
     rows = structure.sample[: max(20, 4_000 // structure.width)]
@@ -215,14 +227,17 @@ def gather(parser: Parser, as_text: set[int], given_mark: str) -> list[Cells]:
     as_text = as_text | {place for place, sample in enumerate(samples) if not _is_plain(sample, mark)}
     while True:
         builders = [
-            _Texts() if place in as_text else _Numbers(parser.text.lines, mark, _shows(sample, mark))
+            _TextBuilder() if place in as_text else _NumberBuilder(parser.text.lines, mark, _shows(sample, mark))
             for place, sample in enumerate(samples)
         ]
         for frame in parser.frames(as_text, mark):
             for builder, (_, cells) in zip(builders, frame.items(), strict=True):
                 builder.add(cells)
         columns = [builder.finish() for builder in builders]
-        if not (doubtful := {place for place, cells in enumerate(columns) if _needs_text(cells)}):
+        numeric = {place: cells for place, cells in enumerate(columns) if isinstance(cells, NumberCells)}
+        doubtful = {place for place, cells in numeric.items() if _needs_text(cells, [row[place] for row in rows[:20]])}
+        doubtful |= _padded_further_down(parser, numeric, samples)
+        if not doubtful:
             return columns
         as_text |= doubtful
 
@@ -239,16 +254,31 @@ def _shows(sample: list[str], mark: str) -> bool:
 
 
 def _is_plain(sample: list[str], mark: str) -> bool:
-    """Not so for 1.234 alone, whose meaning depends on other columns, or for codes too long for a float."""
-    if any(len(cell) > 15 and cell.isdecimal() for cell in sample):
+    """Not so for 1.234 alone, whose meaning depends on other columns, or for codes that a float would change."""
+    if any(cell.isdecimal() and (len(cell) > 15 or (cell[0] == "0" and len(cell) > 1)) for cell in sample):
         return False
     if any(map(AMBIGUOUS.fullmatch, sample)) and not _shows(sample, mark):
         return False
     return sum(not PLAIN[mark].fullmatch(cell) for cell in sample) <= FEW_WORDS * len(sample)
 
 
-def _needs_text(cells: Cells) -> bool:
-    if not isinstance(cells, NumberCells) or not cells.words:
-        return False
-    many = len(cells.words) > FEW_WORDS * int(np.count_nonzero(~np.isnan(cells.values)))
-    return many or any(map(read_number, set(cells.words.values())))
+def _needs_text(cells: NumberCells, start: list[str]) -> bool:
+    if not cells.words:
+        return "NA" in start and bool(np.isnan(cells.values).all())  # It may be the level of that name.
+    many = cells.words.counts.sum() > FEW_WORDS * np.count_nonzero(~np.isnan(cells.values))
+    return bool(many or any(map(read_number_or_bound, cells.words.texts)))
+
+
+def _padded_further_down(parser: Parser, numeric: dict[int, NumberCells], samples: list[list[str]]) -> set[int]:
+    """Columns that begin with codes of one width, as 35004, and whose smaller values are written as 06001."""
+    patterns = {}
+    for place, cells in numeric.items():
+        width = len(samples[place][0]) if samples[place] else 0
+        if width > 1 and all(len(cell) == width and cell.isdecimal() for cell in samples[place]):
+            shorter = cells.values[(cells.values < 10 ** (width - 1)) & (cells.values >= 0)]
+            if len(shorter):
+                # The digits come first in the pattern, which makes the search fast.
+                padded = f"{int(shorter.max()):0{width}}"
+                patterns[place] = re.compile(rf"{padded}(?<![\d.:/-]{padded})(?![\d.:/-])")
+    blocks = parser.text.blocks() if patterns else ()
+    return {place for block in blocks for place, pattern in patterns.items() if pattern.search(block)}

@@ -6,53 +6,90 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.data.names import column_names, find_name, tidy, unique_names
+from engine.arrays import Bools, Floats, Ints
+from engine.data.feature import Feature
+from engine.data.names import column_names, find_name, match_name, tidy, unique_names
 from engine.data.tables.cells import Cells, NumberCells
-from engine.data.tables.columns import Column, TableContext, category_column, read_column, survey_numbers
+from engine.data.tables.columns import Column, TableContext, infer_columns
 from engine.data.tables.dates import strptime_format
 from engine.data.tables.dialect import find_structure
 from engine.data.tables.files import InputFile, TextFile, decode
 from engine.data.tables.header import is_value, is_word
-from engine.data.tables.numbers import Numbers
 from engine.data.tables.options import ReadOptions
-from engine.data.tables.parsing import Parser, gather
+from engine.data.tables.parsing import Parser, parse_columns
 from engine.data.tables.records import is_json, read_json, read_parquet
 from engine.data.tables.table import Table
 from engine.messages import InputError, Note, counted, listed, quoted
 from engine.work import checkpoint
 
+LONGEST_FOOTER = 30
+_TOTAL_WORD = (
+    r"(grand |overall |sub-?|zwischen)?(totals?|totale|totaal|totalt|sum|summe|suma|somme|gesamt\w*|[合小][计計])"
+)
+_TOTAL = rf"\W*{_TOTAL_WORD}"
+_BARE_TOTAL = re.compile(rf"{_TOTAL}\W*", re.I)
+_SUBTOTAL = re.compile(rf"(?<![^\W_])({_TOTAL_WORD}|ergebnis|^all)(?![^\W_])", re.I)
+_STATISTIC = re.compile(r"(mean|average|avg|median|min(imum)?|max(imum)?|count|std|sd|st\.? ?dev|all|overall)\W*", re.I)
+_SUMMARY = re.compile(rf"{_TOTAL}\b.*|{_STATISTIC.pattern}", re.I)
 
-def read(source: InputFile, options: ReadOptions, needed: Sequence[str] = ()) -> Table:
-    """With the names that a model `needed`, the table is read for prediction: every row is kept."""
-    text = _text(source, options)
-    structure = find_structure(text, options, source.name, needed)
-    names = unique_names(structure.header or [""] * structure.width)
-    categories = {find_name(name, names) for name in column_names(options.category, names)}
-    parser = Parser(text, structure, keeps_all=bool(needed))
-    cells = gather(parser, categories, options.decimal_mark)
-    rows = cells[0].rows
-    notes = [*text.notes, *structure.notes, *parser.notes(rows)]
-    if not rows:
+
+def read(source: InputFile, options: ReadOptions, features: Sequence[Feature] = ()) -> Table:
+    """With a model's `features`, the table is read for prediction: every row is kept."""
+    needed = [feature.name for feature in features if not feature.source]
+    legacy = any(feature.legacy for feature in features)
+    parser, header = None, None
+    if text := _text(source, options, legacy):
+        structure = find_structure(text, options, source.name, needed, legacy)
+        parser, header = Parser(text, structure, keeps_all=bool(needed)), structure.header
+        names = unique_names(header or [""] * structure.width)
+        as_text = {find_name(name, names) for name in column_names(options.category, names)}
+        levelled = (match_name(feature.name, names) for feature in features if feature.levels and not legacy)
+        as_text |= {place for place in levelled if place is not None}
+        cells = parse_columns(parser, as_text, options.decimal_mark)
+        notes, written = (*text.notes, *structure.notes, *parser.notes(cells[0].rows)), parser.written
+    else:
+        header, cells, notes, written = read_parquet(source, legacy)
+        names = unique_names(header)
+    if not cells[0].rows:
         raise InputError(f"{source.name} has a header but no rows of data.")
 
-    may_have_footer = not needed and not text.has_header
-    if may_have_footer and (labels := footer_labels(cells, rows)):
-        rows -= len(labels)
-        cells = [column.first(rows) for column in cells]
+    may_have_footer = bool(text and not text.has_header and not needed)
+    if may_have_footer and (labels := _footer_labels(cells)):
+        cells = [column.take(np.arange(column.rows) < column.rows - len(labels)) for column in cells]
         shown = listed([quoted(label) for label in labels], 3)
-        notes.append(Note("footer", f"Left out {counted(len(labels), 'closing row')} of totals or remarks: {shown}."))
-    columns, context = _typed(names, cells, categories, options, parser)
-    if may_have_footer and ends_with_summary(columns):
-        cells = [column.first(rows - 1) for column in cells]
-        columns, context = _typed(names, cells, categories, options, parser)
-        notes.append(Note("footer", "Left out the last row, which holds the totals or means of the others."))
+        notes += (Note("footer", f"Left out {counted(len(labels), 'closing row')} of totals or remarks: {shown}."),)
+    context = TableContext(
+        mark=options.decimal_mark,
+        likely_mark="," if parser and parser.structure.dialect.sep == ";" else ".",
+        points_are_decimal=not (text and text.encoding),
+        date_format=strptime_format(options.date_format) if options.date_format else "",
+        na=options.na_values,
+        categories=frozenset(names[find_name(name, names)] for name in column_names(options.category, names)),
+    )
+    columns, context = infer_columns(dict(zip(names, cells, strict=True)), context)
+    table = Table(tidy(source.name), _without_padding(columns, header), notes, source, context, header, written, parser)
+    if not needed:
+        table = _without_subtotals(table)
+    if may_have_footer and _ends_with_summary(table.columns):
+        note = Note("footer", "Left out the last row, which holds the totals or means of the others.")
+        table = without_rows(table, np.array([table.rows - 1]), note)
     checkpoint(1.0)
-    kept = _without_padding(columns, structure.header)
-    return Table(tidy(source.name), kept, tuple(notes), source, options, context, parser)
+    return table
 
 
-def _text(source: InputFile, options: ReadOptions) -> TextFile:
+def without_rows(table: Table, places: Ints, note: Note) -> Table:
+    """The others keep their numbers, and their types are inferred as if those rows had never been there."""
+    kept = np.ones(table.rows, bool)
+    kept[places] = False
+    numbers = table.row_numbers[kept]
+    context = replace(table.context, row_numbers=None if numbers[-1] == len(numbers) else numbers)
+    columns, context = infer_columns({column.name: column.cells.take(kept) for column in table.columns}, context)
+    columns = [replace(new, unnamed=old.unnamed) for new, old in zip(columns, table.columns, strict=True)]
+    return replace(table, columns=tuple(columns), context=context, notes=(*table.notes, note))
+
+
+def _text(source: InputFile, options: ReadOptions, legacy: bool) -> TextFile | None:
+    """The file as delimited text. None for Parquet, which has types of its own."""
     start = source.start()
     is_workbook, is_parquet = start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")), start.startswith(b"PAR1\x15")
     if (is_workbook or is_parquet) and (options.sep or options.encoding):
@@ -61,39 +98,15 @@ def _text(source: InputFile, options: ReadOptions) -> TextFile:
     if is_workbook:
         from engine.data.tables.workbooks import read_workbook
 
-        return read_workbook(source, options.sheet)
+        return read_workbook(source, options.sheet, legacy)
     if options.sheet is not None:
         raise InputError(f"--sheet does not apply to {source.name}, which is not a workbook.")
     if is_parquet:
-        return read_parquet(source)
+        return None
     if start.startswith(b"%PDF") or start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{source.name} is a PDF, web page or XML document. Export its table as CSV or xlsx.")
     text = decode(source, options.encoding)
     return read_json(text, source.name) if is_json(text) else text
-
-
-def _typed(
-    names: Sequence[str], cells: Sequence[Cells], categories: set[int], options: ReadOptions, parser: Parser
-) -> tuple[list[Column], TableContext]:
-    surveys = [None if place in categories else survey_numbers(column) for place, column in enumerate(cells)]
-    numeric: list[Numbers | NumberCells] = [
-        *filter(None, surveys),
-        *(column for column in cells if isinstance(column, NumberCells)),
-    ]
-    shown = {column.mark for column in numeric if column.mark}
-    context = TableContext(
-        mark=options.decimal_mark or (shown.pop() if len(shown) == 1 else ""),
-        date_format=strptime_format(options.date_format) if options.date_format else "",
-        likely_mark="," if parser.structure.dialect.sep == ";" else ".",
-        points_are_decimal=not parser.text.encoding,
-    )
-    columns = []
-    for place, (name, column, survey) in enumerate(zip(names, cells, surveys, strict=True)):
-        checkpoint()
-        columns.append(
-            category_column(name, column) if place in categories else read_column(name, column, survey, context)
-        )
-    return columns, context
 
 
 def _without_padding(columns: Sequence[Column], header: list[str] | None) -> tuple[Column, ...]:
@@ -102,16 +115,10 @@ def _without_padding(columns: Sequence[Column], header: list[str] | None) -> tup
     return tuple(c for c in marked if (header and not c.unnamed) or not c.is_empty) or tuple(marked)
 
 
-LONGEST_FOOTER = 30
-_TOTAL = r"\W*(grand |overall |sub-?)?(totals?|totale|totaal|totalt|sum|summe|suma|somme|gesamt\w*|合计|合計)"
-_BARE_TOTAL = re.compile(rf"{_TOTAL}\W*", re.I)
-_STATISTIC = re.compile(r"(mean|average|avg|median|min(imum)?|max(imum)?|count|std|sd|st\.? ?dev|all|overall)\W*", re.I)
-_SUMMARY = re.compile(rf"{_TOTAL}\b.*|{_STATISTIC.pattern}", re.I)
-
-
-def footer_labels(columns: Sequence[Cells], rows: int) -> list[str]:
+def _footer_labels(columns: Sequence[Cells]) -> list[str]:
     """The words that begin each closing row which is a summary or a remark."""
     labels: list[str] = []
+    rows = columns[0].rows
     for row in range(rows - 1, max(0, rows - 1 - LONGEST_FOOTER), -1):
         filled = [cells for cells in columns if cells.text(row)]
         if not filled or not _is_footer(filled, columns, row):
@@ -140,7 +147,7 @@ def _is_footer(filled: list[Cells], columns: Sequence[Cells], row: int) -> bool:
     return bool(_SUMMARY.fullmatch(label) and (among_values or has_gap or in_a_run))
 
 
-def ends_with_summary(columns: Sequence[Column]) -> bool:
+def _ends_with_summary(columns: Sequence[Column]) -> bool:
     """Whether the numbers in the last row are the sums of the others, or their means under a label that says so."""
     filled = [column.values for column in columns if column.kind == "number" and not np.isnan(column.values[-1])]
     if not filled or (rows := len(filled[0])) < 4:
@@ -163,3 +170,48 @@ def _sums_up(values: Floats) -> bool:
 def _averages(values: Floats) -> bool:
     """The mean of all the rows is then that of the others, to within rounding."""
     return bool(abs(np.nanmean(values) - values[-1]) <= 0.02 * np.nanstd(values))
+
+
+def _without_subtotals(table: Table) -> Table:
+    labelled = np.zeros(table.rows, bool)
+    for column in table.columns:
+        texts = column.cells.words if isinstance(column.cells, NumberCells) else column.cells
+        if texts and (column.levels or column.missing or column.words):
+            labelled |= texts.rows_with([bool(_SUBTOTAL.search(text)) for text in texts.texts])
+    numbers = [column.values for column in table.columns if column.kind == "number"]
+    if not labelled.any() or not numbers:
+        return table
+    with np.errstate(all="ignore"):
+        places = _subtotal_rows(numbers, labelled)
+    if not len(places):
+        return table
+    shown = listed([str(number) for number in table.row_numbers[places[:5]]], total=len(places))
+    message = f"Left out {counted(len(places), 'row')} of subtotals, which add up the rows above them: {shown}."
+    return without_rows(table, places, Note("subtotals", message))
+
+
+def _subtotal_rows(columns: Sequence[Floats], labelled: Bools) -> Ints:
+    """A label is not enough, since a level may be called Total. Most labelled rows must also add up."""
+    places = np.flatnonzero(labelled)
+    parts = np.diff(places, prepend=-1) - 1
+    totals = np.array([values[places] for values in columns])
+    running = np.array([np.nancumsum(np.where(labelled, 0, values))[places] for values in columns])
+    adds_up = _are_close(totals, np.diff(running, prepend=0))
+    # One column is evidence enough if it adds up again and again. A single row needs half of its numbers to.
+    matches, groups = (adds_up & (parts > 1)).sum(axis=1), np.count_nonzero(parts > 1)
+    summed = (matches > 1) & (2 * matches > groups)
+    if groups == 1 and 2 * matches.sum() >= np.count_nonzero(np.abs(totals[:, parts > 1]) > 0):
+        summed = matches > 0
+    if not summed.any():
+        return places[:0]
+    totals, running = totals[summed], running[summed]
+    is_subtotal = (adds_up[summed] | (np.nan_to_num(totals) == np.diff(running, prepend=0))).any(axis=0) & (parts > 0)
+    for place in np.flatnonzero(parts == 0):  # A total of several groups follows the last one's.
+        starts = np.column_stack([np.zeros(len(running)), running[:, :place]])
+        is_subtotal[place] = _are_close(totals[:, [place]], running[:, [place]] - starts).any()
+    return np.compress(is_subtotal, places)
+
+
+def _are_close(totals: Floats, sums: Floats) -> Bools:
+    """To within the rounding of printed figures. Zeros add up by chance."""
+    return np.asarray((totals != 0) & (np.abs(totals - sums) <= 2e-3 * np.abs(totals)))

@@ -1,15 +1,17 @@
-"""Formats that name their own columns, JSON and Parquet, as CSV."""
+"""Formats that name their own columns, JSON, which becomes delimited text, and Parquet, which keeps its types."""
 
-import io
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from engine.data.tables.files import InputFile, TextFile, as_csv, require_rows
-from engine.messages import InputError
+import numpy as np
+
+from engine.data.names import tidy
+from engine.data.tables.cells import Cells, NumberCells, TextCells, time_cells
+from engine.data.tables.files import InputFile, TextFile, as_csv, require_rows, require_size
+from engine.messages import InputError, Note, listed, quoted
 from engine.work import checkpoint
 
 _REMARK = re.compile(r"^(?://|#|```).*", re.M)
@@ -87,34 +89,94 @@ def _flat(record: Any, prefix: str = "") -> dict[str, str | None]:
     return cells
 
 
-def read_parquet(source: InputFile) -> TextFile:
+class StoredTable(NamedTuple):
+    header: list[str]
+    cells: list[Cells]
+    notes: tuple[Note, ...]
+    written: Callable[[], Iterator[list[list[str]]]]
+
+
+def read_parquet(source: InputFile, legacy: bool) -> StoredTable:
+    """With `legacy`, durations are raw ticks, as a model in format 1 saw them."""
     try:
         import pyarrow
-        import pyarrow.csv
-        import pyarrow.parquet
     except ImportError:
         raise InputError('Parquet needs pyarrow. Run pip install ".[parquet]" in your clone of regtui.') from None
 
-    @contextmanager
-    def opened() -> Iterator[Any]:
-        with source.open() as stream:
-            try:
-                yield pyarrow.parquet.ParquetFile(stream)
-            except (pyarrow.ArrowException, UnicodeError) as error:
-                raise InputError(f"Cannot read {source.name} as Parquet: {error}") from None
+    table, skipped = _flat_columns(source)
+    places, cells = [], []
+    for place in sorted(range(table.num_columns), key=lambda p: not table.column_names[p].startswith(_STORED_INDEX)):
+        checkpoint()
+        try:
+            cells.append(_arrow_cells(table.column(place), legacy))
+            places.append(place)
+        except (pyarrow.ArrowException, UnicodeError):
+            skipped.append(table.column_names[place])
+    if not cells:
+        raise InputError(f"{source.name} has no column of numbers, dates or text.")
+    message = f"Left out {listed([quoted(name) for name in skipped])}: nested, or of a type that cannot be read."
+    header = [tidy(table.column_names[place]) for place in places]
 
-    with opened() as file:
-        rows = file.metadata.num_rows
-        names = [field.name for field in file.schema_arrow if not pyarrow.types.is_nested(field.type)]
-    require_rows(rows, len(names))
-    names.sort(key=lambda name: not name.startswith(_STORED_INDEX))
+    def written() -> Iterator[list[list[str]]]:
+        for batch in _flat_columns(source)[0].select(places).to_batches(1 + 100_000 // len(places)):
+            yield [_arrow_text(column).fill_null("").to_pylist() for column in batch.columns]
 
-    def blocks() -> Iterator[str]:
-        yield as_csv([["" if name.startswith(_STORED_INDEX) else name for name in names]])
-        with opened() as file:
-            for batch in file.iter_batches(1 + 100_000 // (len(names) + 1), columns=names, use_threads=False):
-                out = io.BytesIO()
-                pyarrow.csv.write_csv(batch.select(names), out, pyarrow.csv.WriteOptions(include_header=False))
-                yield out.getvalue().decode(errors="replace").replace("\r", " ").replace("\0", "")
+    header = ["" if name.startswith(_STORED_INDEX) else name for name in header]
+    return StoredTable(header, cells, (Note("unreadable-columns", message),) if skipped else (), written)
 
-    return TextFile(blocks, rows + 1, has_header=True)
+
+def _flat_columns(source: InputFile) -> tuple[Any, list[str]]:
+    """An Arrow table of the columns that are not nested, and the names of those that are."""
+    import pyarrow.parquet
+
+    with source.open() as stream:
+        try:
+            file = pyarrow.parquet.ParquetFile(stream)
+            nested = [field.name for field in file.schema_arrow if pyarrow.types.is_nested(field.type)]
+            flat = [name for name in file.schema_arrow.names if name not in nested]
+            require_rows(file.metadata.num_rows, len(flat))
+            require_size(sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)))
+            # Repeated texts stay packed.
+            packed = pyarrow.parquet.ParquetFile(stream, read_dictionary=list(range(file.metadata.num_columns)))
+            table = packed.read(list(dict.fromkeys(flat)), use_threads=False)
+            table.validate(full=True)
+        except (pyarrow.ArrowException, UnicodeError) as error:
+            raise InputError(f"Cannot read {source.name} as Parquet: {error}") from None
+    return table.select([place for place, name in enumerate(table.column_names) if name in flat]), nested
+
+
+def _arrow_cells(column: Any, legacy: bool) -> Cells:
+    import pyarrow
+
+    types, stored = pyarrow.types, column.type
+    if types.is_duration(stored) and legacy:
+        return _arrow_cells(column.cast("int64"), legacy)
+    if types.is_timestamp(stored) or types.is_duration(stored):
+        return time_cells(column.to_pandas())
+    if types.is_date(stored):
+        return time_cells(column.cast("timestamp[s]").to_pandas())
+    if types.is_floating(stored) or types.is_decimal(stored) or types.is_integer(stored):
+        # By way of its digits, so that a float32's 0.1 is the 0.1 of any other file.
+        exact = column if stored == pyarrow.float64() or types.is_integer(stored) else column.cast("string")
+        values = exact.cast("float64", safe=False).to_numpy()
+        if not types.is_integer(stored) or not (np.abs(values) > 2**53).any():  # Codes that long differ only as text.
+            return NumberCells(np.where(np.isinf(values), np.nan, values))
+    if not types.is_dictionary(stored):
+        column = _arrow_text(column).dictionary_encode()
+    packed = column.unify_dictionaries().combine_chunks()
+    texts = _arrow_text(packed.dictionary).fill_null("").to_pylist()
+    cells = TextCells(packed.indices.cast("int32").fill_null(-1).to_numpy(), texts).renamed(map(str.strip, texts))
+    return cells.only(cells.counts > 0)
+
+
+def _arrow_text(column: Any) -> Any:
+    import pyarrow
+
+    if pyarrow.types.is_duration(column.type):
+        hours = time_cells(column.to_pandas())
+        texts = [hours.text(row) for row in range(hours.rows)]
+    elif getattr(column.type, "extension_name", "") == "arrow.uuid":
+        texts = [str(value or "") for value in column.to_pylist()]
+    else:
+        return column.cast("large_string")
+    return pyarrow.chunked_array([texts], "large_string")

@@ -1,33 +1,54 @@
-"""From a table to rows for a model: each column's role, and the features that it gives."""
+"""From a table to rows for a model: each column's role, and what is said about it."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Ints
 from engine.data.dataset import Data
 from engine.data.diagnostics import diagnose
 from engine.data.feature import MISSING_LEVEL, Feature
 from engine.data.names import tidy
-from engine.data.tables.cells import TextCells, used_levels
+from engine.data.tables.cells import TextCells
 from engine.data.tables.columns import MOST_LEVELS, Column, category_column, span
-from engine.data.tables.matching import match_columns, require_magnitude, stacked
+from engine.data.tables.dates import date_text
+from engine.data.tables.features import (
+    Rows,
+    derive,
+    encode_column,
+    encode_columns,
+    feature_values,
+    match_columns,
+    stacked,
+)
 from engine.data.tables.options import Selection
+from engine.data.tables.reading import without_rows
 from engine.data.tables.table import ColumnReport, Role, Table
 from engine.messages import InputError, Note, counted, distinct, listed, quoted
 from engine.work import checkpoint
 
+BARS = 12
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_]|user|customer|patient|order|item|product|object)?(id|uuid|guid|key)|"
-    r"id[\W_].*|(row|obs|case|record|serial|s|sr|sl)[\W_]*(no|nr|num|number|names?|id)\.?"
+    r"(?i:(.*[\W_])?(id|uuid|guid|key)|id[\W_].*|uid|ssn|sku|isbn|mrn|seqn"
+    # PID and caseid, but not paid, acid or humid.
+    r"|(?!.*([aiou]|b|ac|[bg]r|lip|[ao]l|hum|rap|cov|\b[klm])id$)\w+id"
+    r"|(row|obs|case|record|serial|s|sr|sl|order|invoice|account|ticket|customer|patient|employee|student|parcel)"
+    r"[\W_]*(no|nr|num|number|names?|id)\.?"
     r"|index|idx|row|obs|no\.?|nr\.?|#|unnamed: \d+|\.\.\.1|level_0)|.*[a-z](Id|ID)"
 )
+_COUNTER = re.compile(
+    r"(order|seq|sequence|num|number|line|entry|record|case|observation|serial|item|counter)([\W_]*(no|nr|num|number))?\.?",
+    re.I,
+)
+"""Names that make an identifier only of a column that counts the rows."""
 
 
 @dataclass(frozen=True)
 class Roles:
+    table: Table
+    """Without the rows given to --drop-rows."""
     target: Column | None
     features: list[Column]
     group: Column | None
@@ -37,41 +58,82 @@ class Roles:
     rows: Bools
     """Those that have a target and whatever else the selection needs."""
 
+    @property
+    def used_rows(self) -> Rows:
+        """The same rows, in a form that spares a copy where it can."""
+        return slice(None) if self.rows.all() else self.rows
+
 
 def assign_roles(table: Table, selection: Selection) -> Roles:
-    """Refuses only names that are not in the table."""
+    """Refuses only names and rows that are not in the table, and flags that contradict each other."""
+    table = _without_dropped_rows(table, selection.drop_rows)
     group, time = (None if name is None else table.column(name) for name in (selection.group, selection.time))
     dropped, kept = table.columns_named(selection.drop), table.columns_named(selection.keep)
     named = None if selection.features is None else table.columns_named((*selection.features, *selection.keep))
     if selection.target is None:
-        target = _default_target(table, [group, time, *(named or ()), *dropped])
+        target = _default_target(table, [group, time, *(named or ()), *dropped, *kept])
     else:
         target = table.column(selection.target)
-    rows = ~np.isin(np.arange(1, table.rows + 1), selection.drop_rows)
+    for column in dropped:
+        if column in kept or column is target:
+            raise InputError(f"{column.name!r} is given to both --drop and --{'keep' if column in kept else 'target'}.")
+    others = [
+        c for c in table.columns if c in kept or (c not in (target, group) and (c is not time or c.kind == "date"))
+    ]
+    target, time = target and _as_target(target, table), time and (time.as_number or time)
+    rows = np.ones(table.rows, bool)
     for column in filter(None, (target, group, time)):
         rows &= ~np.isnan(column.values)
 
-    left_out: dict[str, str] = {}
-    if named is None:
-        others = [c for c in table.columns if c not in (target, group) and (c is not time or c.kind == "date")]
-        left_out = {column.name: reason for column in others if (reason := _unfit(column, table, rows))}
-    left_out = {name: reason for name, reason in left_out.items() if table.column(name) not in kept}
+    chosen = others if named is None else named
+    judged = [column for column in others if named is None and column not in kept]
+    left_out = {column.name: reason for column in judged if (reason := _unfit(column, table, rows))}
     left_out |= {column.name: "given to --drop" for column in dropped}
-    features = [column for column in (others if named is None else named) if column.name not in left_out]
-    features = [category_column(c.name, c.cells) if c.kind == "text" else c for c in features]
+    features = [column for column in chosen if column.name not in left_out]
     if selection.missing == "drop":
         for column in features:
-            rows &= ~np.isnan(column.values)
-        if named is None and rows.any():
-            left_out |= {column.name: reason for column in features if (reason := _uninformative(column, rows))}
-            features = [column for column in features if column.name not in left_out]
-    return Roles(target, features, group, time, left_out, rows)
+            rows &= ~column.is_missing
+        if rows.any():
+            left_out |= {c.name: why for c in features if c in judged and (why := _uninformative(c, rows))}
+    features = [
+        category_column(column.name, column.cells, table.context) if column.kind == "text" else column
+        for column in features
+        if column.name not in left_out
+    ]
+    return Roles(table, target, features, group, time, left_out, rows)
+
+
+def _without_dropped_rows(table: Table, numbers: tuple[int, ...]) -> Table:
+    if not numbers:
+        return table
+    if numbers[-1] > table.row_numbers[-1]:
+        raise InputError(f"--drop-rows names row {numbers[-1]:,}, but the last row is {table.row_numbers[-1]:,}.")
+    places = np.flatnonzero(np.isin(table.row_numbers, numbers))
+    if len(places) == table.rows:
+        raise InputError("--drop-rows names every row.")
+    message = f"Left out {counted(len(numbers), 'row')} given to --drop-rows: {listed(list(map(str, numbers)))}."
+    return without_rows(table, places, Note("dropped-rows", message))
 
 
 def _default_target(table: Table, taken: list[Column | None]) -> Column | None:
-    numeric = [c for c in reversed(table.columns) if c.kind == "number" and c not in taken and not c.is_empty]
-    every_row = np.ones(table.rows, bool)
-    return next((column for column in numeric if not _unfit(column, table, every_row)), numeric[0] if numeric else None)
+    """The last column of numbers that could be predicted, or else the last one of numbers."""
+    fallback = None
+    for column in reversed(table.columns):
+        number = _as_target(column, table) if column.as_number else column
+        if column not in taken and number.kind == "number" and not number.is_empty:
+            if not _unfit(number, table, ~np.isnan(number.values)):
+                return column
+            fallback = fallback or column
+    return fallback
+
+
+def _as_target(column: Column, table: Table) -> Column:
+    """Ratings with the odd word among them are still numbers to predict, and NA is no third class."""
+    if column.kind != "category" or len(column.levels) == 2:
+        return column
+    if "NA" in column.levels:
+        return category_column(column.name, column.cells, replace(table.context, na=("NA", *(table.context.na or ()))))
+    return column.as_number or column
 
 
 def _unfit(column: Column, table: Table, rows: Bools) -> str:
@@ -81,8 +143,12 @@ def _unfit(column: Column, table: Table, rows: Bools) -> str:
         return "unnamed and mostly empty"
     if reason := _uninformative(column, rows):
         return reason
-    if ((column.unnamed and column is table.columns[0]) or _IDENTIFIER.fullmatch(column.name)) and _identifies(column):
-        return "an unnamed index" if column.unnamed else "an identifier"
+    if column.unnamed and column.name == table.names[0] and _identifies(column):
+        return "an unnamed index"
+    if (_IDENTIFIER.fullmatch(column.name) and _identifies(column)) or (
+        _COUNTER.fullmatch(column.name) and _counts_rows(column)
+    ):
+        return "an identifier"
     if column.kind == "text":
         many = MOST_LEVELS < column.distinct <= len(column.values) / 2
         return f"more than {MOST_LEVELS:,} levels" if many else "free text"
@@ -90,12 +156,13 @@ def _unfit(column: Column, table: Table, rows: Bools) -> str:
 
 
 def _uninformative(column: Column, rows: Bools) -> str:
-    values = column.values if rows.all() or not rows.any() else column.values[rows]
-    low, high = span(values)
+    used = slice(None) if rows.all() or not rows.any() else rows
+    low, high = column.span if isinstance(used, slice) else span(column.values[used])
     if np.isnan(low):
         return "no values"
-    # In a category, being missing is a second level.
-    return "constant" if low == high and not (column.levels and np.isnan(values).any()) else ""
+    # Having no value is information too, though among numbers one such row is too few to learn from.
+    is_constant = low == high and np.isnan(column.values[used]).sum() < (1 if column.levels else 2)
+    return "constant" if is_constant else ""
 
 
 def _identifies(column: Column) -> bool:
@@ -107,16 +174,26 @@ def _identifies(column: Column) -> bool:
     return bool(counts_up and column.unnamed) or column.distinct >= 0.9 * len(filled)
 
 
+def _counts_rows(column: Column) -> bool:
+    """In any order, and with gaps where rows were taken out."""
+    if column.kind != "number" or not _identifies(column):
+        return False
+    in_order = np.count_nonzero(np.diff(column.values) > 0) >= 0.95 * (len(column.values) - 1)
+    return bool(np.ptp(column.span) < column.distinct * (2 if in_order else 1.1))
+
+
 def select_data(table: Table, selection: Selection, test: Table | None) -> Data:
     roles = assign_roles(table, selection)
+    table, rows, na = roles.table, roles.used_rows, table.context.na or ()
     target = _checked_target(table, roles)
     _check_others(table, roles, target)
-    rows = slice(None) if roles.rows.all() else roles.rows
-    y, outcome = _encoded(target, target.values[rows])
+    outcome, y = encode_column(target, rows, na)
     if outcome.kind == "category" and len(outcome.levels) != 2:
         raise _not_numeric(target)
-    columns, features = zip(*(_encoded(column, column.values[rows]) for column in roles.features), strict=True)
+    columns, features = encode_columns(roles.features, rows, na, table.names)
     notes = [*table.notes, *_row_notes(roles, target), *_column_notes(roles, target), *diagnose(columns, y, features)]
+    if selection.target is None:
+        notes += _default_target_notes(roles, target, selection)
     data = Data.encoded(
         stacked(columns, len(y)),
         y.copy(),
@@ -124,13 +201,13 @@ def select_data(table: Table, selection: Selection, test: Table | None) -> Data:
         target=target.name,
         name=table.name,
         classes=outcome.levels,
-        row_numbers=_row_numbers(roles.rows),
+        row_numbers=_row_numbers(table, roles.rows),
         groups=_groups(roles.group, roles.rows) if roles.group else None,
         times=roles.time.values[rows] if roles.time else None,
     )
     if test is not None:
         data.test = _test_data(test, data, outcome, selection)
-        notes += (Note(note.code, f"Test file: {note.message}") for note in data.test.notes)
+        notes += (replace(note, message=f"Test file: {note.message}") for note in data.test.notes)
     data.notes = distinct(notes)
     return data
 
@@ -140,7 +217,7 @@ def _checked_target(table: Table, roles: Roles) -> Column:
     if target is None:
         raise InputError(
             f"{table.name} has no numeric column to predict among {listed([quoted(name) for name in table.names])}. "
-            "Name a two-value_columns one with --target, or check --sep, --skip and --decimal."
+            "Name a two-valued one with --target, or check --sep, --skip and --decimal."
         )
     if target.kind == "text":
         raise _not_numeric(target)
@@ -152,7 +229,7 @@ def _checked_target(table: Table, roles: Roles) -> Column:
 
 
 def _not_numeric(target: Column) -> InputError:
-    examples = listed([quoted(text) for text in target.cells.as_text().texts[:3]], 3, target.distinct)
+    examples = listed([quoted(text) for text in target.levels[:3]], 3, target.distinct)
     return InputError(f"The target must be numeric or have two values, but {target.name!r} holds {examples}.")
 
 
@@ -167,64 +244,81 @@ def _check_others(table: Table, roles: Roles, target: Column) -> None:
         raise InputError(f"--time needs dates or numbers, but {roles.time.name!r} holds text. Try --date-format.")
     if not roles.features:
         reasons = listed([f"{name!r} ({reason})" for name, reason in roles.left_out.items()])
-        advice = (
-            f"Left out: {reasons}. --features uses a column anyway." if reasons else "If there should be, check --sep."
-        )
+        advice = f"Left out: {reasons}. --keep uses a column anyway." if reasons else "If there should be, check --sep."
         raise InputError(f"{table.name} has no column to predict {quoted(target.name)} from. {advice}")
     if not roles.rows.any():
         raise InputError("Every row lacks a value that it needs. Use --missing fill, or other columns.")
 
 
-def _encoded(column: Column, values: Floats) -> tuple[Floats, Feature]:
-    checkpoint()
-    if column.kind == "category":
-        codes, levels = used_levels(values, column.levels)
-        return codes, Feature(column.name, "category", levels)
-    require_magnitude(column.name, values)
-    return values, Feature(column.name, "date" if column.kind == "date" else "number", spelling=column.spelling)
-
-
-def _row_numbers(rows: Bools) -> Ints | None:
-    return None if rows.all() else np.flatnonzero(rows) + 1
+def _row_numbers(table: Table, rows: Bools) -> Ints | None:
+    return table.context.row_numbers if rows.all() else table.row_numbers[rows]
 
 
 def _groups(column: Column, rows: Bools) -> Ints:
     # Long numeric codes that differ as text can be equal as floats.
-    long_codes = column.kind == "number" and np.nanmax(np.abs(column.values)) >= 2**53
+    long_codes = column.kind == "number" and max(map(abs, column.span)) >= 2**53
     keys = column.cells.codes if long_codes and isinstance(column.cells, TextCells) else column.values
     return np.unique(keys[rows], return_inverse=True)[1]
 
 
+def _default_target_notes(roles: Roles, target: Column, selection: Selection) -> Iterator[Note]:
+    table, advice = roles.table, "If that is not what you want to predict, give --target."
+    assigned = table.columns_named((*(selection.features or ()), *selection.drop, *selection.keep))
+    taken = {column.name for column in (*assigned, roles.group, roles.time) if column} - {target.name}
+    if (last := [name for name in table.names if name not in taken][-1]) != target.name:
+        why = roles.left_out.get(last) or "not a number"
+        message = f"The target is {target.name!r}, and not the last column, {last!r} ({why})."
+        yield Note("default-target", f"{message} {advice}", "warning")
+    elif target.span == (0, 1) and target.distinct == 2:
+        yield Note("default-target", f"The target is {target.name!r}, a flag that is 0 or 1. {advice}", "warning")
+
+
 def _row_notes(roles: Roles, target: Column) -> Iterator[Note]:
+    lacks_target = np.isnan(target.values)
     if target.missing:
         yield Note("missing-target", f"Left out {counted(target.missing, 'row')} with no {target.name!r}.")
-    if (dropped := int(np.count_nonzero(~roles.rows)) - target.missing) > 0:
+    if target.words:
+        kinds = {
+            "Left out {} whose {} is a word: {}.": lacks_target,
+            "In {}, {} is a bound, taken as its number: {}.": ~lacks_target,
+        }
+        for message, rows in kinds.items():
+            if (words := target.words.take(rows)).texts:
+                count, shown = counted(int(words.counts.sum()), "row"), listed(list(map(quoted, words.texts)), 3)
+                yield Note("target-words", message.format(count, repr(target.name), shown), "warning")
+    if dropped := int(np.count_nonzero(~roles.rows & ~lacks_target)):
         needed = filter(None, (*roles.features, roles.group, roles.time))
-        lacking = [c.name for c in needed if c.missing and not (~np.isnan(c.values) | roles.rows).all()]
+        lacking = [c.name for c in needed if (np.isnan(c.values) & ~roles.rows).any()]
         names = listed([repr(name) for name in dict.fromkeys(lacking)])
         yield Note("dropped-rows", f"Left out {counted(dropped, 'row')} with a missing value, in {names}.")
 
 
 def _column_notes(roles: Roles, target: Column) -> Iterator[Note]:
+    ambiguities = {column.ambiguity for column in roles.table.columns}
     for reason in dict.fromkeys(roles.left_out.values()):
         names = listed([repr(name) for name, why in roles.left_out.items() if why == reason])
-        yield Note("constant-column" if reason == "constant" else "left-out", f"Left out {names}: {reason}.")
+        code = "constant-column" if reason == "constant" else "left-out"
+        yield Note(code, f"Left out {names}: {reason}.", "warning" if reason in ambiguities else "info")
     for column in filter(None, (target, *roles.features, roles.group, roles.time)):
         yield from column.notes
-    fills = {False: "take the training median", True: f"form the level {MISSING_LEVEL!r}"}
+    if worded := [repr(column.name) for column in roles.features if column.words]:
+        yield Note("words-among-numbers", f"Each word or bound that recurs has an indicator, in {listed(worded)}.")
+    fills = {False: "Some numbers are missing", True: f"Missing values form the level {MISSING_LEVEL!r}"}
     for categorical, fill in fills.items():
         gapped = (column for column in roles.features if column.missing and bool(column.levels) == categorical)
-        gaps = {column.name: np.count_nonzero(np.isnan(column.values) & roles.rows) for column in gapped}
+        gaps = {column.name: np.count_nonzero(column.is_missing & roles.rows) for column in gapped}
         if shown := listed([f"{count:,} in {name!r}" for name, count in gaps.items() if count]):
-            yield Note("filled-values", f"Missing values {fill}: {shown}.")
+            yield Note("filled-values", f"{fill}: {shown}.")
 
 
 def _test_data(test: Table, data: Data, outcome: Feature, selection: Selection) -> Data:
-    (*columns, y), notes = match_columns(test, (*data.features, outcome))
+    matched = match_columns(test.columns, (*data.features, outcome), test.context, test.name)
+    notes = [note for column in matched.values() for note in column.notes]
+    *columns, y = feature_values(matched, (*data.features, outcome))
     rows = ~np.isnan(y)
     if selection.missing == "drop":
-        for feature in data.features:
-            rows &= ~np.isnan(test.column(feature.name).values)
+        for column in matched.values():
+            rows &= ~column.is_missing
     if not rows.any():
         raise InputError(f"{test.name} has no usable row with a value of {outcome.name!r} to test against.")
     if dropped := int(np.count_nonzero(~rows)):
@@ -236,25 +330,29 @@ def _test_data(test: Table, data: Data, outcome: Feature, selection: Selection) 
         target=data.target,
         name=test.name,
         classes=data.classes,
-        row_numbers=_row_numbers(rows),
+        row_numbers=_row_numbers(test, rows),
         notes=(*test.notes, *notes),
     )
 
 
-BARS = 12
-
-
-def report_columns(columns: tuple[Column, ...], roles: Roles) -> list[ColumnReport]:
-    features = {column.name: column for column in roles.features}
-    special: dict[Column | None, Role] = {roles.time: "time", roles.group: "group", roles.target: "target"}
+def report_columns(roles: Roles) -> list[ColumnReport]:
+    used: dict[str, tuple[Role, Column]] = {column.name: ("feature", column) for column in roles.features}
+    special: tuple[tuple[Role, Column | None], ...] = (
+        ("time", roles.time),
+        ("group", roles.group),
+        ("target", roles.target),
+    )
+    used |= {column.name: (role, column) for role, column in special if column}
     reports = []
-    for column in columns:
+    for column in roles.table.columns:
         checkpoint()
-        role = special.get(column, "feature" if column.name in features else "left out")
-        column = features.get(column.name, column)
+        role, column = used.get(column.name, ("left out", column))
         reason = (
             roles.left_out.get(column.name, "not chosen") if role == "left out" else column.ambiguity or column.reading
         )
+        if column in roles.features and column.kind == "date":
+            parts = [feature.part for feature, _ in derive(column, roles.used_rows) if feature.part != "text"]
+            reason += f"; also its {', '.join(parts)}" if parts else ""
         reports.append(
             ColumnReport(column.name, column.kind, role, reason, column.missing, column.distinct, *_shape(column))
         )
@@ -262,22 +360,21 @@ def report_columns(columns: tuple[Column, ...], roles: Roles) -> list[ColumnRepo
 
 
 def _shape(column: Column) -> tuple[tuple[int, ...], str]:
-    values = column.values[~np.isnan(column.values)] if column.missing else column.values
+    values = column.values[~np.isnan(column.values)]
     if not len(values):
         return (), ""
     if column.kind in ("category", "text"):
-        names = column.levels or column.cells.as_text().texts
-        counts = np.bincount(values.astype(np.int64))[:BARS] if column.levels else ()
+        names = column.levels
+        counts = np.bincount(values.astype(np.int64))[:BARS] if column.kind == "category" else ()
         return tuple(map(int, counts)), listed([tidy(name)[:24] for name in names[:4]], 4, len(names))
-    low, high = float(values.min()), float(values.max())
-    ends = [_day(end) if column.kind == "date" else f"{end:.{10 if end.is_integer() else 6}g}" for end in (low, high)]
+    low, high = column.span
+    ends = [
+        date_text(end // 1) if column.kind == "date" else f"{end:.{10 if end.is_integer() else 6}g}"
+        for end in (low, high)
+    ]
     if not (half_range := high / 2 - low / 2):  # Halved, so that it cannot overflow.
         return (len(values),), ends[0]
     whole = half_range < BARS / 2 and not (values % 1).any()
     bars = int(high - low) + 1 if whole else BARS
     places = ((values / 2 - low / 2) / half_range * bars).astype(np.int64)
     return tuple(map(int, np.bincount(np.minimum(places, bars - 1), minlength=bars))), " to ".join(ends)
-
-
-def _day(days: float) -> str:
-    return str(np.datetime64(int(days // 1), "D"))

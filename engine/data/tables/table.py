@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
+from engine.arrays import Ints
 from engine.data.names import column_names, find_name
 from engine.messages import Note, counted
 
 if TYPE_CHECKING:
     from engine.data.tables.columns import Column, Kind, TableContext
     from engine.data.tables.files import InputFile
-    from engine.data.tables.options import ReadOptions
     from engine.data.tables.parsing import Parser
 
 
@@ -23,14 +26,22 @@ class Table:
     notes: tuple[Note, ...]
     """About the rows. Each column carries its own."""
     source: InputFile
-    options: ReadOptions
     context: TableContext
-    parser: Parser
-    """Gives the cells again, as they were written."""
+    header: list[str] | None
+    """The names as they were written, those of empty columns included."""
+    written: Callable[[], Iterator[list[list[str]]]]
+    """Reads the file again, for blocks of columns with their cells as they were written."""
+    parser: Parser | None
+    """None for a format that stores its columns' types."""
 
     @property
     def rows(self) -> int:
         return len(self.columns[0].values)
+
+    @property
+    def row_numbers(self) -> Ints:
+        """From 1. They have gaps where subtotals or other rows were left out."""
+        return np.arange(1, self.rows + 1) if self.context.row_numbers is None else self.context.row_numbers
 
     @cached_property
     def names(self) -> tuple[str, ...]:
