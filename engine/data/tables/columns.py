@@ -438,7 +438,8 @@ def with_strays(column: Column, is_stray: Bools, context: TableContext) -> Colum
         return column
     numbers = rows + 1 if context.row_numbers is None else context.row_numbers[rows]
     named = [
-        f"{quoted(column.cells.text(row))} in row {number}" for row, number in zip(rows[:3].tolist(), numbers, strict=False)
+        f"{quoted(column.cells.text(row))} in row {number}"
+        for row, number in zip(rows[:3].tolist(), numbers, strict=False)
     ]
     count = counted(len(rows), "cell")
     message = f"In {column.name!r}, took as missing {count} with no {column.kind}: {listed(named, 3, len(rows))}."

@@ -39,7 +39,10 @@ MAGNITUDES = {
     **dict.fromkeys(("k", "K", "thousand", "tsd"), 1e3),
     **dict.fromkeys(("m", "M", "MM", "mn", "mln", "mio", "million"), 1e6),
     **dict.fromkeys(("b", "B", "bn", "mrd", "billion"), 1e9),
-    "T": 1e12, "trillion": 1e12, "lakh": 1e5, "crore": 1e7,
+    "T": 1e12,
+    "trillion": 1e12,
+    "lakh": 1e5,
+    "crore": 1e7,
 }
 _HOURS = {H_MM_SS: 1, H_MM: 1, M_SS: 1 / 60, "week": 168, "day": 24, "h": 1}
 _HOURS |= {"min": 1 / 60, "m": 1 / 60, "s": 1 / 3_600, "ms": 1 / 3_600_000}

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,7 +87,9 @@ class Parser:
         dialect, width = self.structure.dialect, self.structure.width
         # pandas would cut a first row that is too long, but refuses any later one.
         lead = dialect.sep.join([f"{dialect.quote}0{dialect.quote}"] * width) + "\n"
-        missing: dict[Any, list[str]] = {place: [""] if place in as_text else MISSING_SPELLINGS for place in range(width)}
+        missing: dict[Any, list[str]] = {
+            place: [""] if place in as_text else MISSING_SPELLINGS for place in range(width)
+        }
         try:
             frame: pd.DataFrame = pd.read_csv(
                 io.BytesIO((lead + block).encode(errors="replace")),
