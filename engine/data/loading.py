@@ -92,7 +92,7 @@ def write_predictions(
     notes = [*table.notes, *(note for column in matched.values() for note in column.notes)]
     gaps = {name: int(column.is_missing.sum()) for name, column in matched.items()}
     if shown := listed([f"{count:,} in {name!r}" for name, count in gaps.items() if count]):
-        notes.append(Note("filled-values", f"Missing values were treated as in training: {shown}."))
+        notes.append(Note("filled-values", f"Missing values were filled as in training: {shown}."))
     write_table(out, table, evaluate(stacked(feature_values(matched, features), table.rows)))
     return distinct(notes)
 

@@ -9,10 +9,20 @@ from engine.models.sklearn_source import listed
 
 
 def reading(data: Data, table: Table | None, loading: str) -> str:
-    if table is not None and (opening := pandas_call(table)) and (drops := _drops(data, table)) is not None:
+    opening = table and _has_same_types(data, table) and pandas_call(table)
+    if table and opening and (drops := _drops(data, table)) is not None:
         names = listed(repr(feature.name) for feature in data.features).source()
         return "\n".join([f"table = {opening}", *drops, f"X = table[{names}]", f"y = {_target(data, table)}"])
     return f"table = to_frame({loading})\nX, y = table.iloc[:, :-1], table.iloc[:, -1]"
+
+
+def _has_same_types(data: Data, table: Table) -> bool:
+    """Not so if a category serves as a numeric target, or if a column reads otherwise once some rows are dropped."""
+    if any(feature.source for feature in data.features):
+        return False
+    is_number = {column.name: column.kind == "number" for column in table.columns}
+    same = all(is_number[feature.name] == (feature.kind == "number") for feature in data.features)
+    return same and (is_number[data.target] or bool(data.classes))
 
 
 def _drops(data: Data, table: Table) -> list[str] | None:
