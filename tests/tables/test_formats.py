@@ -10,14 +10,18 @@ import os
 import subprocess
 import sys
 import threading
+import uuid
 import zipfile
+from decimal import Decimal
 
+import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet
 import pytest
 
 from engine import limits
-from engine.data.loading import load, read_table
+from engine.data.loading import load, read_table, write_predictions
 from engine.data.tables import files
 from engine.data.tables.options import ReadOptions
 from engine.messages import InputError
@@ -191,3 +195,78 @@ def test_the_readers_are_imported_only_when_a_file_is_opened():
     heavy = "{'pandas', 'clevercsv', 'ftfy', 'python_calamine', 'pyarrow'}"
     code = f"import sys, engine.data.loading, engine.data.samples; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_merged_cells_fill_their_range(as_workbook):
+    rows = [["Yields by plot"], ["plot", "a", "b", "y"], ["A", 1, 2, 3], [None, 4, None, 6], ["B", 7, 1, 2]]
+    data = load(
+        as_workbook([*rows, [None, 3, 5, 9], ["Source: us"]], merged=["A1:D1", "A3:A4", "A5:A6", "B4:C4", "A7:C7"])
+    )
+    assert data.X.tolist() == [[0, 1, 2], [0, 4, 4], [1, 7, 1], [1, 3, 5]]
+
+
+def test_merged_headings_join_the_names_below_them(as_workbook):
+    rows = [[None, "site", "In", None, "Out", None, "y"], [None, None, "t", "rh", "t", "rh"]]
+    rows += [[None, n, n + 1, 2 * n, 7, n % 2, n * n] for n in range(5)]
+    table = read_table(as_workbook(rows, merged=["B1:B2", "C1:D1", "E1:F1", "G1:G2"]))
+    assert (table.names, table.rows) == (("site", "In t", "In rh", "Out t", "Out rh", "y"), 5)
+
+
+def test_a_sheets_formats_are_read_as_they_show(as_workbook):
+    rows = [[None, "share", "literal", "zip", "y"], *([None, n / 8, n, 2139 + n % 2, n * n] for n in range(6))]
+    data = load(as_workbook(rows, {"B": "0.0%;[Red]-0.0%", "C": '0"%"', "D": "00000"}))
+    assert (data.X[1].tolist(), data.features[2].levels) == ([12.5, 1, 1], ("02139", "02140"))
+
+
+def test_hidden_rows_are_used_and_pointed_out(as_workbook):
+    data = load(as_workbook([["x", "y"], [1, 2], [3, 5], [4, 4], [8, 1]], hidden=[3, 4]))
+    assert data.rows == 4
+    assert [(note.severity, "2 rows" in note.message) for note in data.notes] == [("warning", True)]
+
+
+def parquet(**columns):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), out, row_group_size=2)
+    return out.getvalue()
+
+
+def test_parquet_keeps_its_types(model_input):
+    content = parquet(
+        single=pyarrow.array([0.1, None, 2.5], pyarrow.float32()),
+        money=[Decimal("1.10"), Decimal("2.25"), None],
+        day=[datetime.date(1970, 1, n) for n in (2, 3, 9)],
+        clock=[datetime.time(n, 30) for n in (7, 9, 23)],
+        view=pyarrow.array(["a", "b", "a"], pyarrow.string_view()),
+        packed=pyarrow.array(["v", "v", "u"]).dictionary_encode(),
+        flag=[True, False, True],
+        y=[1, 5, 2],
+    )
+    data = load(content)
+    expected = [[0.1, 1.1, 1, 7.5, 0, 1, 1], [np.nan, 2.25, 2, 9.5, 1, 1, 0], [2.5, np.nan, 8, 23.5, 0, 0, 1]]
+    np.testing.assert_array_equal(data.X, expected)
+    np.testing.assert_array_equal(model_input(content, data.features)[0], expected)
+
+
+def test_odd_parquet_columns_are_named_and_do_not_refuse_the_file():
+    keys = [uuid.UUID(int=n) for n in range(3)]
+    content = parquet(
+        key=pyarrow.array([key.bytes for key in keys], pyarrow.uuid()),
+        blob=[b"\xff", b"\xfe", b"\x00"],
+        tags=[[1], [], [2, 3]],
+        nothing=[None] * 3,
+        big=[2**60 + n for n in range(3)],
+        x=[1, 2, 4],
+        y=[3, 1, 2],
+    )
+    data, out = load(content, drop="big"), io.StringIO()
+    assert [feature.name for feature in data.features] == ["x"]
+    assert all(repr(name) in " ".join(note.message for note in data.notes) for name in ("key", "blob", "tags"))
+    write_predictions(content, ReadOptions(), data.features, lambda X: X[:, 0], out)
+    assert out.getvalue().splitlines()[:3:2] == ["key,nothing,big,x,y,prediction", f"{keys[1]},,{2**60 + 1},2,1,2.0"]
+
+
+@pytest.mark.parametrize("levels", [("✓", "✗"), ("€", "£"), ("é", "ü"), ("한", "국")])
+@pytest.mark.parametrize("ascii_rows", [0, 300_000])
+def test_a_few_symbols_are_enough_to_know_utf_8(levels, ascii_rows):
+    content = ("g,y\n" + "a,1\n" * ascii_rows + "".join(f"{levels[n % 2]},{n}\n" for n in range(6))).encode()
+    assert set(read_table(content).column("g").levels) - {"a"} == set(levels)

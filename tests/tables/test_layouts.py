@@ -1,5 +1,7 @@
 """One small table, laid out as people and programs save it, always gives the same numbers."""
 
+import random
+
 import pytest
 
 from engine.data.loading import load, read_table
@@ -210,3 +212,63 @@ def test_a_ragged_row_is_named_by_its_line():
 def test_what_cannot_be_laid_out_is_refused_with_its_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         read_table(text.encode())
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ("In,,Out,,\nt,rh,t,rh,y", "In t,In rh,Out t,Out rh,y"),
+        ("In,In,Out,Out,\nt,rh,t,rh,y", "In t,In rh,Out t,Out rh,y"),
+        ("Report\n\n,In,,Out\nsite,t,rh,t,rh", "site,In t,In rh,Out t,Out rh"),
+        ("site,In,,Out,y\n,t,rh,t,", "site,In t,In rh,Out t,y"),
+        ("t,t,rh,rh,y\nmin,max,min,max,", "t min,t max,rh min,rh max,y"),
+        ("In,,Out,,\nt,rh,t,rh,y\nC,%,C,%,kW", "In t,In rh,Out t,Out rh,y"),
+        (",2019,,2020,\nsite,t,rh,t,rh", "site,2019 t,2019 rh,2020 t,2020 rh"),
+        ("Report,,,,\nt,rh,t,rh,y", "t,rh,t_2,rh_2,y"),
+    ],
+)
+def test_two_header_rows_join_where_one_does_not_name_every_column(top, names):
+    table = read_table((top + "".join(f"\n{n}.5,{n % 3},{n * n},7.5,{9 - n}" for n in range(8))).encode())
+    assert (",".join(table.names), table.rows) == (names, 8)
+
+
+def test_a_name_may_also_be_a_level():
+    body = "".join(f"{('single', 'married')[n % 2]},{20 + n},{n * n % 7}\n" for n in range(12))
+    assert read_table(f"married,age,y\n{body}".encode()).names == ("married", "age", "y")
+    assert read_table(body.encode()).rows == 12
+
+
+@pytest.mark.parametrize("first", ["<2,<3", "ABSENT,ABSENT"])
+def test_a_first_row_of_words_that_recur_is_data(first):
+    rows = [first if n % 5 == 0 else f"{n}.5,{n * n}" for n in range(30)]
+    table = read_table("\n".join(["a,b", *rows]).encode())
+    assert (table.names, table.rows) == (("a", "b"), 30)
+
+
+SHOPS = [("North", [3, 5, 9]), ("South", [4, 11]), ("East", [7]), ("West", [2, 6, 13])]
+
+
+@pytest.mark.parametrize("label", ["{} total,", "Subtotal,", "{},Total", ",Sum", "Total {},"])
+@pytest.mark.parametrize("closing", ["", "Grand total,,,60,120\n"])
+def test_subtotals_that_add_up_are_left_out_and_rows_keep_their_numbers(label, closing):
+    text = "region,shop,rate,units,sales\n"
+    for region, units in SHOPS:
+        text += "".join(f"{region},{'ab'[n % 2]},0.{n},{n},{2 * n}\n" for n in units)
+        text += f"{label.format(region)},0.5,{sum(units)},{2 * sum(units)}\n"
+    data = load((text + closing).encode())
+    assert data.y.tolist() == [2 * n for _, units in SHOPS for n in units]
+    assert data.row_numbers.tolist() == [1, 2, 3, 5, 6, 8, 10, 11, 12]
+    assert data.features[0].levels == ("East", "North", "South", "West")
+    assert load((text + closing).encode(), drop_rows=[5]).y.tolist() == [6, 10, 18, 22, 14, 4, 12, 26]
+
+
+def test_totals_of_several_groups_go_too():
+    rows = ["a,1", "a,2", "Subtotal,3", "b,4", "b,6", "Subtotal,10", "Total,13", "a,7", "b,2", "Subtotal,9", "b,5"]
+    assert read_table("\n".join(["g,y", *rows]).encode()).column("y").values.tolist() == [1, 2, 4, 6, 7, 2, 5]
+
+
+@pytest.mark.parametrize("level", ["Total", "Total knee", "All"])
+def test_a_level_that_only_sounds_like_a_subtotal_stays(level):
+    rng = random.Random(0)
+    rows = [f"{rng.choice([level, 'Partial', 'None'])},{rng.randint(0, 3)},{rng.randint(1, 4)}" for _ in range(300)]
+    assert read_table("\n".join(["kind,x,y", *rows, "None,1,1"]).encode()).rows == 301

@@ -8,9 +8,9 @@ import pytest
 
 from engine.data.dataset import Data, encode
 from engine.data.frames import to_frame
-from engine.data.loading import describe, load, read_table
+from engine.data.loading import describe, load, read_table, reread
 from engine.data.samples import SAMPLES, sample
-from engine.data.tables.options import Selection
+from engine.data.tables.options import ReadOptions, Selection
 from engine.messages import InputError
 
 SALES = b"""\
@@ -194,3 +194,86 @@ def test_public_tables(shared):
         exact = [[float(cell) for cell in line.split(",")] for line in path.read_text().split()[1:]]
         data = load(path, target="y")
         assert np.column_stack([data.y, data.X]).tolist() == exact, path
+
+
+def test_drop_and_keep():
+    assert names(load(SALES, drop="x,DAY", keep=["customer_id", "note"])) == [
+        "customer_id",
+        "shop",
+        "note",
+        "area",
+        "sold",
+    ]
+    assert names(load(SALES, features="x,area", drop=("area",), keep="shop")) == ["x", "shop"]
+    assert load(SALES, drop="price").target == "area"
+    assert "x" in names(load(SALES, time="x", keep="x"))
+
+
+@pytest.mark.parametrize("rows", ["2,5", [5, 2], ("2", "5")])
+def test_dropped_rows_have_no_say_in_how_columns_are_read(rows):
+    text = b"flat,size,x,y\n1,1,4,2\n9,big,3,7\n1,2,8,NA\n1,1,5,3\n1,big,2,1\n1,2,oops,5\n1,3,7,4\n"
+    assert [feature.kind for feature in load(text).features] == ["number", "category", "number"]
+    data = load(text, drop_rows=rows)
+    assert [(feature.name, feature.kind) for feature in data.features] == [("size", "number"), ("x", "number")]
+    assert data.row_numbers.tolist() == [1, 4, 6, 7]
+    assert "'oops' in row 6" in said(data, "stray-values")
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"drop": "aera"}, "Did you mean 'area'"),
+        ({"drop": "x", "keep": "x"}, "both --drop and --keep"),
+        ({"drop": "x", "target": "x"}, "both --drop and --target"),
+        ({"drop_rows": "6"}, "the last row is 5"),
+        ({"drop_rows": "0"}, "row numbers from 1"),
+        ({"drop_rows": range(1, 6)}, "every row"),
+        ({"dorp": "x"}, "Did you mean 'drop'"),
+    ],
+)
+def test_bad_drops(keywords, cause):
+    with pytest.raises(InputError, match=cause):
+        load(SALES, **keywords)
+
+
+def test_options_take_typed_text_and_python_values_alike():
+    assert ReadOptions(skip="2", na="-999,x") == ReadOptions(skip=2, na=[-999, "x"])
+    assert len({Selection(drop="a", drop_rows="58,60"), Selection(drop=["a"], drop_rows=[60, 58])}) == 1
+    assert sample("diabetes", category="sex", drop="age").features[0].levels == ("1", "2")
+
+
+def test_a_table_can_be_read_again_with_other_options():
+    assert reread(read_table(SALES), ReadOptions(na="10")).column("area").missing == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "keywords", "cause"),
+    [
+        (b"x,y,g\n1,2,a\n2,5,b\n4,4,a\n", {}, "not the last column, 'g'"),
+        (b"x,y,id\n1,2,7\n2,5,8\n4,4,9\n", {}, "'id' (an identifier)"),
+        (b"x,y\n1,0\n2,1\n4,1\n", {}, "0 or 1"),
+        (b"x,y\n1,0\n2,1\n4,1\n", {"target": "y"}, ""),
+        (b"x,y,g\n1,2,a\n2,5,b\n4,4,a\n", {"group": "g"}, ""),
+        (b"x,y\n1,0\n2,1\n4,3\n", {}, ""),
+    ],
+)
+def test_a_doubtful_default_target_is_a_warning(text, keywords, cause):
+    warnings = [note.message for note in load(text, **keywords).notes if note.severity == "warning"]
+    assert [cause in message for message in warnings] == [True] * bool(cause)
+
+
+def test_public_tables_lose_nothing(shared):
+    def reports(name):
+        return {report.name: report for report in describe(read_table(shared / f"reference/tables/{name}.csv.gz"))}
+
+    ames = reports("ames")
+    assert [(ames[name].kind, ames[name].distinct) for name in ("Bldg Type", "House Style")] == [
+        ("category", 5),
+        ("category", 8),
+    ]
+    assert ames["Order"].reason == ames["PID"].reason == "an identifier"
+    assert list(reports("PSID"))[-2:] == ["kids", "married"]
+    assert reports("baboon")["date"].summary[:3] == "196"
+    for name in ("yrbss_samp", "YouthRisk2009", "usgs.herbicides"):
+        cells = pd.read_csv(shared / f"reference/tables/{name}.csv.gz", dtype=str, keep_default_na=False)
+        assert {name: report.missing for name, report in reports(name).items()} == (cells == "").sum().to_dict()

@@ -127,8 +127,10 @@ class NumberCells:
         return self._spelled(self.values[row])
 
     def without(self, is_blank: Callable[[str], bool]) -> "NumberCells":
-        words = self.words and self.words.without(is_blank)
-        return replace(self, words=words if words and words.texts else None)
+        if not self.words:
+            return self
+        words = self.words.without(is_blank)
+        return replace(self, words=words if words.texts else None)
 
     def take(self, rows: Bools) -> "NumberCells":
         offsets = None if self.utc_offsets is None else self.utc_offsets[rows]

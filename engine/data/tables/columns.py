@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from engine.data.tables.numbers import CLOCKS, M_SS, PLAIN, Numbers, read_bound,
 from engine.messages import Note, counted, listed, quoted
 from engine.work import checkpoint
 
+AnyCells = TypeVar("AnyCells", TextCells, NumberCells, Cells)
 Kind = Literal["number", "date", "category", "text"]
 MOST_LEVELS = 1_000
 """Beyond this a column is used as a category only when asked for."""
@@ -123,8 +124,9 @@ class TableContext:
     def is_given_na(self, text: str) -> bool:
         return bool(self.na) and as_number_text(text).casefold() in self.na_texts
 
-    def is_missing(self, text: str) -> bool:
-        return is_missing(text) or self.is_given_na(text)
+    def without_missing(self, cells: AnyCells) -> AnyCells:
+        filled = cells.without(is_missing)
+        return filled.without(self.is_given_na) if self.na else filled
 
 
 def span(values: Floats) -> tuple[float, float]:
@@ -134,7 +136,7 @@ def span(values: Floats) -> tuple[float, float]:
 
 def infer_columns(named: dict[str, Cells], context: TableContext) -> tuple[list[Column], TableContext]:
     """The context comes back with the decimal mark, if the columns agree on one."""
-    filled = {name: cells.without(context.is_missing) for name, cells in named.items()}
+    filled = {name: context.without_missing(cells) for name, cells in named.items()}
     numbers = {name: _numbers_in(cells) for name, cells in filled.items() if name not in context.categories}
     marks = {found.mark for found in numbers.values() if found}
     marks |= {cells.mark for cells in filled.values() if isinstance(cells, NumberCells)}
@@ -151,7 +153,7 @@ def infer_columns(named: dict[str, Cells], context: TableContext) -> tuple[list[
             )
         else:
             column = _finished(column, context)
-        columns.append(replace(column, cells=cells))
+        columns.append(column if column.cells is cells else replace(column, cells=cells))
     return columns, context
 
 
@@ -211,8 +213,9 @@ def number_column(name: str, cells: Cells, numbers: Numbers | None, context: Tab
 def _unit_reading(units: tuple[str, ...]) -> str:
     if not units:
         return ""
-    base, *others = ("hours" if unit in CLOCKS and unit != M_SS else unit for unit in units)
-    return " ".join([f"in {base}"] * bool(base) + [f"from {', '.join(others)}"] * bool(others))
+    base, *others = ("hours" if unit in CLOCKS else unit for unit in units if unit != M_SS)
+    words = [f"in {base}"] * bool(base) + [f"from {', '.join(others)}"] * bool(others)
+    return " ".join(words) + (" (58:30 is m:ss)" if M_SS in units else "")
 
 
 def date_column(name: str, cells: Cells, context: TableContext) -> Column | None:
@@ -263,11 +266,10 @@ def category_column(name: str, cells: Cells, context: TableContext) -> Column:
 
 def _na_code(texts: Sequence[str]) -> str:
     """NA among codes such as EU and AS is North America, and Na among K and Ca is sodium."""
-    others = [text for text in texts if not is_missing(text)]
-    for code, shape, like in (("NA", "[A-Z]{1,5}", "(?!NO)[A-Z]{2}"), ("Na", "[A-Z][a-z]?", "(?!No)[A-Z][a-z]")):
-        if code in texts and all(re.fullmatch(shape, text) for text in others):
-            return code if any(re.fullmatch(like, text) for text in others) else ""
-    return ""
+    code = next((text for text in ("NA", "Na", "na") if text in texts), "")
+    others = [text for text in texts if not is_missing(text)] if code else []
+    are_codes = all(re.fullmatch("[A-Z]{1,5}|[A-Za-z]{1,2}", text) for text in others)
+    return code if are_codes and any(len(text) == 2 and text.lower() != "no" for text in others) else ""
 
 
 def _text_column(name: str, cells: Cells, context: TableContext, is_category: bool) -> Column:
@@ -279,7 +281,7 @@ def _text_column(name: str, cells: Cells, context: TableContext, is_category: bo
         never_repeats = levels == filled and (levels > 2 or category.missing)
         if is_category or (not never_repeats and levels <= max(10, filled / 2)):
             return category
-    texts = texts.without(context.is_missing)
+    texts = context.without_missing(texts)
     return Column(name, "text", cells, texts.per_row(np.arange(len(texts.texts), dtype=float)), tuple(texts.texts))
 
 
@@ -371,7 +373,14 @@ def find_sentinels(column: Column) -> tuple[float, ...]:
     """Repeated values at either end that have the shape of a code, such as -999, and lie far from the rest."""
     if column.is_empty or not any(_is_code(end, column) for end in column.span):
         return ()
-    values, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+    # What is not far from a sample is not far from the whole, which saves sorting a long column.
+    sample = np.concatenate([column.values[:: 1 + len(column.values) // 2_000], column.span, column.span])
+    is_mostly_codes = len(np.unique(sample)) < FEW_VALUES
+    return _far_codes(column.values, column) if is_mostly_codes or _far_codes(sample, column) else ()
+
+
+def _far_codes(cells: Floats, column: Column) -> tuple[float, ...]:
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     low = next((place for place, value in enumerate(values) if not _is_code(value, column)), len(values))
     high = next((place for place in range(len(values), low, -1) if not _is_code(values[place - 1], column)), low)
     rest = values[low:high]
@@ -400,16 +409,18 @@ def _is_far(code: float, nearest: float, extent: float, column: Column) -> bool:
     gap = abs(code - nearest)
     if column.kind == "date":
         return gap > max(extent, 3_650)
-    if code <= -99 and nearest > code / 10:
-        return True
+    if code <= -99:
+        return nearest > code / 10 or gap > max(extent, -code) / 2
+    if code < 0 and nearest >= 10:
+        return gap > extent / 4
     return gap > extent * (1 if abs(code) >= 100 else 2) and gap > max(abs(nearest) / 2, 5)
 
 
 def _without_sentinels(column: Column, sentinels: tuple[float, ...]) -> Column:
     count = counted(int(np.isin(column.values, sentinels).sum()), "cell")
     shown = listed([(date_text if column.kind == "date" else number_text)(value) for value in sentinels])
-    message = f"In {column.name!r}, took {shown} as missing in {count}, since it lies far from all the other values."
-    note = Note("sentinel", f"{message} If it is a real value, give --na none.", "warning")
+    message = f"In {column.name!r}, took {shown} as missing in {count}, being far from the other values."
+    note = Note("sentinel", f"{message} If that is wrong, give --na none.", "warning")
     return replace(without_values(column, sentinels), sentinels=sentinels).described(f"{shown} is missing", note)
 
 
@@ -420,9 +431,9 @@ def _with_recurring_words(column: Column, words: TextCells, context: TableContex
     sides = [bound.relation if bound else "" for bound in bounds]
     kinds, cells = Counter(sides), Counter[str]()
     for side, count in zip(sides, words.counts.tolist(), strict=True):
-        cells[side] += count
+        cells[side[:1]] += count
     kept = words.renamed(
-        "" if (cells[side] if side else count) < 2 else side if side and kinds[side] > MOST_BOUNDS else text
+        "" if (cells[side[:1]] if side else count) < 2 else side if side and kinds[side] > MOST_BOUNDS else text
         for text, side, count in zip(words.texts, sides, words.counts, strict=True)
     )
     column = with_strays(column, (words.codes >= 0) & (kept.codes < 0), context)

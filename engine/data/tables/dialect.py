@@ -157,7 +157,7 @@ def find_structure(text: TextFile, options: ReadOptions, name: str, needed: Sequ
         raise InputError(
             f"{name} has nothing after the lines that --skip passes over." if skipped else f"{name} is empty."
         )
-    dialect = sniff(head, sep) if text.encoding else Dialect(",")
+    dialect = sniffed = sniff(head, sep) if text.encoding else Dialect(",")
     rows = _rows(dialect, head, skipped, name)
     names_one = len(needed) == 1 and match_name(head.partition("\n")[0], needed) is not None
     if text.encoding and not sep and (names_one or _is_one_column(rows, dialect)):
@@ -166,7 +166,8 @@ def find_structure(text: TextFile, options: ReadOptions, name: str, needed: Sequ
         dialect = replace(dialect, sep=" ")
     elif dialect.sep == " ":
         dialect = _realigned(dialect, rows, lines, skipped)
-    rows = _rows(dialect, head, skipped, name)
+    if dialect != sniffed:
+        rows = _rows(dialect, head, skipped, name)
     known: Row | None
     if text.has_header:
         known = dialect.split(head, skipped)[0][0]

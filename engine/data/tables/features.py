@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -78,14 +79,15 @@ def encode_column(column: Column, rows: Rows, na: tuple[str, ...]) -> tuple[Feat
         codes, levels = used_levels(values, column.levels)
         return Feature(column.name, "category", levels, na=na), codes
     largest = _largest(column.name, column.span if isinstance(rows, slice) else span(values))
-    feature = Feature(column.name, spelling=column.spelling, units=column.units, na=na, sentinels=column.sentinels)
+    feature = partial(Feature, column.name, spelling=column.spelling, na=na, sentinels=column.sentinels)
     if column.kind == "number":
-        return replace(feature, is_fraction=not column.units and largest <= 1), values
-    if not column.is_empty:
-        feature = replace(feature, last_year=min(int(year_of(np.array(column.span)).mean()) + 50, 9_999))
-        if column.utc_offsets is not None:
-            feature = replace(feature, utc_offset=float(np.clip(np.nanmedian(column.utc_offsets), -1, 1)))
-    return replace(feature, kind="date"), values
+        return feature(units=column.units, is_fraction=not column.units and largest <= 1), values
+    if column.is_empty:
+        return feature("date"), values
+    # Later two-digit years go in the century that is centred on these dates.
+    last_year = int(np.clip(year_of(np.array(column.span)).mean() + 50, 1, 9_999))
+    offset = 0.0 if column.utc_offsets is None else float(np.clip(np.nanmedian(column.utc_offsets), -1, 1))
+    return feature("date", last_year=last_year, utc_offset=offset), values
 
 
 def derive(column: Column, rows: Rows) -> Iterator[tuple[Feature, Floats]]:
@@ -164,7 +166,7 @@ def match_cells(
         return _match_category(cells.as_text().without(context.is_given_na), feature)
     derived = [each for each in features if each.source == feature.name]
     text = next((each for each in derived if each.part == "text"), None)
-    column = _read_values(cells.without(context.is_missing), feature, text, context, owner)
+    column = _read_values(context.without_missing(cells), feature, text, context, owner)
     column = without_values(column, [*sentinels, *given_na_values(column, context)])
     if guesses and (codes := find_sentinels(column)) and feature.kind == "number":
         message = f"{feature.name!r} holds {codes[0]:g}, far from its other values. If that means missing, give --na."

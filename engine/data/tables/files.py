@@ -196,13 +196,15 @@ def require_rows(rows: int, width: int = 1) -> None:
 
 
 def decode(source: InputFile, encoding: str | None) -> TextFile:
-    import ftfy
-
     lines, evidence = _survey(source)
-    try:
-        encoding = encoding or ftfy.guess_bytes(evidence)[1]
-    except UnicodeError:
-        raise _not_text(source) from None
+    if evidence and not encoding:
+        import ftfy  # Its import takes longer than reading a small file.
+
+        try:
+            encoding = ftfy.guess_bytes(evidence)[1]
+        except UnicodeError:
+            raise _not_text(source) from None
+    encoding = encoding or "utf-8"
     text = TextFile(lambda: _decoded(source, encoding), lines, encoding)
     start = next(iter(text.blocks()), "")[:4096]
     if len(_CONTROL.findall(start)) > len(start) / 50:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from engine.data.names import tidy
 from engine.data.tables.cells import is_missing
 from engine.data.tables.dates import date_formats
-from engine.data.tables.numbers import read_bound, read_number
+from engine.data.tables.numbers import PLAIN, read_bound, read_number
 from engine.messages import InputError, Note, counted, quoted
 
 _UNIT = re.compile(
@@ -27,7 +27,7 @@ _ROW_NAMES = Note("row-names", "The header is one name short, so the first colum
 
 def is_value(cell: str) -> bool:
     """A number or a date."""
-    return len(cell) < 500 and (read_number(cell) is not None or bool(date_formats(cell)))
+    return len(cell) < 500 and bool(PLAIN["."].fullmatch(cell) or read_number(cell) or date_formats(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -109,7 +109,11 @@ class DataSample:
     def _is_usual(self, cells: list[str], place: int) -> bool:
         """Whether a word or bound among the values, such as ABSENT or <2, is found again below."""
         cell = cells[place]
-        return not is_missing(cell) and any(row[place] == cell and row != cells for row in self.rows)
+        # A row that recurs whole may be a repeated header, unless it could not serve as names.
+        could_be_names = is_word(cell) and cells.count(cell) == 1
+        return not is_missing(cell) and any(
+            row[place] == cell and (row != cells or not could_be_names) for row in self.rows
+        )
 
     def _recurs(self, cells: list[str]) -> bool:
         """Whether its text is found again in the same columns, as a category's would be."""

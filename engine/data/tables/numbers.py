@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -70,6 +69,7 @@ _SYNONYMS = {
     "g": "gram",
     "kg": "kilo kilogram",
     "lb": "pound",
+    "l": "l litre liter",
     "m": "metre meter",
     "in": "inch inche",
     "ft": "foot feet",
@@ -115,11 +115,9 @@ def read_number(text: str) -> Number | None:
         if amount := len(text) < 40 and _MAGNITUDE_FIRST.fullmatch(text):
             return read_number(amount[3] + amount[1] + amount[2])
         return _read_duration(text) if len(text) < 60 else None
-    if not number.unit:
-        return number
     unit, size = _standard_unit(number.unit)
     if size == 1:
-        return Number(number.with_point, number.with_comma, unit)
+        return number if unit == number.unit else number._replace(unit=unit)
     return Number(round(number.with_point * size, 6), round(number.with_comma * size, 6), unit)
 
 
@@ -190,7 +188,7 @@ def clock_text(hours: float) -> str:
     """A duration, as `read_number` reads it back."""
     minutes, microseconds = divmod(round(abs(hours) * 3.6e9), 60_000_000)
     seconds = f"{microseconds / 1e6:09.6f}".rstrip("0").removesuffix(".")
-    return f"{'-' * (hours < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"
+    return f"{'-' if hours < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds}"
 
 
 def is_currency(unit: str) -> bool:
@@ -291,10 +289,10 @@ class Numbers:
             return ()
         magnitudes = [unit for unit in present if unit in MAGNITUDES]
         choices = [[unit for unit in present if unit in sizes] for sizes in _SCALES if present[0] in sizes]
-        is_known = bool(choices) and counts.total() > 1
+        is_known = bool(choices) and (counts.total() > 1 or M_SS in counts)
         if currency := next(filter(is_currency, present), ""):
             choices.append([currency, *magnitudes])
-        elif self._are_contiguous(magnitudes):
+        elif self._are_magnitudes(magnitudes):
             choices.insert(0, ["", *magnitudes])
         units = max([*choices, present[:1]], key=lambda choice: sum(counts[unit] for unit in choice))
         agreeing = sum(counts[unit] for unit in units)
@@ -310,14 +308,13 @@ class Numbers:
         code = self.unit_names.index(unit) if unit in self.unit_names else -2
         return np.asarray(np.abs(np.fmax(*self.values[:, self.unit_codes == code])))
 
-    def _are_contiguous(self, magnitudes: list[str]) -> bool:
-        """Whether each magnitude takes over where the last one ends, as in 950, 1.2K, 3M, but not in 12, 221B."""
-        ends: dict[float, list[float]] = {}
-        for unit in ("", *magnitudes):
-            if (values := self._sizes_in(unit) * MAGNITUDES.get(unit, 1)).any():
-                ends.setdefault(MAGNITUDES.get(unit, 1), []).extend((values.min(), values.max()))
-        widest = 1_000 if sum(self.unit_counts[unit] for unit in magnitudes) > 1 else 3
-        return len(ends) > 1 and all(min(ends[b]) <= widest * max(ends[a]) for a, b in pairwise(sorted(ends)))
+    def _are_magnitudes(self, suffixes: list[str]) -> bool:
+        """Whether they take over where smaller numbers end, as in 950, 1.2K and in 850K, 3M, but not in 12, 221B."""
+        if not suffixes or not (bare := self._sizes_in("")).any():
+            return len({MAGNITUDES[unit] for unit in suffixes}) > 1
+        least = min(self._sizes_in(unit).min() * MAGNITUDES[unit] for unit in suffixes)
+        widest_gap = 1_000 if sum(self.unit_counts[unit] for unit in suffixes) > 1 else 3
+        return bool(least <= widest_gap * bare.max()) or all(len(unit) > 1 for unit in suffixes)
 
     def _clock_units(self, units: list[str]) -> tuple[str, ...]:
         """Beside short times that count seconds, 58:30 is in minutes."""

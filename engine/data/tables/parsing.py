@@ -13,6 +13,7 @@ import pandas as pd
 
 from engine.data.names import tidy
 from engine.data.tables.cells import MISSING_SPELLINGS, Cells, NumberCells, TextCells, is_missing
+from engine.data.tables.columns import MOST_LEVELS
 from engine.data.tables.dialect import Structure, is_blank, unclosed_quote
 from engine.data.tables.files import BLOCK, TextFile
 from engine.data.tables.header import Row, is_comment, is_value
@@ -279,7 +280,7 @@ def _padded_further_down(parser: Parser, numeric: dict[int, NumberCells], sample
         width = len(samples[place][0]) if samples[place] else 0
         if width > 1 and all(len(cell) == width and cell.isdecimal() for cell in samples[place]):
             shorter = cells.values[(cells.values < 10 ** (width - 1)) & (cells.values >= 0)]
-            if len(shorter):
+            if len(shorter) and len(np.unique(cells.values[: 5 * MOST_LEVELS])) <= MOST_LEVELS:
                 # The digits come first in the pattern, which makes the search fast.
                 padded = f"{int(shorter.max()):0{width}}"
                 patterns[place] = re.compile(rf"{padded}(?<![\d.:/-]{padded})(?![\d.:/-])")

@@ -111,7 +111,7 @@ def _text(source: InputFile, options: ReadOptions, legacy: bool) -> TextFile | N
 
 def _without_padding(columns: Sequence[Column], header: list[str] | None) -> tuple[Column, ...]:
     """Separators at the ends of lines make columns with neither a name nor a value."""
-    marked = [replace(column, unnamed=not header[place]) if header else column for place, column in enumerate(columns)]
+    marked = [replace(c, unnamed=True) if header and not header[place] else c for place, c in enumerate(columns)]
     return tuple(c for c in marked if (header and not c.unnamed) or not c.is_empty) or tuple(marked)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 from xml.etree import ElementTree
 
@@ -33,6 +34,7 @@ _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row [^>]*?\bhidden="(?:1|true)"[^>/]*>')
 class SheetStyles:
     """What an xlsx sheet shows that calamine does not report."""
 
+    has_merges: bool = False
     hidden_rows: int = 0
     formats: dict[int, tuple[str, int]] = field(default_factory=dict)
     """For a column shown as percentages or padded with zeros: `PERCENT` or those zeros, and the first such row."""
@@ -46,16 +48,17 @@ def read_workbook(source: InputFile, wanted: str | int | None, legacy: bool) -> 
             styles = _sheet_styles(archive) if archive else {}
             stream.seek(0)
             book = CalamineWorkbook.from_filelike(stream)
-            is_ods = bool(archive and "mimetype" in archive.namelist())  # calamine cannot find its merged cells.
-            sheet, notes = _chosen_sheet(book, wanted, with_merges=not legacy and not is_ods)
+            sheet, notes = _chosen_sheet(book, wanted)
             if sheet.end is None:
                 raise InputError(f"The sheet {sheet.name!r} is empty. Choose another with --sheet.")
             require_rows(sheet.height, sheet.width)
-            style = styles.get(sheet.name, SheetStyles())
+            # Only an xls file is no archive. calamine finds its merged cells, but not those of an ods file.
+            style = styles.get(sheet.name, SheetStyles(has_merges=not archive))
             rows = sheet.iter_rows()
-            if not legacy:
+            if style.formats and not legacy:
                 rows = _formatted(rows, sheet, style)
-                rows = rows if is_ods else _with_merges_filled(rows, sheet)
+            if style.has_merges and not legacy:
+                rows = _with_merges_filled(rows, book.get_sheet_by_name(sheet.name, load_merged_cells=True))
             blocks = list(_blocks(rows, sheet.width, legacy))
         except InputError:
             raise
@@ -107,9 +110,10 @@ def _survey(archive: zipfile.ZipFile, member: str, formats: dict[bytes, str]) ->
             block, _, unfinished = (unfinished[-1_000:] + block).rpartition(b"<")
             unfinished = b"<" + unfinished
             if cells := re.findall(_FILLED_CELL % b"", block):
-                filled.update(letters for letters, _ in cells)
-                rows, width = max(rows, max(int(row) for _, row in cells)), max(map(_column_number, filled))
+                filled.update(map(itemgetter(0), cells))
+                rows, width = max(rows, *map(int, set(map(itemgetter(1), cells)))), max(map(_column_number, filled))
                 require_rows(rows, width)
+            styles.has_merges |= b"mergeCell " in block
             styles.hidden_rows += len(_HIDDEN_ROW.findall(block)) if b"hidden=" in block else 0
             styled = _FILLED_CELL % (rb'(?=[^>]*?\bs="(%b)")' % b"|".join(formats))
             for style, letters, row in re.findall(styled, block) if formats else ():
@@ -127,13 +131,11 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _chosen_sheet(
-    book: CalamineWorkbook, wanted: str | int | None, with_merges: bool
-) -> tuple[CalamineSheet, tuple[Note, ...]]:
+def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None) -> tuple[CalamineSheet, tuple[Note, ...]]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     notes: tuple[Note, ...] = ()
-    open_sheet = partial(book.get_sheet_by_name, load_merged_cells=with_merges)
+    open_sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
         shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
         sheet = next(filter(_holds_numbers, map(open_sheet, shown)), None) or open_sheet(shown[0])
@@ -192,8 +194,8 @@ def _blocks(rows: Iterator[list[Any]], width: int, legacy: bool) -> Iterator[str
 
 
 def _plain(cell: Any, legacy: bool = False) -> Any:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        return int(cell)
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
     if isinstance(cell, datetime.timedelta):
         return cell / datetime.timedelta(days=1) if legacy else clock_text(cell / datetime.timedelta(hours=1))
     return cell
