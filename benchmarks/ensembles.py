@@ -8,10 +8,10 @@ from sklearn.ensemble import RandomForestRegressor
 
 import engine
 from benchmarks.harness import Row, race
-from engine import knobs
 from engine.arrays import Floats
+from engine.params import COUNTS
 
-COUNTS = [count for count in knobs.COUNTS if count <= 100]
+COUNTS = [count for count in COUNTS if count <= 100]
 REPEATS = 20
 LEVEL = 0.25
 """How far the totals may differ by chance, with so few training sets and a finite test set."""

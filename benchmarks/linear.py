@@ -134,7 +134,7 @@ def lower_objective(data: Data, lam: float, intercept: float, weights: Floats) -
     fit = Linear(lam=lam, penalty="l1").train(data)
     ours, theirs = (
         np.square(data.X @ w + b - data.y).sum() / 2 + lam * np.abs(w).sum()
-        for b, w in ((fit.intercept, fit.weights), (intercept, weights))
+        for b, w in ((fit.intercept, fit.penalised), (intercept, weights))
     )
     assert ours <= theirs * (1 + 1e-12), f"our objective is {ours}, and theirs {theirs}"
     return f"objective lower by {max(1 - ours / theirs, 0):.0e}"

@@ -7,8 +7,9 @@ from tui.dashboard.app import Regtui
 from tui.lessons.pages import opened
 from tui.render.cells.grid import TerminalCaps
 from tui.render.svg import svg_of
-from tui.state.settings import Settings, opening_values
+from tui.state.settings import Settings
 from tui.state.source import Source, draw_rows
+from tui.views.registry import VIEWS
 
 FOLDER = Path(__file__).with_name("pictures")
 SIZE = (120, 36)
@@ -16,7 +17,8 @@ SIZE = (120, 36)
 
 def opening(source: Source, **changes: object) -> Settings:
     source = source.opened()
-    return Settings(source, **opening_values(draw_rows(source, 0))).changed(**changes)
+    settings = Settings(source).with_opening_values(draw_rows(source, 0)).changed(**changes)
+    return VIEWS[settings.view].opened(settings)
 
 
 SINE, DIABETES = Source(problem="sine"), Source(sample="diabetes")

@@ -3,13 +3,13 @@
 from engine.api import bias_variance, error_curve, evaluate, tune
 from engine.data.dataset import Data
 from engine.data.loading import load
-from engine.data.problems import problem
 from engine.data.samples import sample
+from engine.data.sampling import problem
 from engine.messages import InputError
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
 from engine.models.linear import Linear
-from engine.models.neighbors.model import Neighbors
+from engine.models.neighbors import Neighbors
 from engine.models.trees import Forest, Tree
 
 __all__ = [

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
-from engine import knobs, work
+from engine import work
 from engine.data.dataset import Data
 from engine.data.folds import Scheme
 from engine.messages import InputError
 from engine.metrics import metric_named
 from engine.models.sklearn_adapter import as_model
-from engine.studies.bias_variance.decomposition import Decomposition, decomposition_study
+from engine.params import SEED
+from engine.studies.bias_variance.decomposition import Decomposition, decomposition_with_cv
 from engine.studies.curves import ErrorCurve, curve_study
 from engine.studies.evaluation import FitReport, fit_report
 from engine.studies.results import final
@@ -61,15 +62,8 @@ def bias_variance(
     jobs: int | None = None,
 ) -> Decomposition:
     """Bias², variance and noise: by simulation on a problem, and from disjoint halves on a table."""
-    seed = _seed(data, seed)
-    decomposition = final(
-        decomposition_study(as_model(model), data, over, values, repeats, cv, metric_named(loss), seed), _jobs(jobs)
-    )
-    if data.problem is not None:
-        return decomposition
-    return decomposition.beside(
-        error_curve(model, data, over, decomposition.values, cv=cv, loss=loss, seed=seed, jobs=jobs)
-    )
+    validation = cv, metric_named(loss), _seed(data, seed)
+    return final(decomposition_with_cv(as_model(model), data, over, values, repeats, *validation), _jobs(jobs))
 
 
 def tune(
@@ -89,4 +83,4 @@ def _seed(data: Data, seed: int | None) -> int:
     """A problem's own seed also seeds its folds, as --seed does."""
     if not isinstance(data, Data):
         raise InputError("data must come from engine.load, engine.problem or engine.Data(X, y).")
-    return data.seed if seed is None else int(knobs.SEED.check(seed))
+    return data.seed if seed is None else int(SEED.check(seed))

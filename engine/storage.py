@@ -15,20 +15,15 @@ from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
 from engine.files import stored_array, stored_texts, write_atomically
 from engine.messages import InputError, Note, counted
-from engine.models.base import Predictor
-from engine.models.ensembles.average import AverageFit
-from engine.models.ensembles.bagging import BaggedFit
-from engine.models.linear import LinearFit
-from engine.models.neighbors.model import NeighborsFit
-from engine.models.trees import ForestFit, TreeFit
+from engine.models.base import Model, Predictor
+from engine.models.ensembles.average import Average
+from engine.models.ensembles.bagging import Bagged
+from engine.models.registry import FAMILIES
 
 FORMAT = 2
 INDEX = "regtui.json"
 INDEX_BYTES = 100_000_000
 DTYPES = ("|b1", "<i4", "<i8", "<f8")
-_KINDS: dict[str, type[Predictor]] = {
-    fit.kind: fit for fit in (LinearFit, TreeFit, ForestFit, NeighborsFit, BaggedFit, AverageFit)
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +148,8 @@ def _read(file: BinaryIO, path: Path) -> SavedModel:
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile, unread: dict[str, zipfile.ZipInfo], index: Any) -> None:
         self._archive, self._unread, self._index = archive, unread, index
+        families: list[type[Model]] = [*FAMILIES.values(), Bagged, Average]
+        self._kinds = {family.predictor.kind: family.predictor for family in families}
         limits.require(len(index["features"]), limits.COLUMNS, "features")
         self._features = tuple(Feature.restore(stored, index["format"]) for stored in index["features"])
 
@@ -175,7 +172,7 @@ class _Reader:
             state = self._unpacked(value["state"])
             if self._index["format"] == 1:
                 state["indicated"] = []  # Format 1 had no indicators of missing values.
-            return _KINDS[value["$kind"]].restore(state, self._features)
+            return self._kinds[value["$kind"]].restore(state, self._features)
         if "$array" in value:
             return self._array(value["$array"], value["dtype"], value["shape"])
         return {key: self._unpacked(item) for key, item in value.items()}

@@ -44,10 +44,10 @@ def _run() -> int:
     import click
 
     from engine.messages import InputError
-    from tui.cli.group import cli
+    from tui.cli.group import build_cli
 
     try:
-        return int(cli.main(prog_name="regtui", standalone_mode=False) or 0)
+        return int(build_cli().main(prog_name="regtui", standalone_mode=False) or 0)
     except click.Abort:
         raise KeyboardInterrupt from None
     except SystemExit as stop:  # Click ends this way after completing a word.
@@ -55,9 +55,9 @@ def _run() -> int:
     except click.ClickException as error:
         return _refuse(f"{error.format_message()} See regtui --help.")
     except (InputError, MemoryError) as error:
-        from tui.compute.cache import explained
+        from tui.faults import classified
 
-        return _refuse(explained(error))
+        return _refuse(str(classified(error)))
 
 
 def _refuse(message: str) -> int:

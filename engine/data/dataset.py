@@ -96,6 +96,14 @@ class Data:
             return self
         return self.take(np.sort(np.random.default_rng([seed, 13]).choice(self.rows, most, replace=False)))
 
+    def stand_in(self, most: int) -> Data:
+        """A sample whose answers are meant for all these rows."""
+        if self.rows <= most:
+            return self
+        return self.some(most).changed(
+            fraction=self.fraction * most / self.rows, test=self.test and self.test.some(most)
+        )
+
     @property
     def rows(self) -> int:
         return len(self.y)

@@ -6,14 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from engine import knobs, limits
+from engine import limits
 from engine.arrays import Floats
-from engine.data.dataset import Data, numbered_features
-from engine.messages import InputError, unknown
+from engine.messages import InputError
+from engine.params import SIZES, Knob
 
-TEST_ROWS = 2_000
-FEW_CELLS = 4
-MANY_SETS = 100
+ROWS = Knob(
+    "rows", "Rows drawn from a problem.", "N", label="rows", lowest=1, highest=limits.ROWS,
+    ladder=(2, 3, 5, 8, *SIZES[:19]), further=(30_000, 100_000), log=True,
+)  # fmt: skip
+NOISE = Knob(
+    "noise", "Standard deviation of a problem's noise.", "SD", label="noise", lowest=0, highest=1e50,
+    ladder=(0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0), whole=False,
+)  # fmt: skip
+DATA_KNOBS = (ROWS, NOISE)
 
 
 @dataclass(frozen=True)
@@ -43,31 +49,12 @@ class Problem:
             return (rng.random((*copies, len(X))) < self.truth(X)).astype(np.float64)
         return self.truth(X) + self.noise * rng.standard_normal((*copies, len(X)))
 
-    def draw(self, rows: int, *seed: int) -> Data:
-        """Fresh rows. Inputs and noise have a stream each, so a larger draw begins with the smaller one."""
-        limits.require(rows * self.width, limits.CELLS, "cells", "Ask for fewer rows.")
-        X = self.inputs(np.random.default_rng([*seed, 2]), rows)
-        return self.labelled(X, self.targets(np.random.default_rng([*seed, 3]), X))
-
-    def training_sets(self, count: int, rows: int, *seed: int) -> Data:
-        """That many training sets, one after another."""
-        if self.correlation is not None or rows * self.width > FEW_CELLS or count < MANY_SETS:
-            return self.draw(count * rows, *seed)
-        # Each set is still uniformly random, but together they cover the possible sets evenly, which steadies averages.
-        rng = np.random.default_rng(seed)
+    def spread_inputs(self, rng: Generator, count: int, rows: int) -> Floats:
+        """For that many small sets. Each is uniformly random, but together they cover the possible sets evenly."""
         steps = np.round(count * _strides(count, rows * self.width))
         unit = (rng.permutation(count)[:, None] * steps / count + rng.random(len(steps))) % 1
         # Folding the cube makes any smooth function of a set periodic, and a lattice averages those almost exactly.
-        X = self._stretched(np.abs(2 * unit - 1).reshape(-1, self.width))
-        return self.labelled(X, self.targets(rng, X))
-
-    def labelled(self, X: Floats, y: Floats) -> Data:
-        classes = ("0", "1") if self.noise is None else ()
-        return Data.encoded(X, y, numbered_features(self.width), name=self.name, problem=self, classes=classes)
-
-    def sample(self, rows: int, seed: int) -> Data:
-        """A training set, with a large test set."""
-        return self.draw(rows, seed).changed(test=self.draw(TEST_ROWS, seed, 4), seed=seed)
+        return self._stretched(np.abs(2 * unit - 1).reshape(-1, self.width))
 
     def probes(self) -> Floats:
         """Inputs over which a plain mean stands for the mean over the input distribution."""
@@ -86,7 +73,7 @@ class Problem:
     def with_noise(self, noise: float) -> "Problem":
         if self.noise is None:
             raise InputError(f"--noise does not apply to {self.name}: its labels are drawn from a known probability.")
-        return replace(self, noise=knobs.NOISE.check(noise))
+        return replace(self, noise=NOISE.check(noise))
 
 
 def _even_points(count: int, width: int) -> Floats:
@@ -144,11 +131,3 @@ PROBLEMS = {
         Problem("two-class", "0 or 1, with a wavy boundary", _two_class, 200, None, 2, (-1, 1)),
     )
 }
-
-
-def problem(name: str = "sine", rows: int | None = None, noise: float | None = None, seed: int = 0) -> Data:
-    """A training set drawn from a built-in problem."""
-    if str(name) not in PROBLEMS:
-        raise unknown("problem", str(name), PROBLEMS)
-    chosen = PROBLEMS[name] if noise is None else PROBLEMS[name].with_noise(noise)
-    return chosen.sample(chosen.rows if rows is None else knobs.ROWS.check(rows), knobs.SEED.check(seed))

@@ -1,23 +1,56 @@
 """What every model family provides, and what it may provide to be fast."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 
-from engine import knobs, work
+from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
 from engine.data.folds import Fold, Folds
-from engine.knobs import Knob, Value
 from engine.messages import InputError, Note
 from engine.metrics import Metric
+from engine.models.sklearn_source import Call, Script, pipeline, standard_inputs
+from engine.params import (
+    SEED,
+    Condition,
+    Knob,
+    Param,
+    Stops,
+    Value,
+    changed_values,
+    check_params,
+    inapplicable,
+    params_of,
+    values_of,
+)
 
+Family = TypeVar("Family", bound="Model")
 State = Mapping[str, Any]
 """What a model file holds: JSON values and NumPy arrays, in dicts and lists."""
+
+
+class Weights(Protocol):
+    @property
+    def terms(self) -> tuple[str, ...]: ...
+
+    @property
+    def penalised(self) -> Floats:
+        """Each term's weight, in the coordinates that are penalised."""
+
+    @property
+    def intercept(self) -> float: ...
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        """Each term's weight in the data's own units."""
+
+    @property
+    def std_errors(self) -> dict[str, float] | None: ...
 
 
 class Predictor(ABC):
@@ -46,6 +79,10 @@ class Predictor(ABC):
     def restore(cls, state: State, features: tuple[Feature, ...]) -> "Predictor":
         """The state comes from a file that may be damaged: raise rather than return something unsafe to run."""
 
+    def weights(self) -> Weights | None:
+        """For a model that is a weighted sum of terms."""
+        return None
+
     def members(self, X: Floats, most: int) -> Floats | None:
         """For an ensemble, the predictions of its first few members, a row each."""
         return None
@@ -71,18 +108,58 @@ class Scores:
     oob: Floats | None = None
 
 
+class Search(Protocol):
+    """What `tune` offers a family: one set of folds, and the scores so far."""
+
+    data: Data
+    training_rows: int
+    seed: int
+
+    def score(self, name: str, models: Sequence["Model"]) -> tuple[float, "Model"]:
+        """Validate models of one family as entries for the named candidate. Of equals, the first is the best."""
+
+    def lowest(self, *names: str) -> float:
+        """The lowest error so far among these candidates, or among all."""
+
+    def note(self, note: Note) -> None: ...
+
+
 @dataclass(frozen=True)
 class Model(ABC):
-    """A choice of family and knobs. Fields named after a knob are checked by that knob."""
+    """A family, with values for its parameters. It needs `family`, `predictor`, `sliders` and `train`."""
 
     family: ClassVar[str]
+    """Its name for --model."""
+    predictor: ClassVar[type[Predictor]]
+    """What restores its fits from a model file."""
+    sliders: ClassVar[tuple[Knob, ...]] = ()
+    """Its group in the dashboard's panel. The first is its main knob."""
+    label: ClassVar[str] = ""
+    """That group's heading, if not the family's name."""
+    more_sliders: ClassVar[tuple[Param, ...]] = ()
+    """Seldom used ones, for the end of the panel."""
+    mapped_knobs: ClassVar[tuple[Knob, Knob] | None] = None
+    """Two knobs that are worth a map of the error."""
     size_knob: ClassVar[Knob | None] = None
     """For an ensemble of like members, the knob that counts them. Adding members keeps the earlier ones."""
+    variant_of: ClassVar[str | None] = None
+    """A family whose sliders and values this one shares."""
+    in_blend: ClassVar[bool] = False
+    """Whether --model average includes it."""
+    extrapolates: ClassVar[bool] = False
+    """Whether its predictions can leave the range of the training targets."""
+    memorises: ClassVar[bool] = True
+    """Whether its residuals mean something only on rows that it never saw."""
+    scores_in_blocks: ClassVar[bool] = False
+    """Whether `score_sweep` holds no predictions, and is the quickest way even to the folds' errors alone."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if knob := knobs.BY_KEYWORD.get(field.name):
-                object.__setattr__(self, field.name, knob.check(getattr(self, field.name)))
+        check_params(self)
+        for param in changed_values(self):
+            if isinstance(param, Knob) and not self._meets(param.requires):
+                raise inapplicable(param)
+
+    # Fitting
 
     def fit(self, X: Any, y: Any = None) -> Predictor:
         """Fit to features and targets, or to a `Data`."""
@@ -93,29 +170,122 @@ class Model(ABC):
     def train(self, data: Data) -> Predictor:
         """Everything learned, down to medians and category levels, comes from these rows."""
 
-    def check(self, data: Data, training_rows: int) -> None:  # noqa: B027
+    def check(self, data: Data, training_rows: int) -> None:
         """Refuse, before any work is done, if this model cannot be fitted to that many of these rows."""
+        for part in self.parts():
+            part.check(data, training_rows)
+
+    def can_fit(self, data: Data, training_rows: int) -> bool:
+        try:
+            self.check(data, training_rows)
+        except InputError:
+            return False
+        return training_rows > 0
 
     def leaves_one_out_at_once(self, data: Data) -> bool:
         """Whether leave-one-out costs about one fit."""
         return False
 
-    def settings(self) -> dict[Knob, Value]:
-        """The knobs that this model has, and where they stand."""
-        names = {field.name for field in fields(self)}
-        return {knob: getattr(self, knob.keyword) for knob in knobs.MODEL_KNOBS if knob.keyword in names}
+    # Models made of other models
 
-    def with_param(self, knob: Knob, value: Value) -> Self:
-        if knob not in self.settings():
-            own = ", ".join(other.name for other in (*self.settings(), knobs.ROWS))
-            raise InputError(f"{knob.name} does not apply to the {self.family} model, which has: {own}.")
-        return replace(self, **{knob.keyword: value})
+    def parts(self) -> Sequence["Model"]:
+        """The models that this one wraps."""
+        return ()
+
+    def with_parts(self, parts: Sequence["Model"]) -> Self:
+        return self
+
+    def walk(self) -> Iterator["Model"]:
+        """This model, and all that it wraps."""
+        yield self
+        for part in self.parts():
+            yield from part.walk()
+
+    def find(self, family: type[Family]) -> Family | None:
+        return next((model for model in self.walk() if isinstance(model, family)), None)
+
+    # Parameters
+
+    def params(self) -> dict[Param, Any]:
+        """Its own, with those that have sliders first."""
+        values = values_of(self)
+        return {knob: values[knob] for knob in self.sliders} | values
+
+    def knobs(self) -> dict[Knob, Value]:
+        """The knobs that apply to it or to what it wraps, and where they stand. Where parts differ, the first's."""
+        found: dict[Knob, Value] = {}
+        for part in self.parts():
+            found |= part.knobs() | found
+        for param, value in self.params().items():
+            if isinstance(param, Knob) and param is not SEED and self._meets(param.requires):
+                found[param] = value
+        return found
+
+    def owner_of(self, knob: Knob) -> "Model":
+        return next((model for model in self.walk() if knob in params_of(model).values()), self)
+
+    def with_param(self, param: Param, value: Any) -> Self:
+        """Here, or in every part that has it."""
+        for keyword, own in params_of(self).items():
+            if own is param:
+                return replace(self, **{keyword: value})
+        return self.with_parts([part.with_param(param, value) for part in self.parts()])
 
     def reseeded(self, salt: int) -> Self:
         """The same model with other random choices. A salt of 0 changes nothing."""
-        if not salt or not hasattr(self, "seed"):
+        if not salt:
             return self
-        return replace(self, **{"seed": salted(self.seed, salt)})  # noqa: PIE804
+        if (seed := values_of(self).get(SEED)) is not None:
+            return self.with_param(SEED, salted(seed, salt))
+        return self.with_parts([part.reseeded(salt) for part in self.parts()])
+
+    def _meets(self, condition: Condition | None) -> bool:
+        return condition is None or values_of(self)[condition.choice] == condition.value
+
+    # What the dashboard, `tune` and --code ask of a family
+
+    def describe(self, without: Knob | None = None) -> str:
+        """In a few words. `without` is a knob that is being swept, so that its value would mislead."""
+        size, changed = self.size_knob, changed_values(self)
+        shown = {knob: value for knob, value in self.knobs().items() if knob is not without}
+        name = f"{self.family} of {shown.pop(size)}" if size is not None and size in shown else self.family
+        return ", ".join([name, *(f"{knob.label} {knob.shown(at)}" for knob, at in shown.items() if knob in changed)])
+
+    def stops(self, knob: Knob, data: Data, training_rows: int) -> Stops:
+        """For one of its own knobs."""
+        return Stops((*knob.ladder, *knob.further))
+
+    def sweep_values(self, knob: Knob, data: Data, training_rows: int) -> tuple[Value, ...]:
+        """What a curve covers by default."""
+        return tuple(value for value in self.stops(knob, data, training_rows).values if value not in knob.further)
+
+    @classmethod
+    def opening(cls, data: Data, given: Collection[Param] = ()) -> dict[Param, Any]:
+        """Where the dashboard starts, if not at the defaults: each main knob should have a visible effect at once."""
+        return {}
+
+    @classmethod
+    def search(cls, search: Search) -> Iterator[float]:
+        """Score the settings that are worth trying, simplest first. Yields the fraction done after each step."""
+        start, knob = cls().with_param(SEED, search.seed), cls.sliders[0]
+        values = start.sweep_values(knob, search.data, search.training_rows)[:: knob.flexible or 1]
+        models = (start.with_param(knob, value) for value in values)
+        if possible := [model for model in models if model.can_fit(search.data, search.training_rows)]:
+            search.score(cls.family, possible)
+        yield 1.0
+
+    def sklearn_regressor(self, data: Data, script: Script) -> Call:
+        raise InputError(f"--code cannot express the {self.family} model.")
+
+    def sklearn_steps(self, data: Data, script: Script) -> list[Call]:
+        return [*standard_inputs(data, script), self.sklearn_regressor(data, script)]
+
+    def sklearn_pipeline(self, data: Data, script: Script, wrap: Callable[[Call], Call] = lambda last: last) -> Call:
+        """`wrap` goes around the last step alone, because an ensemble would strip the columns of their names."""
+        *preparing, last = self.sklearn_steps(data, script)
+        return pipeline(*preparing, wrap(last))
+
+    # Many fits at once
 
     @classmethod
     def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:

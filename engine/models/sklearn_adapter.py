@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, NoReturn, Self
+from typing import Annotated, Any, NoReturn, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from engine.data.folds import Fold
 from engine.features.missing import filled, indicated_columns, medians
 from engine.messages import InputError, counted, unknown
 from engine.models.base import Model, Predictor, State
+from engine.params import SEED
 
 
 def as_model(candidate: Any) -> Model:
@@ -35,7 +36,7 @@ class SklearnAdapter(Model):
     family = "outside"
 
     estimator: Any
-    seed: int = 0
+    seed: Annotated[int, SEED] = 0
 
     # Estimators need not be hashable or comparable, so they go by identity.
     def __eq__(self, other: object) -> bool:

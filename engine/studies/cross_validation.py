@@ -1,7 +1,7 @@
 """Training, held-out and test errors of several models on the same folds."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,7 @@ from engine.data.dataset import Data
 from engine.data.folds import Fold, Folds, Scheme, make_folds, no_folds
 from engine.messages import Note, listed
 from engine.metrics import Metric
-from engine.models.base import Scores
-from engine.models.linear import Linear
+from engine.models.base import Model, Scores
 from engine.studies.results import Result, Throttle
 from engine.studies.sweeps import Case
 
@@ -53,7 +52,7 @@ def check(case: Case, folds: Folds) -> None:
         model.check(data, max(1, round(case.fraction * folds.fewest_training_rows)))
         if not (folds.leaves_one_out and case.fraction == 1 and model.leaves_one_out_at_once(data)):
             limits.require(len(folds), limits.REFITS, "refits, one a fold,", "Use fewer folds, such as --cv 10.")
-    if not isinstance(case.models[0], Linear):
+    if not case.models[0].scores_in_blocks:
         held = data.rows + (data.test.rows if data.test else 0)
     else:  # It works through the rows in blocks, unless asked for predictions.
         held = 0 if _is_plain(case, folds) else int(folds.held_out.max(initial=0))
@@ -91,6 +90,12 @@ def validate(case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bo
     yield tally.errors(1.0)
 
 
+def out_of_fold(model: Model, data: Data, folds: Sequence[Fold]) -> Iterator[tuple[Ints, Floats]]:
+    """Each fold's held-out rows, and their predictions."""
+    for fold, predictions in zip(folds, model.predict_sweep([model], data, folds), strict=True):
+        yield fold.test, predictions[0]
+
+
 def _is_plain(case: Case, folds: Folds) -> bool:
     """Whether the family's own scoring applies."""
     return case.fraction == 1 and len(folds) != 1
@@ -105,17 +110,17 @@ def _part_sizes(folds: Folds) -> Ints:
 
 def _scores(case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bool) -> Iterator[Scores]:
     family, data = type(case.models[0]), case.data
-    if _is_plain(case, folds) and (family is Linear or not folds_only):
+    if _is_plain(case, folds) and (family.scores_in_blocks or not folds_only):
         yield from family.score_sweep(case.models, data, folds, metric)
         return
     if not folds_only:
         used = data if case.fraction == 1 else data.take(case.thinned(np.arange(data.rows), seed))
         yield from family.score_sweep(case.models, used, no_folds(used), metric)
-    trials = [Fold(case.thinned(fold.train, seed), fold.test) for fold in folds]
-    for trial, predictions in zip(trials, family.predict_sweep(case.models, data, trials), strict=True):
+    thinned = [Fold(case.thinned(fold.train, seed), fold.test) for fold in folds]
+    for fold, predictions in zip(thinned, family.predict_sweep(case.models, data, thinned), strict=True):
         # One holdout set has no folds to take a spread from, so its slices stand in for them.
-        slices = min(len(trial.test), HOLDOUT_PARTS) if len(folds) == 1 else 1
-        parts = zip(*(np.array_split(each, slices, axis=-1) for each in (predictions, data.y[trial.test])), strict=True)
+        slices = min(len(fold.test), HOLDOUT_PARTS) if len(folds) == 1 else 1
+        parts = zip(*(np.array_split(each, slices, axis=-1) for each in (predictions, data.y[fold.test])), strict=True)
         yield Scores(folds=np.array([metric.mean(*part) for part in parts]))
 
 

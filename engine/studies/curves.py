@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from engine import knobs
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
-from engine.knobs import Knob, Value
 from engine.messages import Note
 from engine.metrics import ERROR_RATE, MSE, NEGLIGIBLE_ERROR, Metric, prepared
 from engine.models.base import Model
+from engine.params import Knob, Value, magnitude
 from engine.studies.cross_validation import Errors, check, folds_for, unseen_level_notes, validate
 from engine.studies.results import Result, Throttle
 from engine.studies.sweeps import Case, plan
@@ -30,6 +29,7 @@ class ErrorCurve(Result):
     )  # fmt: skip
 
     over: str | None
+    knob: Knob | None
     values: list[Any]
     metric: Metric
     errors: Errors
@@ -75,16 +75,15 @@ class ErrorCurve(Result):
     def _simplest_below(self, ceiling: float) -> int:
         # The slack keeps rounding from choosing between fits that are all exact, or all the same.
         within = np.flatnonzero(self.errors.cv / (1 + 1e-10) <= ceiling + NEGLIGIBLE_ERROR * self.guessing).tolist()
-        knob = knobs.KNOBS.get(self.over or "")
-        if knob is None:
+        if (knob := self.knob) is None:
             return int(within[0])
-        simplest = max if knob.flexible < 0 or knob is knobs.PENALTY else min
-        return int(simplest(within, key=lambda index: knobs.magnitude(self.values[index])))
+        simplest = max if knob.flexible < 0 or knob.ends else min
+        return int(simplest(within, key=lambda index: magnitude(self.values[index])))
 
     def to_json(self) -> dict[str, Any]:
         """A value such as unlimited goes by its name, because null would say that there is no best."""
         fields = super().to_json()
-        if (knob := knobs.KNOBS.get(self.over or "")) and None in self.values:
+        if (knob := self.knob) and None in self.values:
             fields["values"] = names = [knob.text(None) if value is None else value for value in fields["values"]]
             places = {"best": self.best_index, "best_1se": self.best_1se_index}
             fields |= {name: names[place] for name, place in places.items() if place is not None}
@@ -93,7 +92,7 @@ class ErrorCurve(Result):
     def edge_notes(self) -> tuple[Note, ...]:
         if self.best_index is None or len(self.values) < 2:
             return ()
-        ordered = sorted(self.values, key=knobs.magnitude) if self.over in knobs.KNOBS else self.values
+        ordered = sorted(self.values, key=magnitude) if self.knob else self.values
         if self.best not in (ordered[0], ordered[-1]):
             return ()
         message = f"The best {self.over} is at the edge of the values tried, so a better one may lie beyond them."
@@ -123,7 +122,13 @@ def curve_study(
         parts = np.hstack([errors.parts for errors in found]) if same_parts else np.empty((0, len(sweep.values)))
         errors = Errors(parts=parts, **series)  # type: ignore[arg-type]
         return ErrorCurve(
-            over=sweep.over, values=sweep.values, metric=metric, errors=errors, guessing=guessing, progress=progress
+            over=sweep.over,
+            knob=sweep.knob,
+            values=sweep.values,
+            metric=metric,
+            errors=errors,
+            guessing=guessing,
+            progress=progress,
         )
 
     guessing, throttle = metric.of_guessing(data.y), Throttle()

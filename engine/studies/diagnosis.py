@@ -1,28 +1,22 @@
-"""What an error curve says about where a knob stands, in one line."""
+"""What a study's result says about the model, in one line."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from engine import knobs
-from engine.knobs import Knob, Value, magnitude
-from engine.messages import format_number
+from engine.data.problems import NOISE, ROWS
+from engine.messages import counted, format_number
 from engine.metrics import NEGLIGIBLE_ERROR
+from engine.models.linear.descent_path import ProjectedDescent
+from engine.models.linear.regularization_path import PenaltySummary
+from engine.params import Knob, Value, magnitude
 from engine.studies.bias_variance.decomposition import Decomposition
 from engine.studies.curves import ErrorCurve
-from engine.studies.learning_curve import doubling_gain
+from engine.studies.inspection.residuals import Residuals
+from engine.studies.learning_curve import Gain, doubling_gain
 
 MOST = 0.6
-REMEDIES = {
-    **dict.fromkeys((knobs.DEGREE, knobs.RATE, knobs.STEPS), ("Lower λ, or try trees.", "Raise λ.")),
-    **dict.fromkeys((knobs.LAMBDA, knobs.PENALTY), ("Raise degree.", "Lower degree.")),
-    **dict.fromkeys((knobs.TREES, knobs.MAX_FEATURES, knobs.MIN_LEAF), ("Try more depth.", "Try less depth.")),
-    knobs.DEPTH: ("Lower leaf size.", "Add trees or rows."),
-    knobs.NEIGHBORS: ("Try another family.", "Add rows."),
-    knobs.BAG: ("Loosen the members.", "Tame the members."),
-}
-"""For under- and overfitting that remain where a knob is at its best."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +24,8 @@ class Verdict:
     mood: Literal["good", "poor", "neutral"]
     headline: str
     detail: str
+    has_simpler: bool = False
+    """Whether a simpler value of the knob is about as good."""
 
     def __str__(self) -> str:
         return f"{self.headline}: {self.detail}"
@@ -42,18 +38,18 @@ def excess(error: float, best: float) -> str:
     return f"{format_number(error / best, 2)}×" if error >= 1.95 * best else f"{error / best - 1:.0%} above"
 
 
-def judge(curve: ErrorCurve, value: Value, decomposition: Decomposition | None = None) -> Verdict | None:
+def diagnose_curve(curve: ErrorCurve, value: Value, decomposition: Decomposition | None = None) -> Verdict | None:
     """With the split along the same knob, it also notices a fault that this knob cannot mend."""
-    knob, best, simplest = knobs.KNOBS.get(curve.over or ""), curve.best_index, curve.best_1se_index
+    knob, best, simplest = curve.knob, curve.best_index, curve.best_1se_index
     if knob is None or best is None or simplest is None or value not in curve.values:
         return None
     at, cv = curve.values.index(value), curve.errors.cv
     if np.isnan(cv[at]):
         return Verdict("poor", "Diverges", f"lower {knob.label}.") if curve.progress == 1 else None
-    if knob is knobs.NOISE:
+    if knob is NOISE:
         share = min(magnitude(value) ** 2 / cv[at], 1) if cv[at] else 0
         return Verdict("neutral", "Noise", f"it makes up about {share:.0%} of the error, and no model removes it.")
-    if knob is knobs.ROWS:
+    if knob is ROWS:
         return Verdict("neutral", "More rows", doubling_gain(curve, at).sentence)
 
     lowest, margin = float(cv[best]), float(np.nan_to_num(curve.errors.cv_se[best]))
@@ -65,8 +61,9 @@ def judge(curve: ErrorCurve, value: Value, decomposition: Decomposition | None =
     turn = f"{'Raise' if rising else 'Lower'} {knob.label} to {knob.shown(curve.values[best])}."
     if knob.flexible:
         return Verdict("poor", "Underfitting" if rising == (knob.flexible > 0) else "Overfitting", f"{above} {turn}")
-    if knob is knobs.PENALTY:
-        return Verdict("poor", "Wrong penalty for this λ", f"{above} Turn it towards L{1 if rising else 2}.")
+    if knob.ends:
+        beside = f" for this {knob.idle_without.label}" if knob.idle_without else ""
+        return Verdict("poor", f"Wrong {knob.label}{beside}", f"{above} Turn it towards {knob.ends[rising]}.")
     return Verdict("poor", "Too much variance" if rising else "Off the best", f"{above} {turn}")
 
 
@@ -76,7 +73,7 @@ def _beyond_the_knob(decomposition: Decomposition | None, knob: Knob, value: Val
     # A split that is unstable, or of fits that do far worse than this one, says little about it.
     if decomposition.unstable[at := values.index(value)] or not NEGLIGIBLE_ERROR < decomposition.total[at] < 2 * error:
         return None
-    underfit, overfit = REMEDIES[knob]
+    underfit, overfit = knob.remedies
     if decomposition.bias2 is not None and (share := decomposition.bias2[at] / decomposition.total[at]) > MOST:
         return Verdict("poor", "Underfitting", f"bias is {share:.0%} of the error, even near the best. {underfit}")
     if (share := min(decomposition.variance[at] / decomposition.total[at], 1)) > MOST:
@@ -94,10 +91,75 @@ def _near_best(curve: ErrorCurve, knob: Knob, at: int, best: int, simplest: int)
     else:
         standing = f"within one standard error of the best, {knob.label} {knob.shown(curve.values[best])}."
     direction = magnitude(curve.values[simplest]) - magnitude(curve.values[at])
-    if knob.flexible and simplest != at and direction * knob.flexible < 0:
-        standing += " B goes simpler."
-    return Verdict("good", "About right", standing)
+    return Verdict("good", "About right", standing, has_simpler=direction * knob.flexible < 0)
 
 
 def _noun(knob: Knob) -> str:
     return f"number of {knob.label}" if knob.label.endswith("s") else knob.label
+
+
+def diagnose_doubling(decomposition: Decomposition) -> Verdict:
+    """From a problem's expected error at some number of rows, and at twice that."""
+    now, then = decomposition.total
+    return Verdict("neutral", "More rows", Gain(max(0.0, float(1 - then / now)) if 0 < now < np.inf else None).sentence)
+
+
+def diagnose_decomposition(decomposition: Decomposition) -> Verdict:
+    parts = {name: float(values[0]) for name, values in decomposition.parts.items()}
+    added = " + ".join(f"{name} {format_number(value)}" for name, value in parts.items())
+    largest = max(parts, key=parts.__getitem__)
+    return Verdict("neutral", f"Mostly {largest}", f"{added} = {format_number(decomposition.total)}")
+
+
+def diagnose_averaging(by_size: Decomposition, members: Value) -> Verdict:
+    if not by_size.member_variance > 0 or by_size.unstable[0]:
+        cause = "wild members make σ² and ρ rough. Raise λ, or try the forest" if by_size.unstable[0] else "none vary"
+        return Verdict("neutral", "Averaging", f"{cause}.")
+    left = by_size.variance[(by_size.values or []).index(members)] / by_size.member_variance
+    subject = f"{magnitude(members):,.0f} member{'s leave' if members != 1 else ' leaves'}"
+    detail = f"{subject} {left:.0%} of one's variance; the floor, ρ, is {by_size.rho:.0%}."
+    return Verdict("neutral", "Averaging", detail)
+
+
+def diagnose_blend(error: float, member_errors: list[float]) -> Verdict:
+    blend, best = format_number(error), format_number(min(member_errors))
+    return Verdict("neutral", "Blend", f"its error is {blend}, and its best member's {best}.")
+
+
+def diagnose_penalty(summary: PenaltySummary) -> Verdict:
+    if not summary.model.lam:
+        return Verdict("neutral", "No penalty", "raise λ to shrink the weights.")
+    weights = counted(len(summary.coefficients), "weight")
+    freedom = f"effective degrees of freedom: {format_number(summary.degrees_of_freedom)}"
+    if summary.model.l1_ratio:
+        return Verdict("neutral", "L1 selects", f"{summary.zeros} of {weights} are zero; {freedom}.")
+    return Verdict("neutral", "L2 shrinks", f"{weights} stay in use; {freedom}.")
+
+
+def diagnose_descent(projected: ProjectedDescent, index: int) -> Verdict:
+    descent = projected.descent
+    if descent.diverged:
+        remedy = f"Keep the rate below {format_number(descent.limit)}."
+        return Verdict("poor", "Diverging", f"each step overshoots further. {remedy}")
+    if (left := descent.fraction_left(index)) < 1e-6:
+        return Verdict("good", "Converged", "descent has reached the direct solution.")
+    progress = f"{format_number(100 * left, 2)}% of the way down is left at step {descent.steps[index]:,}"
+    if descent.rate < descent.limit / 20:
+        return Verdict("poor", "Crawling", f"{progress}. Raise the rate.")
+    where = ", in flatter directions" if projected.is_mostly_outside(index) else ""
+    return Verdict("neutral", "Converging", f"{progress}{where}.")
+
+
+def diagnose_residuals(seen: Residuals) -> Verdict:
+    if seen.is_exact:
+        return Verdict("neutral", "No residuals", "the fit passes through every row, so σ says nothing.")
+    if seen.two_valued:
+        return Verdict("neutral", "Not Gaussian", "the target has only two values. Judge it by 0-1 loss.")
+    worst = f"Row {seen.worst_rows[0]:d} is worst."
+    # Each threshold is about three standard errors from what Gaussian noise would give.
+    if seen.beyond_three > 0.0027 + max(3 * np.sqrt(0.0027 / seen.rows) + 1 / seen.rows, 0.005):
+        return Verdict("poor", "Heavy tails", f"{seen.beyond_three:.1%} of rows are beyond 3σ, not 0.3%. {worst}")
+    if abs(seen.skew) > max(3 * np.sqrt(6 / seen.rows), 0.3):
+        side = "low" if seen.skew > 0 else "high"
+        return Verdict("poor", "Skewed", f"the large misses are mostly too {side}. {worst}")
+    return Verdict("good", "No skew or heavy tails", f"σ is {format_number(seen.sigma)}. {worst}")

@@ -1,16 +1,18 @@
 """Whether a table with a date changes over time, which shuffled folds would hide."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from engine.data.dataset import Data
-from engine.data.folds import make_folds
+from engine.data.folds import Scheme, make_folds
 from engine.messages import InputError, Note, format_number
 from engine.metrics import NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.studies.cross_validation import validate
-from engine.studies.results import final
+from engine.studies.curves import curve_study
+from engine.studies.results import Result, final
 from engine.studies.sweeps import Case
 
 WORTH_TELLING = 0.15
@@ -40,8 +42,8 @@ def check_drift(
     if not forward - control > max(WORTH_TELLING * control, 2 * se):
         return forward, ()
     message = (
-        f"The {metric.label} is {format_number(shuffled)} on shuffled folds but {format_number(forward)} forward in time. "
-        "To predict later rows, expect the second, and use --time."
+        f"The {metric.label} is {format_number(shuffled)} on shuffled folds but {format_number(forward)} forward "
+        "in time. To predict later rows, expect the second, and use --time."
     )
     return forward, (Note("time-drift", message),)
 
@@ -54,3 +56,10 @@ def _in_time_order(data: Data) -> Data | None:
     days = data.X[:, dates[0]]
     known = np.flatnonzero(~np.isnan(days))
     return data.changed(times=days, test=None).take(known) if len(known) else None
+
+
+def drift_study(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Result]:
+    """Only the notes. It yields between its steps, so that other studies get their turn."""
+    for curve in curve_study(model, data, None, None, cv, metric, seed):
+        yield Result(progress=curve.progress / 2)
+    yield Result(notes=check_drift(model, data, float(curve.errors.cv[0]), metric, seed)[1])

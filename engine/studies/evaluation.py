@@ -56,7 +56,7 @@ def log_likelihood(mse: float, rows: int) -> float:
 
 def knob_values(model: Model) -> dict[str, Any]:
     """The knobs that are set, each as its flag takes it."""
-    settings = ((knob, value) for knob, value in model.settings().items() if value is not None)
+    settings = ((knob, value) for knob, value in model.knobs().items() if value is not None)
     return {knob.name: knob.text(value) if value in knob.words.values() else value for knob, value in settings}
 
 
@@ -64,6 +64,7 @@ def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) 
     data = prepared(data, metric)
     errors, notes = _errors(model, data, cv, MSE, seed)
     predictor = model.train(data)
+    weights = predictor.weights()
     train, held_out = math.nan if errors["train"] is None else errors["train"], errors["cv"]
     spread = float((data.y - data.y[0]).var())  # Exactly 0 for a constant target.
     forward, drift = check_drift(model, data, held_out, MSE, seed)
@@ -75,9 +76,9 @@ def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) 
         rows=data.rows,
         target=data.target,
         features=names,
-        intercept=getattr(predictor, "intercept", None),
-        coefficients=getattr(predictor, "coefficients", None),
-        std_errors=getattr(predictor, "std_errors", None),
+        intercept=weights.intercept if weights else None,
+        coefficients=weights.coefficients if weights else None,
+        std_errors=weights.std_errors if weights else None,
         importances=None if importances is None else dict(zip(names, importances.tolist(), strict=True)),
         train_mse=train,
         cv_mse=held_out,

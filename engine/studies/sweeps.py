@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from engine import knobs, limits
+from engine import limits
 from engine.arrays import Ints
 from engine.data.dataset import Data
-from engine.knobs import Knob, Value
+from engine.data.problems import DATA_KNOBS, NOISE, ROWS
+from engine.data.sampling import draw_with_test
 from engine.messages import InputError
 from engine.models.base import Model
+from engine.models.registry import knob_name
 from engine.models.sklearn_adapter import SklearnAdapter
-from engine.studies.stops import sweep_values
+from engine.params import SIZES, Knob, Stops, Value, magnitude, up_to
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +42,49 @@ class Sweep:
     values: list[Any]
     cases: tuple[Case, ...]
     """Their models, in order, match `values`."""
+    knob: Knob | None = None
+    """None for a single point, and for the parameters of other libraries' models."""
 
-    @property
-    def knob(self) -> Knob | None:
-        return knobs.KNOBS.get(self.over or "")
+
+def find_knob(model: Model, name: str) -> Knob:
+    """The knob of this model, or of its data, that has this flag name or Python keyword."""
+    known = {knob.name: knob for knob in reversed((*model.knobs(), *DATA_KNOBS))}
+    if (name := name if name in known else knob_name(name)) not in known:
+        own = ", ".join(knob.name for knob in (*model.knobs(), ROWS))
+        raise InputError(f"{name} does not apply to the {model.family} model, which has: {own}.")
+    return known[name]
+
+
+def knob_stops(knob: Knob, model: Model, data: Data, training_rows: int) -> Stops:
+    """For any knob of the model, of what it wraps, or of its data."""
+    if knob is NOISE and (data.problem is None or data.problem.noise is None):
+        return Stops((), at_end="Only a problem with Gaussian noise has this knob.")
+    if knob is ROWS and data.problem is None:
+        sizes = up_to((2, 3, 5, 8, *SIZES), data.rows)
+        return Stops(tuple(size for size in sizes if magnitude(size) >= min(10, data.rows / 3)))
+    if knob in DATA_KNOBS:
+        return Stops((*knob.ladder, *knob.further))
+    return model.owner_of(knob).stops(knob, data, training_rows)
+
+
+def knob_value(knob: Knob, model: Model, data: Data) -> Value:
+    if knob is NOISE:
+        return data.problem.noise if data.problem else None
+    return data.rows if knob is ROWS else model.knobs()[knob]
+
+
+def sweep_values(knob: Knob, model: Model, data: Data, training_rows: int) -> tuple[Value, ...]:
+    """What a curve covers by default: the slider's stops, less the costly or impossible ones."""
+    if knob is NOISE:
+        return knob.ladder
+    if knob is not ROWS:
+        return model.owner_of(knob).sweep_values(knob, data, training_rows)
+    most = data.rows if data.problem is None else max(1000, data.problem.rows)
+    sizes = map(magnitude, knob_stops(knob, model, data, training_rows).values)
+    # Only part of each size is trained on. If no size is left, the last stays so that the model can say why.
+    trained = min(training_rows / data.rows, 0.75)
+    usable = (size for size in sizes if min(10, data.rows / 3) <= size <= most)
+    return tuple(size for size in usable if model.can_fit(data, int(size * trained))) or (data.rows,)
 
 
 def plan(model: Model, data: Data, over: str | None, values: Iterable[Any] | None, training_rows: int) -> Sweep:
@@ -53,41 +94,26 @@ def plan(model: Model, data: Data, over: str | None, values: Iterable[Any] | Non
         return Sweep(None, [None], (Case((model,), data),))
     if not isinstance(over, str):
         raise InputError(f'over must be the name of a knob, such as "degree"; not {over!r}.')
-    if isinstance(model, SklearnAdapter) and over not in ("rows", "noise"):
+    if isinstance(model, SklearnAdapter) and over not in (knob.name for knob in DATA_KNOBS):
         if values is None:
             raise InputError(f"Give the values of {over} to try.")
         listed = _listed(values)
         return Sweep(over, listed, (Case(tuple(model.with_parameter(over, value) for value in listed), data),))
 
-    knob = knobs.named(over)
-    if knob is knobs.NOISE and data.problem is None:
+    knob = find_knob(model, over)
+    if knob is NOISE and data.problem is None:
         raise InputError("A table's noise cannot be turned. Use --over noise with --problem.")
     if values is None:
-        values = _default_values(knob, model, data, max(training_rows, 1))
+        values = (value for value in sweep_values(knob, model, data, max(training_rows, 1)) if value is not None)
     listed = [knob.check(value) for value in _listed(values)]
-    if knob in knobs.DATA_KNOBS and data.problem is not None:
-        rows = sum(listed) if knob is knobs.ROWS else len(listed) * data.rows
+    if knob not in DATA_KNOBS:
+        return Sweep(knob.name, listed, (Case(tuple(model.with_param(knob, value) for value in listed), data),), knob)
+    if knob is ROWS and data.fraction < 1:
+        listed = [rows for rows in listed if rows <= data.rows]  # A stand-in's curve stops where its rows do.
+    if data.problem is not None:
+        rows = sum(listed) if knob is ROWS else len(listed) * data.rows
         limits.require(rows * (len(data.features) + 1), limits.CELLS, "cells", "Use fewer or smaller --values.")
-    if knob in knobs.DATA_KNOBS:
-        return Sweep(knob.name, listed, tuple(_data_case(model, data, knob, value) for value in listed))
-    return Sweep(knob.name, listed, (Case(tuple(model.with_param(knob, value) for value in listed), data),))
-
-
-def _default_values(knob: Knob, model: Model, data: Data, training_rows: int) -> list[Value]:
-    values: list[Value] = [value for value in sweep_values(knob, model, data, training_rows) if value is not None]
-    if knob is not knobs.ROWS:
-        return values
-    # Only part of each size is trained on. If no size is left, the last stays so that the model can say why.
-    fraction = training_rows / data.rows
-    return [size for size in values if _can_fit(model, data, int(knobs.magnitude(size) * fraction))] or [data.rows]
-
-
-def _can_fit(model: Model, data: Data, rows: int) -> bool:
-    try:
-        model.check(data, rows)
-    except InputError:
-        return False
-    return rows > 0
+    return Sweep(knob.name, listed, tuple(_data_case(model, data, knob, value) for value in listed), knob)
 
 
 def _listed(values: Iterable[Any]) -> list[Any]:
@@ -100,11 +126,13 @@ def _listed(values: Iterable[Any]) -> list[Any]:
 
 
 def _data_case(model: Model, data: Data, knob: Knob, value: Value) -> Case:
-    amount = knobs.magnitude(value)
+    amount = magnitude(value)
     if data.problem is None:
         if amount > data.rows:
             raise InputError(f"The table has only {data.rows:,} rows, so its learning curve cannot reach {amount:,}.")
         return Case((model,), data, amount / data.rows)
-    if knob is knobs.ROWS:
-        return Case((model,), data.problem.sample(int(amount), data.seed))
-    return Case((model,), data.problem.with_noise(amount).sample(data.rows, data.seed))
+    if knob is ROWS:
+        return Case((model,), draw_with_test(data.problem, int(amount), data.seed).changed(fraction=data.fraction))
+    return Case(
+        (model,), draw_with_test(data.problem.with_noise(amount), data.rows, data.seed).changed(fraction=data.fraction)
+    )

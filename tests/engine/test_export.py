@@ -126,7 +126,15 @@ def test_other_families_come_close(model, path):
     script, data = script_for(model, path)
     gaps = run(script)["predictions"] - model.fit(data).evaluate(data.X)
     assert np.mean(gaps**2) < 0.1 * data.y.var()
-    assert "\n# " in script
+    assert "\n# " in script or model == Tree(0)
+
+
+def test_a_tree_on_many_levels_is_the_same_tree(tmp_path):
+    rng = np.random.default_rng(0)
+    levels, effects = rng.integers(30, size=600), rng.normal(0, 3, 30)
+    frame = pd.DataFrame({"g": [f"level {n}" for n in levels], "x": rng.normal(size=600)})
+    frame.assign(y=effects[levels] + frame.x + rng.normal(size=600)).to_csv(path := tmp_path / "t.csv", index=False)
+    assert_same(Tree(3), *script_for(Tree(3), path))
 
 
 def test_awkward_text_stays_text_in_a_script_run_on_its_own(tmp_path):

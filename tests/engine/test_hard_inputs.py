@@ -56,8 +56,8 @@ def test_a_degree_15_lasso_meets_the_optimality_conditions(lam):
     fit = evaluate(Linear(15, lam, "l1"), data).predictor
     powers = ((data.X - data.X.mean()) / data.X.std()) ** np.arange(1, 16)
     pull = ((powers - powers.mean(axis=0)) / powers.std(axis=0)).T @ (data.y - fit.predict(data.X)) / lam
-    active = fit.weights != 0
-    np.testing.assert_allclose(pull[active], np.sign(fit.weights[active]), atol=1e-3)
+    active = fit.penalised != 0
+    np.testing.assert_allclose(pull[active], np.sign(fit.penalised[active]), atol=1e-3)
     assert np.abs(pull).max() < 1.001
 
 

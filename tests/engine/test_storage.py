@@ -18,7 +18,7 @@ from engine.messages import InputError
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
 from engine.models.linear import Linear
-from engine.models.neighbors.model import Neighbors
+from engine.models.neighbors import Neighbors
 from engine.models.trees import Forest, Tree
 from engine.storage import INDEX, load_model, save
 

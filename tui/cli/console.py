@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 from engine import work
-from tui.flags.parsing import Given
+from tui.flags.options import Given
 from tui.render.cells.grid import TerminalCaps
 
 if TYPE_CHECKING:

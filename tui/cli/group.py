@@ -1,6 +1,6 @@
 """The commands and their flags. Each command's code is imported only when it runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
@@ -12,18 +12,82 @@ from click.shell_completion import CompletionItem
 
 from engine import work
 from engine.messages import InputError, unknown
-from tui.flags import options as flags
-from tui.flags.parsing import given_in
+from engine.params import Param
+from engine.studies.bias_variance.decomposition import REPEATS
+from tui.flags.options import (
+    ASCII,
+    CODE,
+    COLUMNS,
+    DATA,
+    JOBS,
+    JSON,
+    PATH,
+    READING,
+    SAVE,
+    VALIDATION,
+    VALUES,
+    Flags,
+    click_option,
+    given_in,
+    model_flags,
+    over_flag,
+    plain,
+    screen_flags,
+    sections,
+)
 from tui.render.cells.text import to_ascii
+from tui.state.settings import X_AXIS
+from tui.state.source import SAMPLE
 
 DASHBOARD = "dashboard"
+_FILE = [click.Argument(["path"], metavar="[DATA]", required=False, type=PATH)]
+_MODEL_AND_FILE = [click.Argument([name], type=PATH) for name in ("model", "file")]
+_OUTPUT, _EXPORT = plain(JSON, ASCII, JOBS), plain(SAVE, CODE)
+
+
+def _study() -> dict[Param, Any]:
+    return DATA | model_flags() | VALIDATION
+
+
+def _sweep() -> dict[Param, Any]:
+    return _study() | over_flag() | plain(VALUES)
+
+
+COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] = {
+    DASHBOARD: ("The dashboard.", _FILE, lambda: _study() | plain(REPEATS) | screen_flags() | plain(ASCII, JOBS)),
+    "fit": (
+        "One model: its weights, its errors and a plot.",
+        _FILE,
+        lambda: _study() | plain(X_AXIS) | _EXPORT | _OUTPUT,
+    ),
+    "curve": ("Training, cross-validated and test error along a knob.", _FILE, lambda: _sweep() | _OUTPUT),
+    "split": ("The error split into bias, variance and noise.", _FILE, lambda: _sweep() | plain(REPEATS) | _OUTPUT),
+    "tune": (
+        "The best of each model family, and which to choose.",
+        _FILE,
+        lambda: DATA | VALIDATION | _EXPORT | _OUTPUT,
+    ),
+    "predict": (
+        "A file's rows as CSV, each with a saved model's prediction.",
+        _MODEL_AND_FILE,
+        lambda: READING | plain(JOBS),
+    ),
+    "columns": (
+        "How each column of a file was read and used.",
+        _FILE,
+        lambda: plain(SAMPLE) | COLUMNS | READING | _OUTPUT,
+    ),
+}
+"""Each one's help, arguments and flags. Only the flags of the command that runs are gathered."""
 
 
 class Command(click.Command):
-    """Runs the module of the same name in `tui.commands`."""
+    """Runs the module of the same name in `tui.cli.commands`."""
 
-    def __init__(self, name: str, about: str, parameters: Sequence[click.Parameter]) -> None:
-        super().__init__(name, params=list(parameters), help=about, options_metavar="", hidden=name == DASHBOARD)
+    def __init__(self, name: str) -> None:
+        about, arguments, flags = COMMANDS[name]
+        params = [*arguments, *(click_option(*flag) for flag in flags().items())]
+        super().__init__(name, params=params, help=about, options_metavar="", hidden=name == DASHBOARD)
 
     @property
     def title(self) -> str:
@@ -44,7 +108,7 @@ class Command(click.Command):
             raise InputError(f"{error.format_message().rstrip('.')}. Usage: {usage}") from None
 
     def _refusal(self, flag: str) -> InputError:
-        if owners := [command.title for command in COMMANDS if flag in command.spellings]:
+        if owners := [command.title for command in map(Command, COMMANDS) if flag in command.spellings]:
             return InputError(f"{flag} does not apply to {self.title}. It is for: {', '.join(owners)}.")
         if get_close_matches(flag, self.spellings, cutoff=0.7):
             return unknown("flag", flag, self.spellings)
@@ -65,8 +129,13 @@ class Command(click.Command):
         return ctx.find_root().get_help() if self.hidden else super().get_help(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, section in flags.SECTIONS.items():
-            _list_flags(title, [flag for flag in section if flag in self.params], ctx, formatter)
+        _list_sections(self.params, ctx, formatter)
+
+
+def _list_sections(params: Sequence[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    by_name = {(param.name or "").replace("_", "-"): param for param in params if isinstance(param, click.Option)}
+    for title, section in sections().items():
+        _list_flags(title, [param for name, param in by_name.items() if name in section], ctx, formatter)
 
 
 def _list_flags(
@@ -81,7 +150,7 @@ def _refuse_mistyped_command(word: str | None) -> None:
     """A first word that is no command is taken for a file, so that is how a mistyped command arrives."""
     if word is None or not word.isalpha() or Path(word).exists():
         return
-    names = [command.name or "" for command in COMMANDS if not command.hidden]
+    names = [name for name in COMMANDS if name != DASHBOARD]
     if word in names:
         raise InputError(f"The command comes before its flags: regtui {word} ...")
     raise unknown("file or command", word, names)
@@ -102,7 +171,7 @@ class Commands(click.Group):
     @_quiet_when_unread()
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first, is_completing = args[0] if args else None, ctx.resilient_parsing
-        if first in (*self.commands, "-h", "--help", "--version") or (is_completing and not args):
+        if first in (*COMMANDS, "-h", "--help", "--version") or (is_completing and not args):
             return super().parse_args(ctx, args)
         if not is_completing:
             _refuse_mistyped_command(first)
@@ -117,7 +186,8 @@ class Commands(click.Group):
             raise InputError(to_ascii(str(error)) if is_ascii else str(error)) from None
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        found = super().shell_complete(ctx, incomplete) + SCREEN.shell_complete(click.Context(SCREEN), incomplete)
+        screen = Command(DASHBOARD)
+        found = super().shell_complete(ctx, incomplete) + screen.shell_complete(click.Context(screen), incomplete)
         return list({item.value: item for item in found}.values()) or [CompletionItem(incomplete, "file")]
 
     def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -125,50 +195,23 @@ class Commands(click.Group):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)
-        for title, section in flags.SECTIONS.items():
-            _list_flags(title, section, ctx, formatter)
+        _list_sections([param for name in COMMANDS for param in Command(name).params], ctx, formatter)
         _list_flags("Other", self.get_params(ctx), ctx, formatter)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return Command(cmd_name) if cmd_name in COMMANDS else None
 
 
-_STUDY = [*flags.DATA, *flags.MODEL, *flags.VALIDATION]
-_SWEEP = [flags.OVER, flags.VALUES]
-_EXPORT = [flags.SAVE, flags.CODE]
-_OUTPUT = [flags.JSON, flags.ASCII, flags.JOBS]
-_MODEL_AND_FILE = [click.Argument([name], type=flags.PATH) for name in ("model", "file")]
-
-SCREEN = Command(DASHBOARD, "The dashboard.", [*_STUDY, flags.REPEATS, *flags.SCREEN, flags.ASCII, flags.JOBS])
-COMMANDS = [
-    SCREEN,
-    Command("fit", "One model: its weights, its errors and a plot.", [*_STUDY, flags.X_AXIS, *_EXPORT, *_OUTPUT]),
-    Command("curve", "Training, cross-validated and test error along a knob.", [*_STUDY, *_SWEEP, *_OUTPUT]),
-    Command("split", "The error split into bias, variance and noise.", [*_STUDY, *_SWEEP, flags.REPEATS, *_OUTPUT]),
-    Command(
-        "tune",
-        "The best of each model family, and which to choose.",
-        [*flags.DATA, *flags.VALIDATION, *_EXPORT, *_OUTPUT],
-    ),
-    Command(
-        "predict",
-        "A file's rows as CSV, each with a saved model's prediction.",
-        [*_MODEL_AND_FILE, *flags.READING, flags.JOBS],
-    ),
-    Command(
-        "columns",
-        "How each column of a file was read and used.",
-        [flags.FILE, flags.SAMPLE, *flags.COLUMNS, *flags.READING, *_OUTPUT],
-    ),
-]
-
-cli = Commands(
-    "regtui",
-    commands=COMMANDS,
-    help="See why a regression model fails, and what to do about it.\n\n"
-    "With no command, this opens the dashboard. DATA is a file, or - for standard input. Without it, --problem or "
-    "--sample, the data is the sine problem. Defaults are in brackets.",
-    epilog="Not every flag suits every command: regtui COMMAND --help lists those that do.",
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-click.version_option(package_name="regtui", message="regtui %(version)s")(cli)
+def build_cli() -> click.Group:
+    cli = Commands(
+        "regtui",
+        help="See why a regression model fails, and what to do about it.\n\n"
+        "With no command, this opens the dashboard. DATA is a file, or - for standard input. Without it, --problem or "
+        "--sample, the data is the sine problem. Defaults are in brackets.",
+        epilog="Not every flag suits every command: regtui COMMAND --help lists those that do.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    return click.version_option(package_name="regtui", message="regtui %(version)s")(cli)

@@ -14,7 +14,7 @@ from engine.data.dataset import Data
 from engine.messages import Note
 from tui.cli.console import terminal_caps
 from tui.figures.charts import Figure
-from tui.flags.parsing import Given
+from tui.flags.options import Given
 from tui.naming import data_name
 from tui.render.cells.grid import Grid
 from tui.render.cells.text import printable, to_ascii

@@ -1,21 +1,22 @@
 """What the commands that fit models share: getting ready, waiting, `--save` and `--code`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from engine import knobs, limits, work
+from engine import limits, work
 from engine.data.dataset import Data
-from engine.data.loading import ReadOptions, Selection
 from engine.files import check_writable
 from engine.messages import InputError, Note
 from engine.metrics import prepared
 from engine.models.base import Model, Predictor
+from engine.params import changed_values, params_of
 from engine.studies.results import Result
+from engine.studies.sweeps import find_knob
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer
-from tui.flags.parsing import Given, check_model_flags, settings_from, source_from
-from tui.naming import model_name
+from tui.flags.options import Given
+from tui.flags.parsing import check_model_flags, settings_from, source_from
 from tui.state.settings import Settings
 from tui.state.source import Source, draw_rows
 
@@ -40,13 +41,22 @@ def wait_for(study: Iterable[Found], label: str, given: Given) -> Found:
     return result
 
 
-def idle_flag_notes(given: Given, swept: list[Any] | None = None) -> Iterator[Note]:
+def idle_flag_notes(given: Given, model: Model, swept: list[Any] | None = None) -> Iterator[Note]:
     """For flags that suit the model, but do nothing beside the others."""
-    over = given.get("over")
-    if ("penalty" in given or over == "penalty") and not given.get("lam") and over != "lambda":
-        yield Note("no-penalty", "The penalty has no effect while λ is 0. Set --lambda.")
-    if over and swept and (keyword := knobs.KNOBS[over].keyword) in given and given[keyword] not in swept:
+    over, values = given.get("over"), model.knobs()
+    for knob in values:
+        other = knob.idle_without
+        if other and knob.name in (*given, over) and not values[other] and over != other.name:
+            yield Note(
+                f"no-{knob.name}", f"The {knob.label} has no effect while {other.label} is 0. Set --{other.name}."
+            )
+    if swept and over in given and marked_value(given, model) not in swept:
         yield Note("swept-knob", f"--{over} is being swept, and the value given is not among those tried.")
+
+
+def marked_value(given: Given, model: Model, otherwise: Any = None) -> Any:
+    """The swept knob's own flag, if that was given too."""
+    return find_knob(model, given["over"]).check(given[given["over"]]) if given["over"] in given else otherwise
 
 
 def check_export(given: Given) -> None:
@@ -65,7 +75,7 @@ def export(given: Given, settings: Settings, data: Data, model: Model, predictor
     if "save" in given:
         from engine.storage import save
 
-        save(predictor or model.train(data), data, given["save"], settings.source.files, model_name(model))
+        save(predictor or model.train(data), data, given["save"], settings.source.files, model.describe())
         printer.aside(f"Saved the model to {given['save']}.")
     if given.get("code"):
         from engine.export.script import sklearn_script
@@ -78,15 +88,19 @@ def export(given: Given, settings: Settings, data: Data, model: Model, predictor
 def _loading(settings: Settings) -> str:
     """The call of the Python API that gives the same data."""
     source = settings.source
-    selection = [field.name for field in fields(Selection)]
     if source.problem:
-        function, first, names = "problem", source.problem, ["rows", "noise"]
-    elif source.sample:
-        function, first, names = "sample", source.sample, selection
+        function, first, keywords = (
+            "problem",
+            source.problem,
+            {"rows": source.rows, "noise": source.noise, "seed": settings.seed},
+        )
     else:
-        function, first, names = "load", source.path or "", [*selection, *(f.name for f in fields(ReadOptions))]
-    keywords = {name: getattr(source, name) for name in names if getattr(source, name) != getattr(Source, name)}
-    if source.problem:
-        keywords["seed"] = settings.seed
-    arguments = [repr(first), *(f"{name}={value!r}" for name, value in keywords.items())]
+        function, first = ("sample", source.sample) if source.sample else ("load", source.path or "")
+        keywords = {
+            keyword: getattr(options, keyword)
+            for options in (source.selection, source.reading)
+            for keyword, param in params_of(options).items()
+            if param in changed_values(options)
+        }
+    arguments = [repr(first), *(f"{name}={value!r}" for name, value in keywords.items() if value is not None)]
     return f"engine.{function}({', '.join(arguments)})"

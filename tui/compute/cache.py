@@ -1,8 +1,9 @@
-"""Questions for the engine, and a store of their answers that stays within a memory bound."""
+"""Queries for the engine, and a cache of their answers that stays within a memory bound."""
 
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from engine.data.feature import Feature
 from engine.data.loading import Table
 from engine.messages import InputError
+from tui.faults import Fault
 
 MOST_ANSWERS = 300
 MOST_BYTES = 300_000_000
@@ -25,15 +27,9 @@ class Query(NamedTuple):
 @dataclass(frozen=True)
 class Answer:
     value: Any = None
-    error: str | None = None
+    error: InputError | Fault | None = None
     done: bool = True
     progress: float = 1.0
-
-
-def explained(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Use fewer rows, terms or trees."
-    return str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}: {error}"
 
 
 class Cache:
@@ -54,8 +50,8 @@ class Cache:
         return entry[0]
 
     def put(self, query: Query, answer: Answer, in_use: Container[Query]) -> None:
-        # A question keeps its data alive too. Many share the same arrays, which count once.
-        arrays = _arrays_in((query.arguments, answer.value))
+        # A query keeps its data alive too. Many share the same arrays, which count once.
+        arrays = _arrays_in((query.function, query.arguments, answer.value))
         self._answers[query] = answer, arrays
         self.bytes += sum(size for array, size in arrays.items() if not self._holders[array])
         self._holders.update(arrays.keys())
@@ -93,6 +89,8 @@ def _arrays_in(root: Any) -> dict[int, int]:
             sizes[id(owner)] = owner.nbytes
         elif isinstance(value, tuple | list):
             waiting += value
+        elif isinstance(value, partial):
+            waiting += value.args
         elif not callable(value):
             waiting += getattr(value, "__dict__", {}).values()
     return sizes

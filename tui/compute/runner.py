@@ -9,28 +9,34 @@ from enum import IntEnum
 from typing import Any
 
 from engine import work
-from tui.compute.cache import Answer, Cache, Query, explained
+from engine.studies.results import Result
+from tui.compute.cache import Answer, Cache, Query
+from tui.faults import classified
 
 PROGRESS_INTERVAL = 0.25
 REST, REST_INTERVAL = 0.00005, 0.003
 
 
 class Priority(IntEnum):
-    """The first two have a thread to themselves, so that a fit or a rough plot never queues behind a long study."""
-
     FIT = 0
     ROUGH = 1
     STUDY = 2
     LARGE = 3
     LARGEST = 4
     SPARE = 5
+    DIALOG = 6
+
+    @property
+    def lane(self) -> str:
+        """A lane runs one job at a time. So a fit, a rough plot or a dialog never queues behind a long study."""
+        return "quick" if self <= Priority.ROUGH else "dialog" if self is Priority.DIALOG else "long"
 
 
 @dataclass(eq=False)
 class _Job:
     query: Query
     priority: Priority
-    is_quick: bool
+    lane: str
     steps: Iterator[Any] | None = None
     answer: Answer = field(default_factory=lambda: Answer(done=False, progress=0.0))
     seconds: float = 0.0
@@ -46,6 +52,14 @@ def steps_of(query: Query) -> Iterator[Any]:
         yield found
 
 
+def _next_answer(steps: Iterator[Any], latest: Any) -> Answer:
+    """A study ends when its generator does. Its progress only says which results are worth showing on the way."""
+    for latest in steps:
+        if isinstance(latest, Result) and latest.progress < 1:
+            return Answer(latest, done=False, progress=latest.progress)
+    return Answer(latest)
+
+
 class Runner:
     def __init__(self, on_news: Callable[[], None], jobs: int | None = None) -> None:
         """`on_news` is called from a worker thread whenever an answer has changed."""
@@ -58,9 +72,9 @@ class Runner:
         self._rested_at = self._told_at = self._hushed_until = 0.0
         self._may_run = threading.Event()
         self._may_run.set()
-        # A lane runs one job at a time. Its spare threads step in when a dropped job cannot stop, as in a compile.
-        for is_quick in (True, True, True, False, False):
-            threading.Thread(target=self._serve, args=(is_quick, 1 if is_quick else jobs), daemon=True).start()
+        # A lane's spare threads step in when a dropped job cannot stop, as in a compile.
+        for lane in ("quick", "quick", "quick", "long", "long", "dialog", "dialog"):
+            threading.Thread(target=self._serve, args=(lane, 1 if lane == "quick" else jobs), daemon=True).start()
 
     @property
     def is_idle(self) -> bool:
@@ -88,9 +102,9 @@ class Runner:
                 self._jobs.pop(query).dropped = True
             for query, priority in wanted.items():
                 if job := self._jobs.get(query):
-                    job.priority = priority if job.is_quick else max(priority, Priority.STUDY)
+                    job.priority = priority if job.lane != "long" else max(priority, Priority.STUDY)
                 elif self._cache.get(query) is None:
-                    self._jobs[query] = _Job(query, priority, priority <= Priority.ROUGH)
+                    self._jobs[query] = _Job(query, priority, priority.lane)
             if self._jobs:
                 self._changed.notify_all()
 
@@ -110,20 +124,20 @@ class Runner:
             self._closed = True
             self._changed.notify_all()
 
-    def _serve(self, is_quick: bool, jobs: int | None) -> None:
-        while job := self._next_job(is_quick):
+    def _serve(self, lane: str, jobs: int | None) -> None:
+        while job := self._next_job(lane):
             self._advance(job, jobs)
 
-    def _next_job(self, is_quick: bool) -> _Job | None:
+    def _next_job(self, lane: str) -> _Job | None:
         """The most urgent, and of those the one that has had least time: plots refine side by side."""
         with self._changed:
             while not self._closed:
-                own = [job for job in self._jobs.values() if job.is_quick == is_quick]
+                own = [job for job in self._jobs.values() if job.lane == lane]
                 highest = min((job.priority for job in self._jobs.values()), default=0)
                 if own and not any(job.running for job in own):
                     chosen = min(own, key=lambda job: (job.priority, job.seconds))
                     # Work on all the rows waits until the rough plots are up.
-                    if chosen.priority <= Priority.STUDY or highest > Priority.ROUGH:
+                    if chosen.priority <= Priority.STUDY or lane == "dialog" or highest > Priority.ROUGH:
                         chosen.running = True
                         return chosen
                 self._changed.wait()
@@ -148,13 +162,11 @@ class Runner:
         try:
             with work.session(jobs, is_stale=is_stale, on_progress=on_progress):
                 work.checkpoint()
-                value = next(job.steps)
-            progress = getattr(value, "progress", 1.0)
-            answer = Answer(value, done=progress >= 1, progress=progress)
+                answer = _next_answer(job.steps, job.answer.value)
         except work.Cancelled:
             return
         except Exception as error:
-            answer = Answer(error=explained(error))
+            answer = Answer(error=classified(error).with_traceback(None))
         with self._changed:
             job.answer, job.running = answer, False
             job.seconds += time.monotonic() - began

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast, overload
 
-from engine import knobs
 from engine.data.dataset import Data
 from engine.messages import InputError
 from engine.metrics import prepared
@@ -24,7 +23,7 @@ FAIR_ROWS = 20_000
 
 
 class Pending(Exception):
-    """An answer is not there yet."""
+    """An answer is not there yet. Any message says what is being waited for."""
 
 
 @dataclass
@@ -32,6 +31,8 @@ class RequestLog:
     """What has been asked for while making one frame."""
 
     look_up: Callable[[Query], Answer | None]
+    last_known: dict[Hashable, Any] = field(default_factory=dict)
+    """Outlives the frame: see `Scene.latest`."""
     wanted: dict[Query, Priority] = field(default_factory=dict)
     in_use: set[Query] = field(default_factory=set)
     progress: float | None = None
@@ -101,13 +102,32 @@ class Scene:
         numbers = (place for place, feature in enumerate(self.data.features) if not feature.levels)
         return names.index(chosen) if chosen in names else next(numbers, 0)
 
-    def ask(self, function: Callable[..., Found], *arguments: Hashable, priority: Priority = Priority.FIT) -> Found:
+    def latest(self, key: Hashable, ask: Callable[[], Found]) -> Found | None:
+        """The answer or, while a new one is being found, the last that there was under this key."""
+        known = self._log.last_known if self._log else {}
+        if (found := optional(ask)) is not None:
+            known[key] = found
+        return cast("Found | None", known.get(key))
+
+    @property
+    def progress(self) -> float:
+        return (self._log and self._log.progress) or 0.0
+
+    @overload
+    def ask(
+        self, function: Callable[..., Iterator[Found]], *arguments: Hashable, priority: Priority = ...
+    ) -> Found: ...
+
+    @overload
+    def ask(self, function: Callable[..., Found], *arguments: Hashable, priority: Priority = ...) -> Found: ...
+
+    def ask(self, function: Callable[..., Any], *arguments: Hashable, priority: Priority = Priority.FIT) -> Any:
         query = Query(function, arguments)
         if self._log is not None:
-            return cast(Found, _value(self._log.answer(query, priority)))
+            return _value(self._log.answer(query, priority))
         if query not in self._computed:
             self._computed[query] = final(steps_of(query))
-        return cast(Found, self._computed[query])
+        return self._computed[query]
 
     @overload
     def study(
@@ -128,8 +148,8 @@ class Scene:
             stages[FAIR_ROWS] = Priority.STUDY if is_fit else Priority.LARGE
         rough = Answer(done=False)
         for size, how_soon in stages.items():
-            sample = self.ask(_stand_in, data, size)
-            query = Query(function, (_scaled_to(model, sample), sample, *rest))
+            sample = self.ask(Data.stand_in, data, size)
+            query = Query(function, (model, sample, *rest))
             answer = log.answer(query, priority if priority is Priority.SPARE else how_soon)
             # A sample can be too small for a model that suits the whole, so its errors are not shown.
             if answer.value is not None and (answer.done or rough.value is None):
@@ -150,14 +170,14 @@ def rows_query(source: Source, seed: int) -> Query:
 
 def _value(answer: Answer) -> Any:
     if answer.error is not None:
-        raise InputError(answer.error)
-    if answer.value is None:
+        raise type(answer.error)(*answer.error.args)
+    if answer.value is None and not answer.done:
         raise Pending
     return answer.value
 
 
 def optional(ask: Callable[[], Found]) -> Found | None:
-    """For what a figure can do without, at first or for good."""
+    """For what a figure can do without, at first or for good. A programming fault passes through."""
     try:
         return ask()
     except (Pending, InputError):
@@ -167,13 +187,3 @@ def optional(ask: Callable[[], Found]) -> Found | None:
 def prefetch(ask: Callable[[], object]) -> None:
     """Have work start now, which would otherwise wait until an earlier answer had stopped raising `Pending`."""
     optional(ask)
-
-
-def _stand_in(data: Data, rows: int) -> Data:
-    return data.some(rows).changed(fraction=rows / data.rows, test=data.test and data.test.some(rows))
-
-
-def _scaled_to(model: Model, sample: Data) -> Model:
-    """λ weighs against a sum over the rows, so a sample needs proportionally less of it."""
-    lam = model.settings().get(knobs.LAMBDA)
-    return model.with_param(knobs.LAMBDA, knobs.magnitude(lam) * sample.fraction) if lam else model

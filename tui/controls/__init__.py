@@ -1,1 +1,1 @@
-"""Sliders, and the panel that groups them."""
+"""Sliders and keys."""

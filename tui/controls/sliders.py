@@ -1,167 +1,110 @@
-"""Sliders for knobs, with ranges that fit the data."""
+"""Each kind of slider, with a range that fits the data."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from engine import knobs, limits
-from engine.data.dataset import Data
+from engine import limits
 from engine.data.folds import DEFAULT_FOLDS, Scheme, check_scheme
-from engine.data.problems import PROBLEMS, problem
-from engine.features.design import BASES
-from engine.knobs import Knob, magnitude
+from engine.data.problems import NOISE, PROBLEMS, ROWS
+from engine.data.sampling import problem
 from engine.messages import unknown
 from engine.metrics import METRICS
-from engine.models.linear import Linear, descend
-from engine.studies.stops import including
-from tui.compute.runner import Priority
+from engine.models.ensembles.bagging import BAG
+from engine.models.registry import FAMILIES
+from engine.params import Choice, Knob, Param, Stops, including, magnitude
 from tui.compute.scene import Scene, optional
 from tui.compute.sweeps import stops_of, value_of
-from tui.controls.control import Control, setter
+from tui.controls.control import Control, Put, Slider, setter
 from tui.naming import scheme_name
-from tui.state.settings import QUERY, Settings, opening_values
+from tui.state.settings import Settings, host_of
 from tui.state.source import Source
 
-Range = tuple[Sequence[Any], Any]
-"""A knob's stops, and its value when the settings leave that to the data."""
-RATES = knobs.decades(-30, 30, (1, 1.5, 2, 3, 5, 7))
 
+def family_slider(family: str, param: Param) -> Slider:
+    if isinstance(param, Knob):
+        return Slider(param.name, partial(knob_control, family=family, knob=param), family)
+    names = {option: option for option in param.options} if isinstance(param, Choice) else {False: "off", True: "on"}
 
-class Sliders:
-    """Remembers each knob's last range, so that keys work while a new one is being measured."""
-
-    def __init__(self) -> None:
-        self._ranges: dict[Knob, Range] = {}
-
-    def control(self, scene: Scene, key: str) -> Control:
-        if key in knobs.KNOBS:
-            return self._knob(scene, knobs.KNOBS[key])
-        if key.startswith("query"):
-            field = key.replace("-", "_")
-            value = getattr(scene.settings, field)
-            stops, label = including(QUERY.ladder, value), f"point {key[-1].upper()}"
-            return Control(key, label, stops, value, f"{value:.0%}", setter(field), QUERY.check, QUERY.help)
-        return choice(scene, key)
-
-    def _knob(self, scene: Scene, knob: Knob) -> Control:
-        if found := optional(lambda: _range(scene, knob)):
-            self._ranges[knob] = found
-        stops, resolved = self._ranges.get(knob, (knob.ladder, knob.ladder[0]))
-        given = getattr(scene.settings.source if knob in knobs.DATA_KNOBS else scene.settings, knob.keyword)
-        value = resolved if given in (None, "all") and knob is not knobs.DEPTH else given
-        stops = including(tuple(stops), value) if stops else ()
-        plain = Control(
-            knob.name, knob.label, stops, value, knob.shown(value), setter(knob.keyword), knob.check, knob.help
+    def control(scene: Scene) -> Control:
+        value = scene.settings.value(family, param)
+        return _among(
+            param.name, value, names, lambda settings, new: settings.with_value(family, param, new), param.help
         )
-        return _ADJUSTMENTS[knob](plain, scene) if knob in _ADJUSTMENTS else plain
+
+    return Slider(param.name, control, family)
 
 
-def _range(scene: Scene, knob: Knob) -> Range:
+def knob_control(scene: Scene, family: str, knob: Knob) -> Control:
     settings = scene.settings
-    linear = settings.model_of("linear")
-    if knob is knobs.RATE:
-        rate, limit = scene.study(_stable_rates, linear, scene.data, priority=Priority.FIT)
-        return [stop for stop in RATES if limit / 500 < stop < 2.5 * limit], rate
-    if knob is knobs.STEPS:
-        return (knob.ladder, settings.shown_steps) if settings.view == "descent" else ((*knob.ladder, None), None)
-    value = value_of(scene, knob)
-    return () if knob is knobs.NOISE and value is None else stops_of(scene, knob, linear), value
+    active = FAMILIES[settings.family]
+    is_shared = host_of(settings.family) == family
+    model = settings.model_of(settings.family if is_shared and knob in active.sliders else family)
+    stops = scene.latest((family, knob), lambda: stops_of(scene, knob, model)) or Stops(knob.ladder)
+    value = settings.value(family, knob)
+
+    def put(settings: Settings, value: Any) -> Settings:
+        if (other := knob.idle_without) and not settings.value(family, other):
+            opening = optional(lambda: model.opening(scene.data)) or {}
+            settings = settings.with_value(family, other, opening.get(other) or other.ladder[len(other.ladder) // 2])
+        return settings.with_value(family, knob, value)
+
+    if knob.further and not stops.at_end and stops.values[-1] is not None:
+        stops = replace(stops, at_end=f"Press Enter to type a value up to {knob.highest:,.0f}.")
+    control = along_stops(knob, (stops.auto or value) if magnitude(value) == magnitude(None) else value, stops, put)
+    # A variant without the knob that counts members is a single member.
+    is_single = is_shared and knob is model.size_knob and active.size_knob is None
+    return replace(control, text="one") if is_single else control
 
 
-def _stable_rates(model: Linear, data: Data) -> tuple[float, float]:
-    descent = descend(replace(model, solver="descent", rate=None, steps=None), data, [0])
-    return float(f"{descent.rate:.3g}"), descent.limit
+def option_slider(knob: Knob, default: Any) -> Slider:
+    """For one of a view's own parameters."""
 
+    def put(settings: Settings, value: Any) -> Settings:
+        return settings.with_option(knob, value, default)
 
-def _degree(plain: Control, scene: Scene) -> Control:
-    data, last = optional(lambda: scene.data), plain.stops[-1]
-    if data is None or last >= limits.DEGREE:
-        return plain
-    settings = scene.settings
-    terms = Linear(last + 1, interactions=settings.interactions, basis=settings.basis).term_count(data.features)
-    why = f"Degree stops at {last}: one more makes {terms:,} terms, past the limit of {limits.TERMS:,}."
-    return replace(
-        plain, at_end=why if terms > limits.TERMS else f"Press Enter to type a degree up to {limits.DEGREE}."
+    return Slider(
+        knob.name, lambda scene: along_stops(knob, scene.settings.option(knob, default), Stops(knob.ladder), put)
     )
 
 
-def _penalty(plain: Control, scene: Scene) -> Control:
-    """Without a λ the penalty would do nothing, so turning it sets one."""
-    lam = scene.settings.lam or optional(lambda: opening_values(scene.data)["lam"]) or 0.1
-    text = plain.text.upper() if plain.value in (0, 1) else f"{plain.value:.0%} L1"
-    return replace(plain, text=text, put=lambda settings, share: settings.changed(penalty=share, lam=lam))
+def along_stops(knob: Knob, value: Any, stops: Stops, put: Put) -> Control:
+    values = including(stops.values, value) if stops.values else ()
+    text = "n/a" if not values else knob.slider_text(value, values[-1]) if knob.slider_text else knob.shown(value)
+    return Control(knob.label, values, value, text, put, knob.check, knob.help, stops.at_end)
 
 
-def _trees(plain: Control, scene: Scene) -> Control:
-    return replace(plain, text="one") if scene.settings.family == "tree" else plain
+def _data_knob(scene: Scene, knob: Knob) -> Control:
+    found = scene.latest(knob, lambda: (stops_of(scene, knob, scene.model), value_of(scene, knob)))
+    stops, current = found or (Stops(knob.ladder), knob.ladder[0])
+    given = getattr(scene.settings.source, knob.name)
+    return along_stops(knob, current if given is None else given, stops, setter(knob.name))
 
 
-def _depth(plain: Control, scene: Scene) -> Control:
-    return replace(plain, text="no limit") if plain.value is None else plain
+def _bag(scene: Scene) -> Control:
+    size = scene.model.knobs().get(BAG)
+    can_be_off = BAG not in replace(scene.settings, bag=None).model.knobs()
+    stops = sorted({*BAG.ladder, *BAG.further, size} - {None}, key=magnitude)
+
+    def parse(text: str) -> Any:
+        return None if text.strip() == "off" else BAG.check(text)
+
+    text = "off" if size is None else f"×{size}"
+    return Control(BAG.label, [None] * can_be_off + stops, size, text, setter("bag"), parse, BAG.help)
 
 
-def _features(plain: Control, scene: Scene) -> Control:
-    why = "That is every feature." if len(plain.stops) > 1 else "With one feature, a forest is plain bagging."
-    return replace(plain, text=f"{plain.value} of {plain.stops[-1]}", at_end=why)
-
-
-def _noise(plain: Control, scene: Scene) -> Control:
-    why = "Only a problem with Gaussian noise has this knob."
-    return plain if plain.stops else replace(plain, text="n/a", at_end=why)
-
-
-def _bag(plain: Control, scene: Scene) -> Control:
-    size = scene.model.settings().get(knobs.BAG)
-    can_be_off = knobs.BAG not in replace(scene.settings, bag=None).model.settings()
-    stops = sorted({*plain.stops, size} - {None}, key=magnitude)
-    return replace(
-        plain,
-        stops=[None, *stops] if can_be_off else stops,
-        value=size,
-        text="off" if size is None else f"×{size}",
-        parse=lambda text: None if text.strip() == "off" else knobs.BAG.check(text),
-    )
-
-
-_ADJUSTMENTS = {
-    knobs.DEGREE: _degree,
-    knobs.PENALTY: _penalty,
-    knobs.TREES: _trees,
-    knobs.DEPTH: _depth,
-    knobs.MAX_FEATURES: _features,
-    knobs.NOISE: _noise,
-    knobs.BAG: _bag,
-}
-
-
-_FIXED: dict[str, tuple[str, dict[Any, str], str]] = {
-    "basis": ("basis", {name: name for name in BASES}, "Powers, bumps or splines; degree says how many."),
-    "loss": (
-        "loss",
-        {metric: name for name, metric in METRICS.items()},
-        "0-1 counts wrong decisions, for a two-valued target.",
-    ),
-    "independent": ("data", {False: "resample", True: "fresh"}, "What each bagged member is fitted to."),
-    "blend": ("blend", {False: "off", True: "all 3"}, "Average the linear model, the forest and the neighbours."),
-}
-
-
-def choice(scene: Scene, key: str) -> Control:
-    if key == "problem":
-        return _problem(scene.settings)
-    if key == "cv":
-        return _validation(scene)
-    return _among(key, getattr(scene.settings, key.replace("loss", "metric")), *_FIXED[key])
-
-
-def _among(key: str, value: Any, label: str, names: dict[Any, str], about: str) -> Control:
+def _among(label: str, value: Any, names: dict[Any, str], put: Put, about: str) -> Control:
     def parse(text: str) -> Any:
         for option, name in names.items():
             if name == text.strip():
                 return option
         raise unknown(label, text, names.values())
 
-    return Control(key, label, list(names), value, names[value], setter(key.replace("loss", "metric")), parse, about)
+    return Control(label, list(names), value, names[value], put, parse, about)
+
+
+def _field_slider(key: str, field: str, label: str, names: dict[Any, str], about: str) -> Slider:
+    return Slider(key, lambda scene: _among(label, getattr(scene.settings, field), names, setter(field), about))
 
 
 def _validation(scene: Scene) -> Control:
@@ -171,24 +114,42 @@ def _validation(scene: Scene) -> Control:
     schemes = [scheme for scheme in usual if not isinstance(scheme, int) or scheme < rows]
     names = {scheme: scheme_name(scheme, rows) for scheme in (*schemes, value)}
     about = "A number of folds, a holdout fraction such as 0.2, or loo to leave one row out at a time."
-    return replace(_among("cv", value, "validation", names, about), parse=check_scheme)
+    return replace(_among("validation", value, names, setter("cv"), about), parse=check_scheme)
 
 
-def _problem(settings: Settings) -> Control:
+def _problem(scene: Scene) -> Control:
+    settings = scene.settings
     table = settings.source.table or (settings.shelved.source.table if settings.shelved else None)
     names: dict[str | None, str] = {None: "table"} if table else {}
     names |= {name: name for name in PROBLEMS}
     about = "A made-up problem, whose truth is known. Press o for files and samples."
-    return replace(_among("problem", settings.source.problem, "problem", names, about), put=_with_problem)
+    return _among("problem", settings.source.problem, names, _with_problem, about)
 
 
 def _with_problem(settings: Settings, name: str | None) -> Settings:
     if name is None:
-        return replace(
-            settings.shelved or settings, view=settings.view, zoom=settings.zoom, focus=settings.focus, shelved=None
-        )
+        kept = {field: getattr(settings, field) for field in ("view", "default_bag", "zoom", "focus")}
+        return replace(settings.shelved or settings, shelved=None, **kept)
     old, new = PROBLEMS.get(settings.source.problem or ""), PROBLEMS[name]
     # Between problems of the same shape the knobs stay, so that the same model can be seen on each.
     if old and old.width == new.width and min(old.rows, new.rows) > 2:
         return replace(settings, source=Source(problem=name), pinned=None)
     return settings.with_source(Source(problem=name), problem(name))
+
+
+DATA_SLIDERS = (
+    Slider("problem", _problem),
+    *(Slider(knob.name, partial(_data_knob, knob=knob)) for knob in (ROWS, NOISE)),
+    Slider("cv", _validation),
+)
+BAG_SLIDER = Slider(BAG.name, _bag)
+LOSS_SLIDER = _field_slider(
+    "loss", "metric", "loss", {metric: name for name, metric in METRICS.items()},
+    "0-1 counts wrong decisions, for a two-valued target.",
+)  # fmt: skip
+INDEPENDENT_SLIDER = _field_slider(
+    "independent", "independent", "data", {False: "resample", True: "fresh"}, "What each bagged member is fitted to."
+)
+BLEND_SLIDER = _field_slider(
+    "blend", "blend", "blend", {False: "off", True: "all 3"}, "Average the linear model, the forest and the neighbours."
+)

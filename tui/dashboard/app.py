@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events
@@ -11,10 +12,10 @@ from textual.driver import Driver
 from textual.screen import Screen
 
 from engine.data.dataset import Data
+from engine.messages import InputError
 from tui.dashboard.screen import Dashboard
 from tui.render.cells.grid import TerminalCaps
 from tui.state.settings import Settings
-from tui.views import TITLES, view_named
 
 if TYPE_CHECKING:
     from tui.dashboard.dialogs.base import Dialog
@@ -50,10 +51,10 @@ class Regtui(App[None], inherit_bindings=False):
         return self.dashboard
 
     async def on_event(self, event: events.Event) -> None:
-        """Textual queues a key for the widget in focus, where later keys overtake it. Dialogs take theirs at once."""
+        """Textual queues a key for the widget in focus, where later keys overtake it. Screens take theirs at once."""
         is_typed = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.key not in EVERYWHERE)
-        if is_typed and not event.is_forwarded and self.screen is not self.dashboard:
-            await cast("Dialog", self.screen).take(cast("events.Key | events.Paste", event))
+        if is_typed and not event.is_forwarded:
+            await cast("Dashboard | Dialog", self.screen).take(cast("events.Key | events.Paste", event))
         else:
             await super().on_event(event)
 
@@ -64,22 +65,23 @@ class Regtui(App[None], inherit_bindings=False):
     def action_repaint(self) -> None:
         self.screen.refresh()
 
-    def action_command_palette(self) -> None:
-        from tui.dashboard.dialogs.palette import dialog
+    async def action_dialog(self, name: str) -> None:
+        """Dialogs are imported when first opened, which keeps Textual's widgets out of the start-up time."""
+        self.dashboard.stop_playing()
+        try:
+            await self.push_screen(import_module(f"tui.dashboard.dialogs.{name}").dialog(self.dashboard))
+        except InputError as error:
+            self.dashboard.say(str(error))
 
-        self.push_screen(dialog(self.dashboard))
-
-    def on_display_settled(self) -> None:
+    def on_dashboard_settled(self) -> None:
         self.set_timer(WARM_UP_DELAY, threading.Thread(target=_warm_up, daemon=True).start)
 
 
 def _warm_up() -> None:
-    """Load the other views and numba while the user reads the first screen, so that no key waits for them."""
+    """Load numba while the user reads the first screen, so that no key waits for it."""
     # What is loaded stays for good. Scanning it for garbage, or much else at a time, would hold up a key.
     gc.freeze()
     gc.set_threshold(10_000, 5)
-    for view in TITLES:
-        view_named(view)
     from engine.compiled import wake
 
     wake()

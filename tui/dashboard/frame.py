@@ -1,28 +1,31 @@
 """One frame's content: figures, sliders and sentences, made from whatever answers have arrived."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from engine import work
 from engine.messages import Note, format_number
 from engine.studies.diagnosis import Verdict
-from tui.compute.cache import explained
-from tui.compute.runner import Runner
+from tui.compute.runner import Priority, Runner
 from tui.compute.scene import Pending, RequestLog, Scene, optional
-from tui.compute.sweeps import drift_of, error_at_cursor, error_of
-from tui.controls.control import Control
-from tui.controls.panel import FAMILY_GROUPS, groups
-from tui.controls.sliders import Sliders
+from tui.compute.sweeps import curve_along, drift_of, error_at_cursor
+from tui.controls.control import Control, Slider
+from tui.faults import classified
+from tui.figures import styles
 from tui.figures.charts import Figure, Sheet
 from tui.naming import data_name
-from tui.render.cells import palette as inks
 from tui.state.settings import Settings
-from tui.views import view_named
+from tui.views.panel import Group, find_slider, groups
+from tui.views.registry import VIEWS
+from tui.views.view import NothingToShow
 
 if TYPE_CHECKING:
     from tui.lessons.pages import Card
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,16 @@ class Pane:
 
 
 @dataclass(frozen=True)
-class Group:
+class PanelRow:
+    slider: Slider
+    control: Control
+    is_focused: bool
+
+
+@dataclass(frozen=True)
+class PanelGroup:
     name: str
-    controls: Sequence[Control]
+    rows: Sequence[PanelRow]
     active: bool
     error: str
 
@@ -45,7 +55,7 @@ class Frame:
     settings: Settings
     name: str
     summary: str
-    groups: Sequence[Group]
+    groups: Sequence[PanelGroup]
     panes: dict[int, Pane]
     verdict: Verdict | None
     verdict_is_final: bool
@@ -55,6 +65,7 @@ class Frame:
     card: "Card | None"
     waiting: bool
     """Whether something on show is not final."""
+    fault: str
 
 
 class Presenter:
@@ -62,26 +73,25 @@ class Presenter:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self.sliders = Sliders()
+        self._last_known: dict[Hashable, Any] = {}
         self._figures: dict[tuple[str, int], Figure] = {}
         self._verdicts: dict[str, Verdict | None] = {}
-        self._summary = ""
-        self._notes: Sequence[Note] = ()
-        self._drift: Sequence[Note] = ()
         self._noted: tuple[Sequence[Note], Settings | None] = (), None
         self._visited: set[str] = set()
-        self.also_needed: Callable[[Scene], object] | None = None
-        """Asks for something that a key is waiting for, and that the view may not show."""
+        self._fault = ""
 
     def scene(self, settings: Settings) -> Scene:
         """For looking answers up, without asking for any."""
-        return Scene(settings, RequestLog(self._runner.answer))
+        return Scene(settings, RequestLog(self._runner.answer, self._last_known))
 
-    def frame(self, settings: Settings, shown: Sequence[int]) -> Frame:
-        log = RequestLog(self._runner.answer)
+    def frame(
+        self, settings: Settings, shown: Sequence[int], also_needed: Callable[[Scene], object] | None = None
+    ) -> Frame:
+        """`also_needed` asks for something that a key or a dialog is waiting for."""
+        log, self._fault = RequestLog(self._runner.answer, self._last_known), ""
         scene = Scene(settings, log)
-        if data := optional(lambda: scene.data):
-            self._summary, self._notes = data_name(data), data.notes
+        heading = self._guarded(lambda: scene.latest("heading", lambda: (data_name(scene.data), scene.data.notes)))
+        summary, notes = heading or ("", ())
         panes = {index: self._pane(scene, log, index) for index in shown}
         if len(panes) > 1 and len({pane.failure for pane in panes.values()}) == 1 and panes[shown[0]].failure:
             panes = {shown[0]: panes[shown[0]]}  # One reason need not be given four times.
@@ -89,42 +99,60 @@ class Presenter:
         if verdict and all(pane.failure == verdict.detail for pane in panes.values()):
             verdict = None
         verdict_is_final = log.is_final
-        card = _card(scene, log)
-        sliders = {name: [self.sliders.control(scene, key) for key in keys] for name, keys in groups(settings).items()}
-        if also_needed := self.also_needed:
-            optional(lambda: also_needed(scene))
+        card = self._guarded(lambda: _card(scene, log))
+        panel = groups(settings)
+        focused = find_slider([slider for group in panel for slider in group.sliders], settings.focus, settings.family)
+        rows = [list(self._rows(scene, group, focused)) for group in panel]
+
         # What follows is small print, which no key waits for.
         waiting = bool(log.wanted)
         self._visited.add(settings.family)
-        panel = [self._group(scene, log, name, controls) for name, controls in sliders.items()]
-        if (drift := optional(lambda: drift_of(scene))) is not None:
-            self._drift = drift
+        drawn = [self._group(scene, log, *pair) for pair in zip(panel, rows, strict=True)]
+        drift = self._guarded(lambda: scene.latest("drift", lambda: drift_of(scene))) or ()
+        if also_needed:
+            self._guarded(lambda: also_needed(scene))
         self._runner.request(log.wanted, log.in_use)
 
-        source = settings.source
-        name, notes = source.table.name if source.table else source.problem or "", (*self._drift, *self._notes)
-        if self._noted[0] != self._notes:
-            self._noted = self._notes, settings
-        is_new = self._noted[1] is settings
+        if self._noted[0] != notes:
+            self._noted = notes, settings
+        source, is_new = settings.source, self._noted[1] is settings
+        name = source.table.name if source.table else source.problem or ""
         return Frame(
-            settings, name, self._summary, panel, panes, verdict, verdict_is_final, notes, is_new, card, waiting
+            settings,
+            name,
+            summary,
+            drawn,
+            panes,
+            verdict,
+            verdict_is_final,
+            (*drift, *notes),
+            is_new,
+            card,
+            waiting,
+            self._fault,
         )
 
+    def _guarded(self, make: Callable[[], Part]) -> Part | None:
+        """For what has no pane of its own. A fault in it is shown at the foot of the screen."""
+        try:
+            return optional(make)
+        except Exception as error:
+            self._fault = str(classified(error))
+            return None
+
     def _pane(self, scene: Scene, log: RequestLog, index: int) -> Pane:
-        title, make = view_named(scene.settings.view).panes[index]
+        title, make = VIEWS[scene.settings.view].panes[index]
         place = scene.settings.view, index
         log.start_figure()
         try:
             self._figures[place] = make(scene)
         except Pending:
-            waiting = Sheet(title=title, paragraphs=[[("Working…", inks.MUTED)]])
-            return Pane(
-                self._figures.get(place, waiting),
-                _status("updating; compiling once" if work.compiling else "updating", log),
-            )
+            waiting = Sheet(title=title, paragraphs=[[("Working…", styles.MUTED)]])
+            status = _status("updating; compiling once" if work.compiling else "updating", log)
+            return Pane(self._figures.get(place, waiting), status)
         except Exception as error:
-            self._figures[place] = Sheet(title=title, paragraphs=[[(explained(error), inks.CAUTION)]])
-            return Pane(self._figures[place], failure=explained(error))
+            self._figures[place] = failure_sheet(title, reason := _explained(error))
+            return Pane(self._figures[place], failure=reason)
         sample = f" ({log.rough_rows:,} rows)" if log.rough_rows else ""
         return Pane(self._figures[place], "" if log.is_final else _status(f"provisional{sample}", log))
 
@@ -132,30 +160,50 @@ class Presenter:
         view = scene.settings.view
         log.start_figure()
         try:
-            verdict = view_named(view).verdict(scene)
+            verdict = VIEWS[view].verdict(scene)
+            if verdict and verdict.has_simpler:
+                verdict = replace(verdict, detail=f"{verdict.detail} B goes simpler.")
             if verdict and log.rough_rows:
                 verdict = replace(verdict, headline=f"On a sample, {verdict.headline.lower()}")
         except Pending:
             verdict = self._verdicts.get(view)
         except Exception as error:
-            verdict = Verdict("poor", "No verdict", explained(error))
+            verdict = Verdict("poor", "No verdict", _explained(error))
         self._verdicts[view] = verdict
         return verdict
 
-    def _group(self, scene: Scene, log: RequestLog, name: str, controls: Sequence[Control]) -> Group:
-        settings, family = scene.settings, FAMILY_GROUPS.get(name)
-        if family == "forest" and settings.family == "tree":
-            name, family = "Tree", "tree"
-        is_active = family is not None and (family == settings.family or settings.blend)
-        error = None
+    def _rows(self, scene: Scene, group: Group, focused: Slider | None) -> Iterator[PanelRow]:
+        for slider in group.sliders:
+            if control := self._guarded(partial(slider.control, scene)):
+                yield PanelRow(slider, control, slider is focused)
+
+    def _group(self, scene: Scene, log: RequestLog, group: Group, rows: Sequence[PanelRow]) -> PanelGroup:
+        settings, family = scene.settings, group.family
+        is_active = family in settings.families_in_use
+
+        def cv_error() -> float | None:
+            if is_active and not settings.blend and VIEWS[settings.view].shows_curve:
+                return error_at_cursor(scene)
+            own = (
+                scene
+                if is_active and not settings.blend
+                else scene.varied(family=family, blend=False, default_bag=None)
+            )
+            return float(curve_along(own, priority=Priority.SPARE).errors.cv[0])
+
         log.start_figure()
-        if is_active and not settings.blend:
-            error = optional(lambda: error_at_cursor(scene) if settings.view == "overview" else error_of(scene))
-        elif is_active or family in self._visited:
-            error = optional(lambda: error_of(scene.varied(family=family, blend=False, view="overview")))
+        error = self._guarded(cv_error) if is_active or family in self._visited else None
         if error is None or math.isnan(error):
-            return Group(name, controls, is_active, "")
-        return Group(name, controls, is_active, f"CV {'' if log.is_final else '~'}{format_number(error)}")
+            return PanelGroup(group.name, rows, is_active, "")
+        return PanelGroup(group.name, rows, is_active, f"CV {'' if log.is_final else '~'}{format_number(error)}")
+
+
+def _explained(error: Exception) -> str:
+    return f"{error} {error.keys_hint}".strip() if isinstance(error, NothingToShow) else str(classified(error))
+
+
+def failure_sheet(title: str, reason: str) -> Sheet:
+    return Sheet(title=title, paragraphs=[[(reason, styles.CAUTION)]])
 
 
 def _card(scene: Scene, log: RequestLog) -> "Card | None":

@@ -1,64 +1,145 @@
 """Every key of the dashboard. The footer, the help and the palette are made from this list."""
 
-from textual.binding import Binding
+from collections.abc import Iterator
+from functools import cache, partial
 
-from tui.views import TITLES
+from tui.controls.control import Key
+from tui.dashboard import actions
+from tui.state.settings import Settings
+from tui.views.registry import VIEWS
+from tui.views.view import View
 
 
-def _key(
-    keys: str, action: str, brief: str, about: str = "", shown: str | None = None, footer: bool = False
-) -> Binding:
-    return Binding(keys, action, brief, show=footer, key_display=shown, priority=True, tooltip=about)
+def _with_knobs(settings: Settings) -> bool:
+    return VIEWS[settings.view].has_knobs
 
 
-BINDINGS = [
-    _key("down,j,tab", "choose(1)", "knob", "Choose a knob; the plots follow it (also j k, Tab)", "↑↓", True),
-    _key("up,k,shift+tab", "choose(-1)", ""),
-    _key("right,l", "step(1)", "turn", "Turn it (also h l, click, drag or wheel; Shift goes further)", "←→", True),
-    _key("left,h", "step(-1)", ""),
-    _key("shift+right", "step(4)", ""),
-    _key("shift+left,H", "step(-4)", ""),
-    _key("right_square_bracket", "page(1)", "next", "Next or previous page of the lesson", "] [", True),
-    _key("left_square_bracket", "page(-1)", ""),
-    _key("escape", "escape", "leave", "Leave a zoom or a lesson", "Esc", True),
-    _key("g", "play", "play", "Play or pause gradient descent", footer=True),
-    _key("d", "go_to('degree')", "degree", "Go to degree"),
-    _key("r", "go_to('lambda')", "λ", "Go to λ"),
-    _key("p", "go_to('penalty')", "penalty", "Go to the L1/L2 penalty"),
-    _key("t", "go_to('trees')", "trees", "Go to trees"),
-    _key("enter", "type_value", "type", "Type an exact value", "Enter"),
-    _key("1", "view('overview')", "view", "Overview: fit, error, split and weights", footer=True),
-    _key("2", "view('bias-variance')", "Bias/variance", "Bias/variance: many fits and the dartboard"),
-    _key("3", "view('penalty')", "Penalty", "Penalty: weight paths and contours"),
-    _key("4", "view('ensemble')", "Ensemble", "Ensemble: bagging, forests and blends"),
-    _key("5", "view('validation')", "Validation", "Validation: folds, error map and learning curve"),
-    _key("6", "view('descent')", "Descent", "Descent: gradient descent, step by step"),
-    _key("7", "view('residuals')", "Residuals", "Residuals: their shape, and the worst rows"),
-    _key("8", "view('data')", "Data", "Data: columns, target and features"),
-    _key("b", "best(False)", "best", "Go to the lowest cross-validated error", footer=True),
-    _key("B", "best(True)", "simplest", "Go to the simplest value within one standard error"),
-    _key("z", "zoom", "zoom", "Zoom each plot in turn, including any that do not fit", footer=True),
-    _key("o", "dialog('opening')", "open", "Open a file, problem or sample", footer=True),
-    _key("L", "dialog('lessons')", "lessons", "Take a lesson", footer=True),
-    _key("T", "dialog('tuning')", "tune", "Search all model families for the best", footer=True),
-    _key("n", "resample", "resample", "Draw a new sample; on a table, new folds", footer=True),
-    _key("space", "pin", "pin", "Pin this fit to compare with, or unpin it", "Space", True),
-    _key("u", "undo", "undo", "Undo", footer=True),
-    _key("x", "next_feature", "x axis", "Put the next feature on the x axis", footer=True),
-    _key("c", "copy", "copy", "Copy the command that reopens this screen", footer=True),
-    _key("s", "dialog('saving')", "save", "Save a picture, a plot's numbers or the model", footer=True),
-    _key("ctrl+p", "app.command_palette", "palette", "Search these commands by name", "Ctrl+P"),
-    _key("ctrl+z", "app.suspend_process", "suspend", "Suspend to the shell", "Ctrl+Z"),
-    _key("ctrl+l", "app.repaint", "repaint", "Repaint the screen", "Ctrl+L"),
-    _key("question_mark", "dialog('help')", "help", "Show these keys", "?", True),
-    _key("q", "app.quit", "quit", "Quit (also Ctrl+C)", footer=True),
+def _go_to(key: str, knob: str, family: str, brief: str, about: str) -> Key:
+    return Key(key, partial(actions.go_to, key=knob, family=family), brief, f"Go to {about}")
+
+
+_MOVING = [
+    Key(
+        "down,j,tab",
+        partial(actions.choose, step=1),
+        "knob",
+        "Choose a knob; the plots follow it (also j k, Tab)",
+        "↑↓",
+        True,
+    ),
+    Key("up,k,shift+tab", partial(actions.choose, step=-1)),
+    Key(
+        "right,l",
+        partial(actions.turn, steps=1),
+        "turn",
+        "Turn it (also h l, click, drag or wheel; Shift goes further)",
+        "←→",
+        True,
+    ),
+    Key("left,h", partial(actions.turn, steps=-1)),
+    Key("shift+right", partial(actions.turn, steps=4)),
+    Key("shift+left,H", partial(actions.turn, steps=-4)),
+    Key(
+        "right_square_bracket",
+        partial(actions.turn_page, step=1),
+        "next",
+        "Next or previous page of the lesson",
+        "] [",
+        lambda settings: settings.lesson is not None,
+    ),
+    Key("left_square_bracket", partial(actions.turn_page, step=-1)),
+    Key(
+        "escape",
+        actions.escape,
+        "leave",
+        "Leave a zoom or a lesson",
+        "Esc",
+        lambda settings: settings.lesson is not None or settings.zoom is not None,
+    ),
+]
+_KNOBS = [
+    Key(
+        "g",
+        "play",
+        "play",
+        "Play or pause gradient descent",
+        "",
+        lambda settings: VIEWS[settings.view].play is not None,
+    ),
+    _go_to("d", "degree", "linear", "degree", "degree"),
+    _go_to("r", "lambda", "linear", "λ", "λ"),
+    _go_to("p", "penalty", "linear", "penalty", "the L1/L2 penalty"),
+    _go_to("t", "trees", "forest", "trees", "trees"),
+    Key("enter", "app.dialog('type_value')", "type", "Type an exact value", "Enter"),
+]
+ZOOM = Key("z", actions.zoom, "zoom", "Zoom each plot in turn, including any that do not fit", "", _with_knobs)
+_COMMANDS = [
+    Key(
+        "b",
+        partial(actions.go_to_best, simplest=False),
+        "best",
+        "Go to the lowest cross-validated error",
+        "",
+        _with_knobs,
+    ),
+    Key(
+        "B",
+        partial(actions.go_to_best, simplest=True),
+        "simplest",
+        "Go to the simplest value within one standard error",
+    ),
+    ZOOM,
+    Key("o", "app.dialog('opening')", "open", "Open a file, problem or sample", "", True),
+    Key("L", "app.dialog('lessons')", "lessons", "Take a lesson", "", True),
+    Key("T", "app.dialog('tuning')", "tune", "Search all model families for the best", "", True),
+    Key("n", actions.resample, "resample", "Draw a new sample; on a table, new folds", "", _with_knobs),
+    Key("space", actions.pin, "pin", "Pin this fit to compare with, or unpin it", "Space", _with_knobs),
+    Key("u", "undo", "undo", "Undo", "", True),
+    Key("x", actions.next_feature, "x axis", "Put the next feature on the x axis", "", _with_knobs),
+    Key("c", "copy", "copy", "Copy the command that reopens this screen", "", True),
+    Key("s", "app.dialog('saving')", "save", "Save a picture, a plot's numbers or the model", "", True),
+    PALETTE := Key("ctrl+p", "app.dialog('palette')", "palette", "Search these commands by name", "Ctrl+P"),
+    Key("ctrl+z", "app.suspend_process", "suspend", "Suspend to the shell", "Ctrl+Z"),
+    Key("ctrl+l", "app.repaint", "repaint", "Repaint the screen", "Ctrl+L"),
+    Key("question_mark", "app.dialog('help')", "help", "Show these keys", "?", True),
+    Key("q", "app.quit", "quit", "Quit (also Ctrl+C)", "", True),
 ]
 
 
-def key_name(binding: Binding) -> str:
-    return binding.key_display or binding.key
+def view_key(place: int) -> str:
+    """1 to 9, and then 0."""
+    return str((place + 1) % 10)
 
 
-def footer_name(binding: Binding) -> str:
-    """The first view's key stands for them all."""
-    return f"1-{len(TITLES)}" if binding.key == "1" else key_name(binding)
+@cache
+def _keys(current: View, views: tuple[View, ...]) -> list[Key]:
+    opening = [
+        Key(view_key(place), partial(actions.open_view, name=view.name), view.title, f"{view.title}: {view.about}")
+        for place, view in enumerate(views[:10])
+    ]
+    usual, own = [*_MOVING, *_KNOBS, *opening, *_COMMANDS], {key.keys: key for key in current.keys}
+    merged = [own.pop(key.keys, key) for key in usual]
+    return [*merged[: len(_MOVING)], *own.values(), *merged[len(_MOVING) :]]
+
+
+def keys_for(settings: Settings) -> list[Key]:
+    """The usual ones, with those of the view."""
+    return _keys(VIEWS[settings.view], tuple(VIEWS.values()))
+
+
+def find_key(settings: Settings, pressed: str) -> Key | None:
+    return next((key for key in keys_for(settings) if pressed in key.keys.split(",")), None)
+
+
+def searchable_keys(settings: Settings) -> list[Key]:
+    """Moving about is no job for the palette."""
+    return [key for key in keys_for(settings)[len(_MOVING) :] if key.about and key is not PALETTE]
+
+
+def footer(settings: Settings, hidden_plots: str) -> Iterator[tuple[str, str, str]]:
+    """Each hint's keys as shown, what they do, and the key that a click on it presses."""
+    for key in keys_for(settings):
+        if key.keys == view_key(0):
+            yield f"1-{view_key(len(VIEWS) - 1)}", "view", key.keys
+        elif key.in_footer(settings) if callable(key.in_footer) else key.in_footer:
+            yield key.name, (key is ZOOM and hidden_plots) or key.brief, key.keys.partition(",")[0]

@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.arrays import Bools, Floats
 from tui.figures.axes import Axis
-from tui.render.cells.grid import Span
-from tui.render.cells.palette import Ink
+from tui.figures.styles import SeriesStyle, TextStyle
 
+Phrase = tuple[str, TextStyle]
 Table = tuple[Sequence[str], list[Sequence[Any]]]
 """A header and rows: the numbers behind a figure."""
 
@@ -20,7 +20,7 @@ class Line:
     x: Floats
     y: Floats
     """One curve, or a row for each of several. NaN leaves a gap."""
-    ink: Ink
+    style: SeriesStyle
     name: str = ""
     floored: bool = False
     """Whether values below the frame run along its bottom, as errors near zero do on a log axis."""
@@ -30,17 +30,17 @@ class Line:
 class Points:
     x: Floats
     y: Floats
-    ink: Ink
+    style: SeriesStyle
     name: str = ""
     marked: bool | None = None
-    """Whether each point gets the ink's marker rather than a dot. By default they do when there is room."""
+    """Whether each point gets the style's marker rather than a dot. By default they do when there is room."""
     held: bool = False
     """Whether a point beyond the top or bottom is shown as an arrow at that edge."""
 
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """Points of several kinds. A cell shows the kind that it has most of."""
+    """Points of several kinds. Where they crowd together, the commonest kind shows."""
 
     each: Sequence[Points]
 
@@ -50,7 +50,7 @@ class Band:
     x: Floats
     low: Floats
     high: Floats
-    ink: Ink
+    style: SeriesStyle
     name: str = ""
 
 
@@ -59,19 +59,16 @@ class Columns:
     """A histogram across the whole x axis. Its fine bins are merged into equally wide bars that fill the room."""
 
     y: Floats
-    ink: Ink
+    style: SeriesStyle
     name: str
     most: int
-
-    def cells_each(self, width: int) -> int:
-        return -(-width // self.most)
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
     inside: Bools
     """Over the whole chart, with row 0 at the bottom."""
-    ink: Ink
+    style: SeriesStyle
 
 
 @dataclass(frozen=True)
@@ -87,7 +84,7 @@ Mark = Line | Points | Classes | Band | Columns | Region | Cursor
 class LegendEntry:
     """An entry of a legend."""
 
-    ink: Ink | None
+    style: SeriesStyle | None
     label: str
     value: str = ""
 
@@ -116,7 +113,7 @@ class Chart(Figure):
         return ("series", self.x.name, self.y.name), list(self._rows())
 
     def _rows(self) -> Iterator[Sequence[Any]]:
-        for mark in (part for whole in self.marks for part in getattr(whole, "each", [whole])):
+        for mark in (part for whole in self.marks for part in (whole.each if isinstance(whole, Classes) else [whole])):
             match mark:
                 case Line(name=name) | Points(name=name) if name:
                     curves = np.atleast_2d(mark.y)
@@ -142,7 +139,7 @@ class Bars(Figure):
     values: Floats
     reach: float
     """The value that fills the room."""
-    inks: Sequence[Ink] | None = None
+    bar_styles: Sequence[SeriesStyle] | None = None
     """By default, by sign."""
     signed: bool = False
     """Whether negative bars point left, where there is room for both directions."""
@@ -196,10 +193,10 @@ class Sheet(Figure):
     """A table of text, followed by paragraphs."""
 
     header: Sequence[str] = ()
-    rows: Sequence[Sequence[Span]] = ()
+    rows: Sequence[Sequence[Phrase]] = ()
     aligned_right: frozenset[int] = frozenset()
     chosen: int | None = None
-    paragraphs: Sequence[Sequence[Span]] = ()
+    paragraphs: Sequence[Sequence[Phrase]] = ()
 
     def table(self) -> Table:
         if self.rows:

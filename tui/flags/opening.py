@@ -2,77 +2,85 @@
 
 import shlex
 from dataclasses import replace
+from typing import Any
 
 import click
 
 from engine.data.dataset import Data
 from engine.messages import InputError, unknown
-from tui.controls.panel import groups
-from tui.flags import options as flags
-from tui.flags.parsing import Given, fields_given, given_in, refuse_any, settings_from
-from tui.state.settings import FIRST_KNOB, Settings, opening_values
+from engine.models.registry import FAMILIES
+from engine.params import Param
+from tui.flags.options import SIZE, VALIDATION, Given, click_option, given_in, model_flags
+from tui.flags.parsing import refuse_any, settings_from, with_data_flags
+from tui.state.settings import Settings
 from tui.state.source import Source
-from tui.views import TITLES, view_named
+from tui.views.panel import sliders_in_order
+from tui.views.registry import VIEWS
 
-PINNABLE = [*flags.SIZE, *flags.MODEL, *flags.VALIDATION]
-_PIN = click.Command("pin", params=list(PINNABLE), add_help_option=False)
+
+def pinnable_flags() -> dict[Param, Any]:
+    return SIZE | model_flags() | VALIDATION
 
 
 def opening_settings(given: Given, source: Source, data: Data | None) -> Settings:
     """Knobs that were not given are as the lesson sets them, or else livelier than in the commands."""
     if "lesson" not in given:
-        refuse_any(given, {"page", "text_only"}, "a lesson. Add --lesson NAME")
-    start = _lively(given, source, data)
+        refuse_any(given, {"page", "text-only"}, "a lesson. Add --lesson NAME")
+    start = Settings(source)
+    if data is not None:
+        typed = [found[1] for name in given if (found := start.find_param(name))]
+        start = start.with_opening_values(data.some(source.rows or data.rows), typed)
     if "lesson" in given:
         from tui.lessons.pages import opened
 
         page = opened(given["lesson"], given.get("page", 0))
-        if not given.get("text_only"):
+        if given.get("text-only"):
+            start = replace(start, lesson=page.lesson, page=page.page)
+        else:
             has_data = given.keys() & {"path", "problem", "sample"}
-            start = replace(page, source=source) if has_data else page.changed(**fields_given(Source, given))
+            start = replace(page, source=source if has_data else with_data_flags(page.source, given))
             given = {"model": page.family, **given}
-
-    settings = _with_plots(given, start, settings_from(given, start))
+    settings = settings_from(given, VIEWS[given.get("view", start.view)].opened(start))
+    for view in VIEWS.values():
+        for param, default in view.options.items():
+            settings = settings.with_option(param, given[param.name], default) if param.name in given else settings
+    settings = _with_plots(
+        given,
+        settings,
+        keeps_lesson="lesson" in given and not given.get("text-only") and start.family == settings.family,
+    )
     if "pin" in given:
         settings = replace(settings, pinned=pinned_settings(_pin_flags(given["pin"]), settings))
     return settings
 
 
-def _lively(given: Given, source: Source, data: Data | None) -> Settings:
-    if data is None:
-        return Settings(source)
-    values = opening_values(data.some(source.rows or data.rows))
-    # Whoever asks for a degree expects to see that degree, not one tamed by a penalty.
-    if "degree" in given:
-        del values["lam"]
-    return Settings(source, **values)
-
-
-def _with_plots(given: Given, start: Settings, settings: Settings) -> Settings:
-    """With the swept knob and the chosen slider settled, and the zoom checked."""
-    keeps_lesson = start.lesson and start.family == settings.family and "over" not in given
-    if not keeps_lesson:
-        over = given.get("over", FIRST_KNOB[settings.family].name)
-        settings = replace(settings, over=over, focus=given.get("focus", over))
+def _with_plots(given: Given, settings: Settings, keeps_lesson: bool) -> Settings:
+    """With the swept knob, the chosen slider and the zoom settled."""
+    if "over" in given or not keeps_lesson:
+        over = given.get("over", FAMILIES[settings.family].sliders[0].name)
+        settings = replace(settings, over=over, focus=over)
+    settings = replace(settings, focus=given.get("focus", settings.focus), zoom=given.get("zoom", settings.zoom))
     if given.get("over", settings.swept.name) != settings.swept.name:
         raise InputError(f"--over {given['over']} does not apply to this model and data. Remove it.")
     if "focus" in given:
-        sliders = [key for view in TITLES for listed in groups(replace(settings, view=view)).values() for key in listed]
+        sliders = [slider.key for view in VIEWS.values() for slider in sliders_in_order(view.opened(settings))]
         if settings.focus not in sliders:
             raise unknown("slider", settings.focus, sliders)
-    if settings.zoom is not None and settings.zoom >= (plots := len(view_named(settings.view).panes)):
+    if settings.zoom is not None and settings.zoom >= (plots := len(VIEWS[settings.view].panes)):
         raise InputError(f"--zoom must be at most {plots} in the {settings.view} view.")
     return settings
 
 
 def _pin_flags(words: str) -> Given:
+    options: list[click.Parameter] = [click_option(*flag) for flag in pinnable_flags().items()]
     try:
-        return given_in(_PIN.make_context("--pin", shlex.split(words)))
+        return given_in(
+            click.Command("pin", params=options, add_help_option=False).make_context("--pin", shlex.split(words))
+        )
     except (ValueError, click.UsageError) as error:
         raise InputError(f"In --pin, which takes the flags of a model: {error}") from None
 
 
 def pinned_settings(given: Given, screen: Settings) -> Settings:
     """The model that `regtui fit` makes of these flags, on the screen's own rows unless they say otherwise."""
-    start = Settings(screen.source, screen.seed, metric=screen.metric).changed(**fields_given(Source, given))
-    return settings_from(given, start)
+    return settings_from(given, Settings(with_data_flags(screen.source, given), screen.seed, metric=screen.metric))

@@ -1,48 +1,33 @@
 """From the flags that were given to settings, refusing any that cannot apply."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import fields, replace
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
-import click
-
-from engine import knobs
+from engine.data.loading import ReadOptions, Selection
 from engine.messages import InputError
-from engine.models.ensembles.bagging import Bagged
-from tui.flags import options as flags
+from engine.models.ensembles.bagging import BAG, Bagged
+from engine.models.registry import FAMILIES
+from engine.params import SEED, Knob, Param, defaults_of, inapplicable, params_of
+from tui.flags.options import COLUMNS, READING, Given, names
 from tui.state.settings import Settings
 from tui.state.source import Source
 
-Given = Mapping[str, Any]
-"""Flags by their Python names, in the order in which they were typed."""
 
-_OWN_FLAGS = {
-    "linear": flags.names(flags.LINEAR),
-    "forest": flags.names(flags.FOREST),
-    "tree": flags.names(flags.TREE),
-    "knn": flags.names(flags.NEIGHBORS),
-}
+def keywords_given(given: Given, *owners: type) -> dict[str, Any]:
+    """The flags that set fields of these dataclasses."""
+    declared = (pair for owner in owners for pair in params_of(owner).items())
+    return {keyword: given[param.name] for keyword, param in declared if param.name in given}
 
 
-def given_in(context: click.Context) -> dict[str, Any]:
-    from_user = click.core.ParameterSource.COMMANDLINE
-    return {name: value for name, value in context.params.items() if context.get_parameter_source(name) is from_user}
-
-
-def fields_given(kind: Any, given: Given) -> dict[str, Any]:
-    """The flags that set fields of this dataclass."""
-    return {field.name: given[field.name] for field in fields(kind) if field.name in given}
-
-
-def refuse_any(given: Given, names: Collection[str], scope: str) -> None:
+def refuse_any(given: Given, refused: Collection[str], scope: str) -> None:
     for name in given:
-        if name in names:
-            raise InputError(f"{_spelled(name)} applies only to {scope}.")
+        if name in refused:
+            raise InputError(f"--{name} applies only to {scope}.")
 
 
-def _spelled(name: str) -> str:
-    flag = flags.BY_NAME[name]
-    return "/".join([*flag.opts, *flag.secondary_opts])
+def with_data_flags(source: Source, given: Given) -> Source:
+    return source.changed(**keywords_given(given, Source, ReadOptions, Selection))
 
 
 def source_from(given: Given, rows_of_tables: bool = False) -> Source:
@@ -53,53 +38,65 @@ def source_from(given: Given, rows_of_tables: bool = False) -> Source:
     if is_table:
         refuse_any(given, {"noise"} if rows_of_tables else {"rows", "noise"}, "--problem, not to a table")
     else:
-        refuse_any(given, flags.names([*flags.COLUMNS, *flags.READING]), "a table. Give a file or --sample")
+        refuse_any(given, names(COLUMNS, READING), "a table. Give a file or --sample")
     if "sample" in given:
-        refuse_any(given, {"category"} if "test" in given else flags.names(flags.READING), "a file, not to a sample")
-    source = Source(**fields_given(Source, given))
+        refuse_any(given, {"category"} if "test" in given else names(READING) - {"na"}, "a file, not to a sample")
+    source = with_data_flags(Source(given.get("path")), given)
     return source.opened() if is_table else replace(source, problem=given.get("problem", "sine"))
 
 
-def _knobs_used(given: Given) -> dict[str, str]:
+def _params_by_name(family: str) -> dict[str, Param]:
+    return {param.name: param for param in defaults_of(FAMILIES[family]) if param is not SEED}
+
+
+def _family_flags(given: Given) -> dict[str, str]:
     """Those that belong to a family, the swept one first, each with the words that named it."""
-    used = {knobs.KNOBS[given["over"]].keyword: f"--over {given['over']}"} if "over" in given else {}
-    used |= {name: _spelled(name) for name in given if name in flags.BY_NAME}
-    return {name: words for name, words in used.items() if _family_of(name)}
-
-
-def _family_of(name: str) -> str | None:
-    return next((family for family, own in _OWN_FLAGS.items() if name in own), None)
+    used = {given["over"]: f"--over {given['over']}"} if "over" in given else {}
+    known = {name for family in FAMILIES for name in _params_by_name(family)}
+    return {name: words for name, words in (used | {name: f"--{name}" for name in given}).items() if name in known}
 
 
 def _family(given: Given) -> str:
-    """The one that was named, or else that of the first knob. A blend has one too: the plots follow its knobs."""
+    """The one that was named, or else the first with all the flags given, or with the first of them.
+
+    A blend has one too: the plots follow its knobs.
+    """
     if given.get("model", "average") != "average":
         return str(given["model"])
-    return _family_of(next(iter(_knobs_used(given)), "")) or "linear"
+    used = list(_family_flags(given))
+    hosts = [name for name, family in FAMILIES.items() if family.variant_of is None]
+    hosts.sort(key=lambda name: given.get("model") == "average" and not FAMILIES[name].in_blend)
+    return next(name for flags in (used, used[:1]) for name in hosts if _params_by_name(name).keys() >= set(flags))
 
 
 def check_model_flags(given: Given) -> None:
     """The commands fit one model, where the dashboard has all the families' knobs at once."""
-    family, used, over = _family(given), _knobs_used(given), given.get("over")
-    foreign = [words for name, words in used.items() if name not in _OWN_FLAGS[family]]
-    if foreign and "model" not in given:
+    family, used, over = _family(given), _family_flags(given), given.get("over")
+    blended = [name for name, each in FAMILIES.items() if each.in_blend and given.get("model") == "average"]
+    own = {name: param for each in blended or [family] for name, param in _params_by_name(each).items()}
+    if foreign := [words for name, words in used.items() if name not in own]:
+        if "model" in given:
+            raise InputError(f"{foreign[0]} does not apply to --model {given['model']}. Remove one of them.")
         raise InputError(f"{next(iter(used.values()))} and {foreign[0]} belong to different models. Remove one.")
-    if foreign and given["model"] != "average":
-        raise InputError(f"{foreign[0]} does not apply to --model {family}. Remove one of them.")
-    if given.get("solver", "descent" if over in ("rate", "steps") else "direct") != "descent":
-        refuse_any(given, {"rate", "steps"}, "gradient descent. Add --solver descent")
-    if "bag" not in given and over != "bag":
+    swept = own.get(over or "")
+    for param in (own[name] for name in used if name in given):
+        if isinstance(param, Knob) and (needs := param.requires):
+            is_implied = isinstance(swept, Knob) and swept.requires == needs
+            if given.get(needs.choice.name, needs.value if is_implied else None) != needs.value:
+                raise inapplicable(param)
+    if BAG.name not in (*given, over):
         refuse_any(given, {"independent"}, "a bagged model. Add --bag M")
 
 
 def settings_from(given: Given, start: Settings) -> Settings:
     """Sweeping a knob of descent or of bagging switches that on."""
-    settings = replace(start, **fields_given(Settings, given), family=_family(given))
+    settings = replace(start, **keywords_given(given, Settings), family=_family(given))
     if given.get("model") == "average":
         settings = replace(settings, blend=True)
-    over = knobs.KNOBS.get(given.get("over", ""))
-    if over in (knobs.RATE, knobs.STEPS) and "solver" not in given:
-        return replace(settings, solver="descent")
-    if over is knobs.BAG and over not in settings.model.settings():
+    settings = settings.changed(**{name: given[name] for name in _family_flags(given) if name in given})
+    over = given.get("over", "")
+    if (found := settings.find_param(over)) and isinstance(found[1], Knob) and (needs := found[1].requires):
+        return settings if needs.choice.name in given else settings.with_value(found[0], needs.choice, needs.value)
+    if over == BAG.name and BAG not in settings.model.knobs():
         return replace(settings, bag=Bagged.bag)
     return settings

@@ -1,46 +1,49 @@
 """The command that reopens a screen."""
 
 import shlex
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-import click
-
-from engine import knobs
 from engine.data.dataset import Data
 from engine.data.loading import column_names
+from engine.data.problems import NOISE, ROWS
 from engine.messages import InputError
-from tui.cli.group import cli
-from tui.flags import options as flags
-from tui.flags.opening import PINNABLE, opening_settings, pinned_settings
-from tui.flags.parsing import Given
-from tui.state.settings import BLENDED, Settings
-from tui.state.source import Source
-
-_MAIN_KNOBS = {"linear": ("degree", "lam"), "forest": ("trees",), "tree": (), "knn": ("neighbors",)}
-_LIVELY = ("degree", "lam", "trees", "neighbors", "metric")
-_COUNTED_FROM_ONE = ("zoom", "page")
+from engine.models.ensembles.bagging import BAG
+from engine.models.registry import FAMILIES
+from engine.params import Knob, Many, Param, Switch, changed_values, values_of
+from engine.studies.bias_variance.decomposition import REPEATS
+from tui.flags.opening import opening_settings, pinnable_flags, pinned_settings
+from tui.flags.options import Flags, Given, plain, screen_flags
+from tui.state.settings import Settings
+from tui.state.source import PROBLEM, Source
 
 
 def screen_of(settings: Settings) -> Settings:
     """Equal for settings that look and behave the same. What only remembers earlier keys is dropped."""
+    # Where two families have a parameter of one name, its flag can say only the active family's value.
+    unsaid = {
+        ((owner, param), value)
+        for owner, param, value in settings.family_values()
+        if settings.find_param(param.name) != (owner, param)
+    }
     pinned = settings.pinned and _fit_of(settings.pinned)
-    plain = replace(settings, worked_on=None, shelved=None, column=0)
-    return replace(plain, source=settings.source.sized(), over=settings.swept.name, pinned=pinned)
+    seen = replace(settings, worked_on=None, shelved=None, cursor=0, values=settings.values - unsaid)
+    return replace(seen, source=settings.source.sized(), over=settings.swept.name, pinned=pinned)
 
 
 def _fit_of(pinned: Settings) -> Settings:
     """All that a pin shows: one model on one sample."""
     fit = Settings(pinned.source.sized(), pinned.seed, pinned.cv, pinned.metric)
-    for model in map(pinned.model_of, BLENDED if pinned.blend else [pinned.family]):
-        fit = replace(fit, **vars(model), family=model.family)
-    bag: Any = pinned.model.settings().get(knobs.BAG)
-    return replace(fit, blend=pinned.blend, bag=bag, independent=pinned.independent and bag is not None)
+    for family in pinned.families_in_use:
+        fit = fit.with_model(pinned.model_of(family))
+    bag: Any = pinned.model.knobs().get(BAG)
+    independent = pinned.independent and bag is not None
+    return replace(fit, blend=pinned.blend, bag=bag, independent=independent)
 
 
 def command_for(settings: Settings, data: Data | None) -> str:
-    """Starts from every flag, and drops those that make no difference. Without `data` it keeps a few more."""
+    """Starts from every flag, and drops those that make no difference. Without `data` it keeps many more."""
     screen = screen_of(settings)
 
     def reopens(given: Given) -> bool:
@@ -51,30 +54,40 @@ def command_for(settings: Settings, data: Data | None) -> str:
         except InputError:
             return False
 
-    given = _values([*flags.PROBLEM, *flags.MODEL, *flags.VALIDATION, flags.REPEATS, *flags.SCREEN], screen)
-    # The main knobs stay, so that the command reads as the model on screen.
-    kept = _LIVELY if data is None else () if screen.lesson else _MAIN_KNOBS[screen.family]
-    words = ["regtui", *_table_words(screen.source), *_words(_fewest(given, reopens, kept))]
-    return " ".join(map(_quoted, words))
+    flags = plain(PROBLEM) | pinnable_flags() | plain(REPEATS) | screen_flags()
+    if data is None:  # Any of these may open at a value that depends on the rows.
+        kept = ["loss", *(knob.name for family in FAMILIES.values() for knob in family.sliders)]
+    else:  # The main knobs stay, so that the command reads as the model on screen.
+        kept = [] if screen.lesson else [param.name for param in FAMILIES[screen.family].opening(data)]
+    needed = _fewest(_values(flags, screen), reopens, kept)
+    return " ".join(map(_quoted, ["regtui", *_table_words(screen.source), *_words(flags, needed, screen)]))
 
 
 def _pin_words(screen: Settings, pinned: Settings) -> str:
-    given = _values(PINNABLE, pinned) | {"model": "average" if pinned.blend else pinned.family}
+    flags = pinnable_flags()
+    given = _values(flags, pinned) | {"model": "average" if pinned.blend else pinned.family}
     needed = _fewest(given, lambda fewer: _fit_of(pinned_settings(fewer, screen)) == pinned, ())
-    return shlex.join(_words(needed or {"degree": pinned.degree}))
+    return shlex.join(_words(flags, needed or {"model": pinned.family}, pinned))
 
 
-def _values(options: Sequence[click.Option], settings: Settings) -> dict[str, Any]:
+def _values(flags: Flags, settings: Settings) -> dict[str, Any]:
     """What each flag would have to be. One that cannot say its value, such as a switch that is off, is left out."""
-    found = vars(settings.source) | vars(settings)
-    found |= {"model": settings.family, "pin": settings.pinned and _pin_words(settings, settings.pinned)}
-    found |= {"text_only": True} if settings.lesson else {"text_only": False, "page": None}
+    known = {param.name: value for owner in (settings, settings.source) for param, value in values_of(owner).items()}
+    known |= {name: getattr(settings, name) for name in ("view", "over", "focus", "zoom", "lesson")}
+    known |= {"model": settings.family, "pin": settings.pinned and _pin_words(settings, settings.pinned)}
+    known |= {"text-only": bool(settings.lesson), "page": settings.page if settings.lesson else None}
     values = {}
-    for name, option in zip(flags.names(options), options, strict=True):
-        value, knob = found[name], knobs.BY_KEYWORD.get(name)
-        has_word = knob is not None and value in knob.words.values()
-        if (value is option.flag_value) if option.is_flag else (value is not None or has_word):
-            values[name] = value
+    for param, default in flags.items():
+        if found := settings.find_param(param.name):
+            param, value = found[1], settings.value(*found)
+        else:
+            value = known[param.name] if param.name in known else settings.option(param, default)
+        if isinstance(param, Switch):
+            can_say = value != param.name.startswith("no-")
+        else:
+            can_say = value is not None or (isinstance(param, Knob) and None in param.words.values())
+        if can_say:
+            values[param.name] = value
     return values
 
 
@@ -90,28 +103,23 @@ def _fewest(given: Given, suffices: Callable[[Given], bool], kept: Collection[st
 
 def _table_words(source: Source) -> Iterator[str]:
     if (path := source.path) is not None:
-        is_mistakable = path in cli.commands or (path.startswith("-") and path != "-")
-        yield f"./{path}" if is_mistakable else path
-    names = flags.names([flags.SAMPLE, *flags.COLUMNS, *flags.READING])
-    given = {name: getattr(source, name) for name in names if getattr(source, name) != getattr(Source, name)}
-    if source.table and source.features:
-        joined = ",".join(source.features)
-        # Names with commas of their own may need a flag each.
-        if column_names(joined, source.table.names) == source.features:
-            given["features"] = (joined,)
-    yield from _words(given)
+        # A bare word might be taken for a command, and one with a dash for a flag.
+        yield f"./{path}" if path.isalpha() or (path.startswith("-") and path != "-") else path
+    changed = changed_values(source) | changed_values(source.selection) | changed_values(source.reading)
+    for param, value in changed.items():
+        if isinstance(param, Many) and source.table:
+            joined, names = ",".join(map(str, value)), source.table.names
+            # Names with commas of their own may need a flag each.
+            value = (joined,) if column_names(joined, names) == column_names(map(str, value), names) else value
+        if param not in (PROBLEM, ROWS, NOISE):
+            yield from param.words_for(value)
 
 
-def _words(given: Given) -> Iterator[str]:
+def _words(flags: Flags, given: Given, settings: Settings) -> Iterator[str]:
+    by_name: dict[str, Param] = {param.name: param for param in flags}
     for name, value in given.items():
-        flag = flags.BY_NAME[name]
-        if flag.is_flag:
-            yield flag.secondary_opts[0] if flag.secondary_opts and not value else flag.opts[0]
-        elif knob := knobs.BY_KEYWORD.get(name):
-            yield from (flag.opts[0], knob.text(knob.check(value)))
-        else:
-            for each in value if flag.multiple else [value]:
-                yield from (flag.opts[0], str(each + 1 if name in _COUNTED_FROM_ONE else each))
+        found = settings.find_param(name)
+        yield from (found[1] if found else by_name[name]).words_for(value)
 
 
 def _quoted(word: str) -> str:

@@ -3,20 +3,22 @@
 import math
 from typing import Any
 
-from engine import knobs, limits
-from engine.knobs import Knob
+from engine import limits
 from engine.messages import InputError
-from tui.flags.parsing import Given
+from engine.models.base import Model
+from engine.params import Knob, decades, magnitude
+from engine.studies.sweeps import find_knob
+from tui.flags.options import Given
 
 MOST_UNIT_STEPS = 100
 
 
-def values_from(given: Given) -> list[Any] | None:
+def values_from(given: Given, model: Model) -> list[Any] | None:
     if "values" not in given:
         return None
     if "over" not in given:
         raise InputError("--values needs --over, to say which knob they are for.")
-    knob = knobs.KNOBS[given["over"]]
+    knob = find_knob(model, given["over"])
     values: list[Any] = []
     for part in given["values"].replace(",", " ").split():
         values += _range(knob, part) if ":" in part else [_value(knob, part)]
@@ -34,7 +36,7 @@ def _range(knob: Knob, text: str) -> list[float]:
     """FIRST:LAST or FIRST:LAST:STEP. Both ends are included, wherever the steps fall."""
     refusal = InputError(f"--values {text} is not a range. Write FIRST:LAST or FIRST:LAST:STEP, rising.")
     ends = text.split(":", 2)
-    first, last = (knobs.magnitude(_value(knob, end)) for end in ends[:2])
+    first, last = (magnitude(_value(knob, end)) for end in ends[:2])
     if not first <= last < math.inf:
         raise refusal
     if len(ends) == 2:
@@ -53,7 +55,7 @@ def _usual_stops(knob: Knob, first: float, last: float) -> list[float]:
     if knob.whole or (has_whole_ends and 2 <= last - first <= MOST_UNIT_STEPS):
         return _stepped(first, last, 1)
     if knob.log and first > 0:
-        return [stop for stop in knobs.decades(-300, 300) if first < stop < last]
+        return [stop for stop in decades(-300, 300) if first < stop < last]
     return _stepped(first, last, (last - first) / 10 or 1)
 
 

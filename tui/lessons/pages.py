@@ -1,4 +1,4 @@
-"""Lessons: pages of `lessons.toml`, each a screen, a few sentences, and a claim that is measured live."""
+"""Lessons: pages of `pages.toml`, each a screen, a few sentences, and a claim that is measured live."""
 
 import tomllib
 from collections.abc import Callable, Mapping
@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from engine import knobs
 from engine.arrays import Floats
 from engine.messages import InputError, format_number, unknown
 from engine.metrics import metric_named
+from engine.studies.sweeps import find_knob
 from tui.compute.scene import Scene, optional
-from tui.compute.sweeps import SweepSpec, curve_along, decomposition_along, sweep_spec
+from tui.compute.sweeps import curve_along, decomposition_along, sweep_spec
 from tui.state.settings import Settings
-from tui.views.descent import share_left, walk_of
+from tui.views.descent import descent_of
 from tui.views.plots.fit import snapshot_of
+from tui.views.registry import VIEWS
 from tui.views.residuals import residuals_of
 
 
@@ -78,15 +79,15 @@ class Card:
 
 
 def _error(name: str) -> Callable[[Scene], float]:
-    return lambda scene: getattr(curve_along(scene, SweepSpec(scene.model, scene.data)).errors, name)[0]
+    return lambda scene: getattr(curve_along(scene).errors, name)[0]
 
 
 def _part(name: str) -> Callable[[Scene], float]:
-    return lambda scene: getattr(decomposition_along(scene, SweepSpec(scene.model, scene.data)), name)
+    return lambda scene: getattr(decomposition_along(scene), name)
 
 
 def _test_error_of_chosen_lambda(scene: Scene) -> float:
-    curve = curve_along(scene, sweep_spec(scene, knobs.LAMBDA))
+    curve = curve_along(scene, sweep_spec(scene, find_knob(scene.model, "lambda")))
     return float(curve.errors.test[curve.best_index or 0])
 
 
@@ -97,8 +98,13 @@ def _weights(scene: Scene) -> Floats:
 
 
 def _descended_size(scene: Scene) -> float:
-    walk, at = walk_of(scene)
-    return float(np.linalg.norm(walk.descent.weights[at]))
+    projected, at = descent_of(scene)
+    return float(np.linalg.norm(projected.descent.weights[at]))
+
+
+def _fraction_left(scene: Scene) -> float:
+    projected, at = descent_of(scene)
+    return projected.descent.fraction_left(at)
 
 
 FIGURES: dict[str, Callable[[Scene], float]] = {
@@ -115,7 +121,7 @@ FIGURES: dict[str, Callable[[Scene], float]] = {
     "log-likelihood": lambda scene: residuals_of(scene).log_likelihood,
     "σ": lambda scene: residuals_of(scene).sigma,
     "test error of the chosen λ": _test_error_of_chosen_lambda,
-    "share left": share_left,
+    "share left": _fraction_left,
     "size by descent": _descended_size,
 }
 
@@ -153,7 +159,8 @@ def opened(name: str, page: int = 0, seed: int | None = None) -> Settings:
     if page >= len(pages := all_lessons()[name].pages):
         raise InputError(f"The lesson {name} ends at page {len(pages)}.")
     screen = {**pages[page].screen, **({} if seed is None else {"seed": seed})}
-    return Settings(lesson=name, page=page, focus=screen.get("over", "degree")).changed(**screen)
+    settings = Settings(lesson=name, page=page, focus=screen.get("over", "degree")).changed(**screen)
+    return VIEWS[settings.view].opened(settings)
 
 
 def turned_page(settings: Settings, step: int) -> Settings:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.color import Color
 
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 from tui.render.cells.canvas import DOT_BITS
 from tui.render.cells.grid import BLANK, Grid
 from tui.render.cells.raster import BRAILLE
@@ -39,7 +39,7 @@ def svg_of(grid: Grid) -> str:
 
 
 def _colour(style: int) -> str:
-    return Color.from_ansi(style & inks.COLOUR).get_truecolor().hex if style & inks.COLOUR else INK
+    return Color.from_ansi(style & palette.COLOUR).get_truecolor().hex if style & palette.COLOUR else INK
 
 
 def _dots(x: int, y: int, code: int) -> list[str]:
@@ -49,7 +49,7 @@ def _dots(x: int, y: int, code: int) -> list[str]:
 
 def _text(run: list[tuple[int, int]], y: int, style: int) -> str:
     behind, colour = "", _colour(style)
-    if style & inks.REVERSE:
+    if style & palette.REVERSE:
         box = (
             f'x="{run[0][0] * CELL_WIDTH}" y="{y * CELL_HEIGHT}" width="{len(run) * CELL_WIDTH}" height="{CELL_HEIGHT}"'
         )
@@ -58,7 +58,7 @@ def _text(run: list[tuple[int, int]], y: int, style: int) -> str:
     if not inked:
         return behind
     shown = [(x, chr(code)) for x, code in run[inked[0] : inked[-1] + 1] if code]
-    columns, bold = " ".join(str(x * CELL_WIDTH) for x, _ in shown), ' font-weight="bold"' * bool(style & inks.BOLD)
+    columns, bold = " ".join(str(x * CELL_WIDTH) for x, _ in shown), ' font-weight="bold"' * bool(style & palette.BOLD)
     text = escape("".join(character for _, character in shown))
     baseline = y * CELL_HEIGHT + 15
     return f'{behind}<text x="{columns}" y="{baseline}" fill="{colour}"{bold} xml:space="preserve">{text}</text>'

@@ -1,121 +1,165 @@
 """Everything that decides what is on screen, as one frozen value, and the pure changes that keys make to it."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
-from engine import knobs
 from engine.data.dataset import Data
-from engine.data.folds import Scheme
-from engine.knobs import Knob
-from engine.metrics import ERROR_RATE, MSE, Metric
+from engine.data.folds import Scheme, check_scheme
+from engine.data.problems import NOISE, PROBLEMS, ROWS
+from engine.metrics import ERROR_RATE, METRICS, MSE, Metric, metric_named
 from engine.models.base import Model
 from engine.models.ensembles.average import Average
-from engine.models.ensembles.bagging import Bagged
-from engine.models.linear import Linear
-from engine.models.neighbors.model import Neighbors
-from engine.models.trees import Forest, Tree
-from tui.state.source import Source
+from engine.models.ensembles.bagging import BAG, INDEPENDENT, Bagged
+from engine.models.registry import FAMILIES, knob_names
+from engine.params import SEED, Choice, Knob, Param, Switch, defaults_of, params_of, values_of
+from engine.studies.bias_variance.decomposition import REPEATS
+from tui.state.source import SOURCE_KEYWORDS, Source
 
-FAMILIES: dict[str, type[Model]] = {"linear": Linear, "forest": Forest, "tree": Tree, "knn": Neighbors}
-BLENDED = ("linear", "forest", "knn")
-FIRST_KNOB = {"linear": knobs.DEGREE, "forest": knobs.TREES, "tree": knobs.DEPTH, "knn": knobs.NEIGHBORS}
-ENSEMBLE_SIZE = 20
-LIVELY_TERMS = 100
-OPENING_STEPS = 20
-QUERY = Knob("query", "query", "How far along the x axis, from 0 to 1.", 0, 1, tuple(i / 20 for i in range(21)), False)
+
+class _Scheme(Param):
+    def check(self, value: Any) -> Scheme:
+        return check_scheme(value)
+
+
+class _Loss(Choice):
+    def check(self, value: Any) -> Metric:
+        return metric_named(value)
+
+
+CV = _Scheme("cv", "Folds, leave-one-out, or a holdout fraction. [5]", "K|loo|FRACTION")
+LOSS = _Loss("loss", "How errors are counted", options=METRICS)
+BLEND = Switch("blend", "Average the linear model, the forest and the neighbours.")
+X_AXIS = Param("x", "Plot the fit along this feature.", "COL")
+VIEWS_OWN = ""
+"""The owner of the values that belong to a view rather than to a family."""
 
 
 @dataclass(frozen=True)
 class Settings:
     source: Source = Source(problem="sine")  # noqa: RUF009
-    seed: int = 0
-    cv: Scheme = None
-    metric: Metric = MSE
-    repeats: int | None = None
+    seed: Annotated[int, SEED] = 0
+    cv: Annotated[Scheme, CV] = None
+    metric: Annotated[Metric, LOSS] = MSE
+    repeats: Annotated[int | None, REPEATS] = None
 
     family: str = "linear"
-    blend: bool = False
-    """Whether the model is the average of all three families."""
-    degree: int = 1
-    lam: float = 0.0
-    penalty: float = 0.0
-    basis: str = "poly"
-    textbook: bool = False
-    intercept: bool = True
-    interactions: bool = True
-    solver: str = "direct"
-    rate: float | None = None
-    steps: int | None = None
-    trees: int = 100
-    depth: int | None = None
-    max_features: int | str | None = None
-    min_leaf: int = 1
-    neighbors: int = 5
-    bag: int | None = None
-    independent: bool = False
+    values: frozenset[tuple[tuple[str, Param], Any]] = frozenset()
+    """Each family's parameters that are not at their defaults, by owner. A model could not hold those that do not
+    apply at present, such as the rate of a descent that is only being watched."""
+    blend: Annotated[bool, BLEND] = False
+    bag: Annotated[int | None, BAG] = None
+    independent: Annotated[bool, INDEPENDENT] = False
 
     view: str = "overview"
+    default_bag: int | None = None
+    """The view's: see `View.opened`."""
     focus: str = "degree"
     over: str = "degree"
     """The knob that the plots follow: the last one in focus that has a curve."""
     worked_on: str | None = None
     """The family to go back to, after the focus has merely passed through others."""
     zoom: int | None = None
-    x: str | None = None
-    query_a: float = 0.25
-    query_b: float = 0.9
-    column: int = 0
+    x: Annotated[str | None, X_AXIS] = None
+    cursor: int = 0
+    """The chosen row, in a view that is a list."""
     pinned: "Settings | None" = None
     shelved: "Settings | None" = None
     """The table that was being studied before the problem slider moved on."""
     lesson: str | None = None
     page: int = 0
 
+    @property
+    def validation(self) -> tuple[Scheme, Metric, int]:
+        """The last three arguments of most studies."""
+        return self.cv, self.metric, self.seed
+
+    @cached_property
+    def _values(self) -> dict[tuple[str, Param], Any]:
+        return dict(self.values)
+
+    def value(self, family: str, param: Param) -> Any:
+        return self._values.get((host_of(family), param), defaults_of(FAMILIES[host_of(family)]).get(param))
+
+    def with_value(self, family: str, param: Param, value: Any) -> "Settings":
+        host = host_of(family)
+        return self._with(host, param, value, defaults_of(FAMILIES[host]).get(param))
+
+    def option(self, param: Param, default: Any) -> Any:
+        """The value of one of a view's own parameters."""
+        return self._values.get((VIEWS_OWN, param), default)
+
+    def with_option(self, param: Param, value: Any, default: Any) -> "Settings":
+        return self._with(VIEWS_OWN, param, value, default)
+
+    def _with(self, owner: str, param: Param, value: Any, default: Any) -> "Settings":
+        values = self._values | {(owner, param): param.check(value)}
+        if values[owner, param] == default:
+            del values[owner, param]
+        return replace(self, values=frozenset(values.items()))
+
+    def find_param(self, name: str) -> tuple[str, Param] | None:
+        """The family and parameter that a flag name or keyword means: the active family's, or else the first."""
+        for family in (self.family, *FAMILIES):
+            for keyword, param in params_of(FAMILIES[host_of(family)]).items():
+                if name in (keyword, param.name) and param is not SEED:
+                    return host_of(family), param
+        return None
+
     def model_of(self, family: str) -> Model:
         """That family's model, before any blending or bagging."""
-        kind = FAMILIES[family]
-        chosen = {field.name: getattr(self, field.name) for field in fields(kind)}
-        if chosen.get("solver") == "direct":
-            chosen |= {"rate": None, "steps": None}
-        return kind(**chosen)
+        chosen = {}
+        for keyword, param in params_of(FAMILIES[family]).items():
+            needs = param.requires if isinstance(param, Knob) else None
+            if needs is None or self.value(family, needs.choice) == needs.value:
+                chosen[keyword] = self.seed if param is SEED else self.value(family, param)
+        return FAMILIES[family](**chosen)
+
+    @property
+    def families_in_use(self) -> list[str]:
+        return [name for name, family in FAMILIES.items() if family.in_blend] if self.blend else [self.family]
 
     @cached_property
     def model(self) -> Model:
-        model = Average([self.model_of(name) for name in BLENDED]) if self.blend else self.model_of(self.family)
-        # The Ensemble view needs members to show, so there a lone model is bagged.
-        lone = self.view == "ensemble" and not self.blend and model.size_knob is None
-        if size := self.bag or (ENSEMBLE_SIZE if lone else None):
+        model = Average(map(self.model_of, self.families_in_use)) if self.blend else self.model_of(self.family)
+        is_lone = not self.blend and model.size_knob is None
+        if size := self.bag or (self.default_bag if is_lone else None):
             return Bagged(model, size, self.independent, self.seed)
         return model
 
-    @property
+    @cached_property
     def swept(self) -> Knob:
-        knob = knobs.KNOBS[self.over]
-        on_data = knob is knobs.ROWS or (knob is knobs.NOISE and self.source.problem not in (None, "two-class"))
-        return knob if on_data or knob in self.model.settings() else FIRST_KNOB[self.family]
-
-    @property
-    def shown_steps(self) -> int:
-        """In the Descent view."""
-        return OPENING_STEPS if self.steps is None else self.steps
+        own, problem = FAMILIES[self.family].sliders, PROBLEMS.get(self.source.problem or "")
+        noise = [NOISE] if problem and problem.noise is not None else []
+        # In a blend, two families may have knobs of one name. The active family's comes first.
+        in_use = sorted(self.model.knobs(), key=lambda knob: knob not in own)
+        return next(
+            (knob for knob in (*in_use, ROWS, *noise) if knob.name == self.over),
+            own[0] if own[0] in in_use else in_use[0],
+        )
 
     def changed(self, **changes: Any) -> "Settings":
-        """Takes the source's fields as well as its own."""
-        of_source = {name: changes.pop(name) for name in list(changes) if name in _SOURCE_FIELDS}
+        """Takes the keywords of the source and of the families as well as its own fields."""
+        of_source = {name: changes.pop(name) for name in SOURCE_KEYWORDS & changes.keys()}
         if of_source:
-            changes["source"] = replace(changes.get("source", self.source), **of_source)
-        return replace(self, **changes)
+            changes["source"] = changes.get("source", self.source).changed(**of_source)
+        settings = replace(self, **{name: changes.pop(name) for name in self.__dataclass_fields__.keys() & changes})
+        for name, value in changes.items():
+            if (found := settings.find_param(name)) is None:
+                raise TypeError(f"There is no setting {name!r}.")
+            settings = settings.with_value(*found, value)
+        return settings
 
     def focused(self, key: str, family: str | None, passing: bool = False) -> "Settings":
         """Choosing a knob makes its family the active one, and the plots follow the knob."""
-        if family == "forest" and self.family == "tree" and key != knobs.TREES.name:
-            family = "tree"
+        if family == host_of(self.family) and any(knob.name == key for knob in FAMILIES[self.family].sliders):
+            family = self.family
         home = self.worked_on or self.family
         return replace(
             self,
             focus=key,
-            over=key if key in knobs.KNOBS else self.over,
+            over=key if key in knob_names() else self.over,
             family=family or home,
             worked_on=home if passing and family else None,
         )
@@ -127,36 +171,30 @@ class Settings:
         return replace(self, pinned=replace(self, pinned=None, shelved=None, lesson=None, page=0))
 
     def with_model(self, model: Model) -> "Settings":
-        """With the knobs of one family set as that model has them."""
-        first = FIRST_KNOB[model.family].name
-        lone = replace(self, **vars(model), family=model.family, blend=False, bag=None, independent=False)
-        return replace(lone, view="overview", zoom=None, focus=first, over=first, worked_on=None)
+        """With one family active, and its parameters as that model has them."""
+        settings, main = self, model.sliders[0].name
+        for param, value in values_of(model).items():
+            settings = settings if param is SEED else settings.with_value(model.family, param, value)
+        lone = replace(settings, family=model.family, blend=False, bag=None, independent=False)
+        return replace(lone, focus=main, over=main, worked_on=None)
+
+    def with_opening_values(self, data: Data, given: Collection[Param] = ()) -> "Settings":
+        settings = replace(self, metric=ERROR_RATE) if data.classes else self
+        for name, family in FAMILIES.items():
+            for param, value in family.opening(data, given).items():
+                settings = settings.with_value(name, param, value)
+        return settings
 
     def with_source(self, source: Source, data: Data) -> "Settings":
         """Other data: the knobs start afresh, since the old values may not even be possible."""
-        fresh = Settings(source, self.seed, family=self.family, view=self.view, focus=self.focus, over=self.over)
+        kept = {name: getattr(self, name) for name in ("family", "view", "default_bag", "focus", "over")}
         table = self.shelved if self.source.problem else replace(self, shelved=None)
-        return replace(fresh, shelved=table if source.problem else None, **opening_values(data))
+        return Settings(source, self.seed, shelved=table if source.problem else None, **kept).with_opening_values(data)
+
+    def family_values(self) -> Iterator[tuple[str, Param, Any]]:
+        return ((owner, param, value) for (owner, param), value in self.values if owner != VIEWS_OWN)
 
 
-_SOURCE_FIELDS = {field.name for field in fields(Source)}
-
-
-def opening_values(data: Data) -> dict[str, Any]:
-    """A start from which each main knob has a visible effect at once."""
-    values: dict[str, Any] = {"trees": 10, "neighbors": min(5, max(1, data.rows // 2))}
-    if data.classes:
-        values["metric"] = ERROR_RATE
-    if data.rows < 5:
-        return values | {"degree": 1, "lam": 0.0}
-    if len(data.features) == 1:
-        return values | {"degree": 8, "lam": _round_lambda(data.rows / (300 if data.problem else 30_000))}
-    degree = min(2, max(1, Linear().highest_degree(data.features, LIVELY_TERMS)))
-    return values | {
-        "degree": min(degree, Linear().highest_degree(data.features)),
-        "lam": _round_lambda(data.rows / 15),
-    }
-
-
-def _round_lambda(near: float) -> float:
-    return min(knobs.decades(-4, 8), key=lambda stop: max(stop / near, near / stop))
+def host_of(family: str) -> str:
+    """The family that holds this one's sliders and values."""
+    return FAMILIES[family].variant_of or family

@@ -1,64 +1,48 @@
-"""Which rows are being studied. Fields are named after their flags."""
+"""Which rows are being studied."""
 
-from dataclasses import dataclass, fields, replace
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 from engine.data.dataset import Data
-from engine.data.loading import (
-    ReadOptions,
-    Selection,
-    Table,
-    column_names,
-    file_named,
-    read_table,
-    read_test_table,
-    select,
-)
-from engine.data.problems import PROBLEMS, problem
+from engine.data.loading import ReadOptions, Selection, Table, file_named, read_table, read_test_table, reread, select
+from engine.data.problems import NOISE, PROBLEMS, ROWS
 from engine.data.samples import SAMPLES, sample_table
+from engine.data.sampling import problem
 from engine.messages import InputError
+from engine.params import Choice, Param, params_of
 
-Options = TypeVar("Options", ReadOptions, Selection)
+SAMPLE = Choice("sample", "A bundled real table", options=SAMPLES)
+PROBLEM = Choice("problem", "A made-up problem whose truth is known", options=PROBLEMS)
+TEST = Param("test", "A second file, to measure test error on.", "FILE")
+_AS_FOUND, _EVERYTHING = ReadOptions(), Selection()
 
 
 @dataclass(frozen=True)
 class Source:
-    problem: str | None = None
-    sample: str | None = None
     path: str | None = None
-    rows: int | None = None
-    noise: float | None = None
-
-    target: str | None = None
-    features: tuple[str, ...] | None = None
-    missing: str = "fill"
-    group: str | None = None
-    time: str | None = None
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    drop_rows: tuple[int, ...] = ()
-    test: str | None = None
-
-    encoding: str | None = None
-    sep: str | None = None
-    skip: int | None = None
-    header: bool | None = None
-    decimal: str | None = None
-    date_format: str | None = None
-    sheet: str | None = None
-    category: tuple[str, ...] = ()
-    na: tuple[str, ...] | None = None
-
+    sample: Annotated[str | None, SAMPLE] = None
+    problem: Annotated[str | None, PROBLEM] = None
+    rows: Annotated[int | None, ROWS] = None
+    noise: Annotated[float | None, NOISE] = None
+    test: Annotated[str | None, TEST] = None
+    reading: ReadOptions = _AS_FOUND
+    selection: Selection = _EVERYTHING
     table: Table | None = None
     test_table: Table | None = None
 
-    def options(self, kind: type[Options]) -> Options:
-        return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
+    def changed(self, **changes: Any) -> "Source":
+        """Takes the fields of its reading options and its selection as well as its own."""
+        for field, options in (("reading", self.reading), ("selection", self.selection)):
+            if own := {name: changes.pop(name) for name in params_of(options).keys() & changes}:
+                changes[field] = replace(options, **own)
+        return replace(self, **changes)
 
     @property
-    def selection(self) -> Selection:
-        usual = SAMPLES[self.sample].target if self.sample else None
-        return replace(self.options(Selection), target=self.target or usual)
+    def effective_selection(self) -> Selection:
+        """With a sample's usual target."""
+        if self.sample is None or self.selection.target:
+            return self.selection
+        return replace(self.selection, target=SAMPLES[self.sample].target)
 
     @property
     def files(self) -> list[str]:
@@ -67,16 +51,19 @@ class Source:
         return ["/dev/stdin" if path == "-" else str(file_named(path)) for path in given]
 
     def opened(self) -> "Source":
-        """With its files read, and its features split into names, which only the table's own names can do safely."""
+        """With its files read, or read again in the way that its options now ask for."""
         if self.problem:
             return self
         if self.path == self.test == "-":
             raise InputError("Standard input can be read only once. Give --test a file.")
-        reading = self.options(ReadOptions)
-        table = sample_table(self.sample) if self.sample else read_table(self.path or "", reading)
-        test_table = None if self.test is None else read_test_table(self.test, reading)
-        features = None if self.features is None else column_names(self.features, table.names)
-        return replace(self, table=table, test_table=test_table, features=features)
+        if self.sample:
+            table = sample_table(self.sample)
+            table = table if self.reading.na is None else reread(table, replace(table.options, na=self.reading.na))
+        else:
+            table = reread(self.table, self.reading) if self.table else read_table(self.path or "", self.reading)
+        if self.test_table:
+            return replace(self, table=table, test_table=reread(self.test_table, replace(self.reading, category=())))
+        return replace(self, table=table, test_table=read_test_table(self.test, self.reading) if self.test else None)
 
     def sized(self) -> "Source":
         """The same rows, with the number and noise that were left to the problem or the table written in."""
@@ -86,7 +73,10 @@ class Source:
         return replace(self, rows=self.rows or usual.rows, noise=usual.noise if self.noise is None else self.noise)
 
 
+SOURCE_KEYWORDS = {*params_of(Source), *params_of(ReadOptions), *params_of(Selection)}
+
+
 def draw_rows(source: Source, seed: int) -> Data:
     if source.table is None:
         return problem(source.problem or "sine", source.rows, source.noise, seed)
-    return select(source.table, source.selection, source.test_table)
+    return select(source.table, source.effective_selection, source.test_table)

@@ -1,23 +1,35 @@
-"""View 2: many fits from different training sets, and what their spread and their centre say."""
+"""Many fits from different training sets, and what their spread and their centre say."""
 
 import numpy as np
 
 from engine.messages import format_number
 from engine.metrics import MSE
-from engine.studies.diagnosis import Verdict
+from engine.params import Knob
+from engine.studies.diagnosis import diagnose_decomposition
 from engine.studies.inspection.slices import ManyFits, many_fits
 from tui.compute.scene import Scene, prefetch
-from tui.compute.sweeps import SweepSpec, decomposition_along, decomposition_with_cv
+from tui.compute.sweeps import decomposition_along, decomposition_with_cv, guessing
+from tui.controls.sliders import option_slider
+from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up
 from tui.figures.charts import Bars, Chart, Cursor, LegendEntry, Line, Mark, Points
 from tui.figures.contours import ellipses
-from tui.render.cells import palette as inks
-from tui.views import View
-from tui.views.overview import guessing
-from tui.views.plots.curves import decomposition_bars, decomposition_series
+from tui.views.plots.curves import decomposition_bars
 from tui.views.plots.fit import data_layer
+from tui.views.view import View
 
 DRAWN_FITS = 16
+
+
+def _query(name: str, about: str) -> Knob:
+    return Knob(
+        f"query-{name.lower()}", f"{about} How far along the x axis, from 0 to 1.", "SHARE", label=f"point {name}",
+        lowest=0, highest=1, ladder=tuple(i / 20 for i in range(21)), whole=False,
+        slider_text=lambda at, _: f"{at:.0%}",
+    )  # fmt: skip
+
+
+QUERIES = {_query("A", "The dartboard's first point."): 0.25, _query("B", "The dartboard's second point."): 0.9}
 
 
 def _fits(scene: Scene) -> ManyFits:
@@ -26,7 +38,7 @@ def _fits(scene: Scene) -> ManyFits:
 
 
 def _queries(scene: Scene, seen: ManyFits) -> list[int]:
-    return [round(share * (len(seen.x) - 1)) for share in (scene.settings.query_a, scene.settings.query_b)]
+    return [round(scene.settings.option(*query) * (len(seen.x) - 1)) for query in QUERIES.items()]
 
 
 def _cursors(scene: Scene, seen: ManyFits) -> list[Mark]:
@@ -36,27 +48,27 @@ def _cursors(scene: Scene, seen: ManyFits) -> list[Mark]:
 def fits_figure(scene: Scene) -> Chart:
     seen, layer = _fits(scene), data_layer(scene)
     drawn = seen.fits[:DRAWN_FITS]
-    marks: list[Mark] = [Line(seen.x, drawn, inks.FITS, "fit")]
+    marks: list[Mark] = [Line(seen.x, drawn, styles.FITS, "fit")]
     source = "fresh samples" if seen.pointwise else "halves of the rows"
-    legend = [LegendEntry(inks.FITS, f"{len(drawn)} fits to {source}"), LegendEntry(inks.MEAN, "mean fit")]
+    legend = [LegendEntry(styles.FITS, f"{len(drawn)} fits to {source}"), LegendEntry(styles.MEAN, "mean fit")]
     if seen.pointwise:
-        marks.append(Line(seen.x, seen.pointwise.truth, inks.TRUTH, "truth"))
-        legend.append(LegendEntry(inks.TRUTH, "truth"))
-    marks += [Line(seen.x, seen.mean, inks.MEAN, "mean fit"), *_cursors(scene, seen)]
+        marks.append(Line(seen.x, seen.pointwise.truth, styles.TRUTH, "truth"))
+        legend.append(LegendEntry(styles.TRUTH, "truth"))
+    marks += [Line(seen.x, seen.mean, styles.MEAN, "mean fit"), *_cursors(scene, seen)]
     return Chart(title="Many fits", subtitle=layer.subtitle, legend=legend, x=layer.x, y=layer.y, marks=marks)
 
 
 def along_x_figure(scene: Scene) -> Chart:
     seen, x, worst = _fits(scene), data_layer(scene).x, guessing(scene.varied(metric=MSE)) or 1.0
-    series = [("variance", seen.variance, inks.VARIANCE)]
+    series = [("variance", seen.variance, styles.VARIANCE)]
     caption = "A table has no known truth to measure bias from. Try the sine problem."
     if known := seen.pointwise:
-        series, caption = [("noise", known.noise, inks.NOISE), ("bias²", known.bias2, inks.BIAS), *series], ""
-    marks = [Line(seen.x, values, ink, name, floored=True) for name, values, ink in series]
+        series, caption = [("noise", known.noise, styles.NOISE), ("bias²", known.bias2, styles.BIAS), *series], ""
+    marks = [Line(seen.x, values, style, name, floored=True) for name, values, style in series]
     return Chart(
         title=f"Along {x.name}",
         subtitle="squared error",
-        legend=[LegendEntry(ink, name) for name, _, ink in series],
+        legend=[LegendEntry(style, name) for name, _, style in series],
         caption=caption,
         x=x,
         y=Axis("squared error", rounded_up(worst) / 1000, rounded_up(worst) * 8, "log"),
@@ -71,15 +83,15 @@ def dartboard_figure(scene: Scene) -> Chart:
     reach = (layer.y.high - layer.y.low) / (2 if scene.data.rows < 5 else 5)
     darts, mean = seen.fits[:, at].T, seen.mean[at]
     marks: list[Mark] = [
-        Points(darts[0], darts[1], inks.DARTS, "fits", marked=False),
-        Points(mean[:1], mean[1:], inks.MEAN_POINT, "mean fit", marked=True),
+        Points(darts[0], darts[1], styles.DARTS, "fits", marked=False),
+        Points(mean[:1], mean[1:], styles.MEAN_POINT, "mean fit", marked=True),
     ]
-    legend = [LegendEntry(inks.DARTS, "fits"), LegendEntry(inks.MEAN_POINT, "mean")]
+    legend = [LegendEntry(styles.DARTS, "fits"), LegendEntry(styles.MEAN_POINT, "mean")]
     if seen.pointwise:
-        marks.append(Points(centre[:1], centre[1:], inks.BULLSEYE, "truth", marked=True))
+        marks.append(Points(centre[:1], centre[1:], styles.BULLSEYE, "truth", marked=True))
         ring = rounded_up(reach / 3)
-        marks.insert(0, Line(*ellipses(np.eye(2), centre, (ring * np.array([1, 2])) ** 2 / 2), inks.GUIDE))
-        legend += [LegendEntry(inks.BULLSEYE, "truth"), LegendEntry(inks.GUIDE, f"{format_number(ring)} apart")]
+        marks.insert(0, Line(*ellipses(np.eye(2), centre, (ring * np.array([1, 2])) ** 2 / 2), styles.GUIDE))
+        legend += [LegendEntry(styles.BULLSEYE, "truth"), LegendEntry(styles.GUIDE, f"{format_number(ring)} apart")]
     x, y = (Axis(f"at {name}", mid - reach, mid + reach) for name, mid in zip("AB", centre.tolist(), strict=True))
     subtitle = "fit at B (up) by fit at A"
     return Chart(title="Dartboard", subtitle=subtitle, legend=legend, x=x, y=y, marks=marks, square=True)
@@ -87,23 +99,22 @@ def dartboard_figure(scene: Scene) -> Chart:
 
 def totals_figure(scene: Scene) -> Bars:
     prefetch(lambda: guessing(scene))
-    return decomposition_bars(decomposition_with_cv(scene, SweepSpec(scene.model, scene.data)), guessing(scene))
-
-
-def verdict(scene: Scene) -> Verdict:
-    decomposition = decomposition_along(scene, SweepSpec(scene.model, scene.data))
-    *parts, (_, total, _) = decomposition_series(decomposition)
-    largest = max(parts, key=lambda part: part[1][0])[0]
-    added = " + ".join(f"{name} {format_number(float(value[0]))}" for name, value, _ in parts)
-    return Verdict("neutral", f"Mostly {largest}", f"{added} = {format_number(float(total[0]))}")
+    return decomposition_bars(decomposition_with_cv(scene), guessing(scene))
 
 
 VIEW = View(
+    "bias-variance",
+    "Bias/variance",
+    "many fits and the dartboard",
     [
         ("Many fits", fits_figure),
         ("Dartboard", dartboard_figure),
         ("Totals", totals_figure),
         ("Along x", along_x_figure),
     ],
-    verdict,
+    lambda scene: diagnose_decomposition(decomposition_along(scene)),
+    short_title="Bias",
+    sliders=[option_slider(*query) for query in QUERIES.items()],
+    sliders_title="Dartboard",
+    options=dict(QUERIES.items()),
 )

@@ -1,22 +1,29 @@
-"""View 8: each column, how it was read, and what it is used for."""
+"""Each column, how it was read, and what it is used for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from engine.data.dataset import Data
-from engine.data.loading import ColumnReport, describe
+from engine.data.loading import ColumnReport, ReadOptions, Table, column_names, describe, find_name
 from engine.data.samples import SAMPLES
-from engine.messages import Note, format_number
+from engine.messages import InputError, Note, format_number
+from engine.metrics import MSE
+from engine.params import params_of
 from engine.studies.diagnosis import Verdict
 from tui.compute.scene import Scene, optional
 from tui.compute.sweeps import drift_of
-from tui.figures.charts import Sheet
-from tui.render.cells import palette as inks
-from tui.render.cells.grid import Span
-from tui.views import View
+from tui.controls.control import Change, Control, Key
+from tui.figures import styles
+from tui.figures.charts import Phrase, Sheet
+from tui.state.settings import Settings
+from tui.state.source import draw_rows
+from tui.views.view import View
 
-ROLE_STYLES = {"target": inks.CV.style | inks.BOLD, "feature": inks.MODEL.style, "left out": inks.MUTED}
+ROLE_STYLES = {"target": styles.BEST, "feature": styles.MODEL, "left out": styles.MUTED}
 HEADER = "column", "role", "kind", "missing", "histogram", "values"
 
 
@@ -25,7 +32,7 @@ def reports_of(scene: Scene) -> list[ColumnReport]:
     return (
         scene.ask(_drawn_columns, scene.data)
         if source.table is None
-        else scene.ask(describe, source.table, source.selection)
+        else scene.ask(describe, source.table, source.effective_selection)
     )
 
 
@@ -56,20 +63,20 @@ def sparkline(counts: Sequence[int]) -> str:
 def columns_sheet(
     reports: Sequence[ColumnReport], notes: Sequence[Note], title: str, chosen: int | None = None
 ) -> Sheet:
-    def row(report: ColumnReport) -> list[Span]:
+    def row(report: ColumnReport) -> list[Phrase]:
         unused = report.role == "left out"
-        style = inks.MUTED if unused else inks.PLAIN
+        style = styles.MUTED if unused else styles.PLAIN
         remark = report.reason if unused else "; ".join(filter(None, (report.summary, report.reason)))
         return [
             (report.name, style),
-            (report.role, ROLE_STYLES.get(report.role, inks.TEST.style)),
+            (report.role, ROLE_STYLES.get(report.role, styles.TEST)),
             (report.kind, style),
-            (f"{report.missing:,}", inks.CAUTION if report.missing else inks.MUTED),
-            (sparkline(report.histogram), inks.MUTED if unused else inks.HISTOGRAM.style),
+            (f"{report.missing:,}", styles.CAUTION if report.missing else styles.MUTED),
+            (sparkline(report.histogram), styles.MUTED if unused else styles.HISTOGRAM),
             (remark, style),
         ]
 
-    paragraphs = [[(note.message, inks.CAUTION)] for note in notes]
+    paragraphs = [[(note.message, styles.CAUTION)] for note in notes]
     rows = [row(report) for report in reports]
     return Sheet(
         title=title, header=HEADER, rows=rows, aligned_right=frozenset({3}), chosen=chosen, paragraphs=paragraphs
@@ -83,7 +90,7 @@ def columns_figure(scene: Scene) -> Sheet:
         notes.append(Note("credit", f"Data: {SAMPLES[source.sample].credit}."))
     if data and data.problem:
         notes.append(Note("problem", f"Made up: {data.problem.summary}."))
-    chosen = min(scene.settings.column, len(reports) - 1) if source.table else None
+    chosen = min(scene.settings.cursor, len(reports) - 1) if source.table else None
     return columns_sheet(reports, notes, "Columns", chosen)
 
 
@@ -93,4 +100,101 @@ def verdict(scene: Scene) -> Verdict:
     return Verdict("neutral", "Choose columns", "↑↓ move, → uses one, ← leaves it out, Enter makes it the target.")
 
 
-VIEW = View([("Columns", columns_figure)], verdict)
+def _move(scene: Scene, step: int) -> Change:
+    settings, table = scene.settings, scene.settings.source.table
+    return Change(
+        replace(settings, cursor=(settings.cursor + step) % len(table.names)) if table else settings, "", False
+    )
+
+
+def _require_table(settings: Settings) -> Table:
+    if settings.source.table is None:
+        raise InputError("A built-in problem's columns are fixed. Press o to open a table.")
+    return settings.source.table
+
+
+def _give_role(scene: Scene, role: str) -> Change:
+    """Make the chosen column the target or a feature, or leave it out."""
+    settings = scene.settings
+    table, selection = _require_table(settings), settings.source.effective_selection
+    reports = optional(lambda: reports_of(scene)) or describe(table, selection)
+    chosen = reports[min(settings.cursor, len(reports) - 1)]
+    if chosen.role == "target":
+        raise InputError(f"{chosen.name} is the target. Press Enter on another column to change that.")
+    if chosen.role == role:
+        return Change(settings)
+    if role == "left out" and [report for report in reports if report.role == "feature"] == [chosen]:
+        raise InputError("A model needs at least one feature.")
+
+    def named(names: Sequence[str]) -> set[str]:
+        return {table.names[find_name(name, table.names)] for name in column_names(names, table.names)}
+
+    def listing(names: Sequence[str], has_chosen: bool) -> tuple[str, ...]:
+        others = named(names) - {chosen.name}
+        return tuple(name for name in table.names if name in others or (has_chosen and name == chosen.name))
+
+    was_dropped = chosen.name in named(selection.drop)
+    target = chosen.name if role == "target" else next((each.name for each in reports if each.role == "target"), None)
+    is_automatic = selection.features is None
+    # A wider table may have allowed more features per split than this one does.
+    afresh = replace(settings, pinned=None, x=None, metric=MSE if role == "target" else settings.metric)
+    changed = afresh.changed(
+        target=target,
+        features=listing(selection.features, role == "feature") or None if selection.features else None,
+        drop=listing(selection.drop, role == "left out" and is_automatic),
+        keep=listing(selection.keep, role == "feature" and is_automatic and not was_dropped),
+        max_features=None,
+    )
+    return Change(changed)
+
+
+def _prompt(scene: Scene, keyword: str, label: str) -> Control:
+    """For typing one of the flags that say how the table is read or which rows are used."""
+    settings = scene.settings
+    _require_table(settings)
+    options = settings.source.reading if keyword in params_of(ReadOptions) else settings.source.selection
+    param, value = params_of(options)[keyword], getattr(options, keyword)
+
+    def put(settings: Settings, value: Any) -> Settings:
+        source = settings.source.changed(**{keyword: value})
+        source = source if source.reading == settings.source.reading else source.opened()
+        draw_rows(source, settings.seed)  # Refuses a row that is not there, while the dialog can still say so.
+        return replace(settings, source=source, pinned=None)
+
+    def parse(text: str) -> Any:
+        return param.check(None if text.strip() == "auto" else text)
+
+    text = ",".join(map(str, value)) if value else "auto"
+    return Control(label, [value], value, text, put, parse, f"{param.help} Type auto to start afresh.")
+
+
+VIEW = View(
+    "data",
+    "Data",
+    "columns, target and features",
+    [("Columns", columns_figure)],
+    verdict,
+    has_knobs=False,
+    keys=[
+        Key("down,j,tab", partial(_move, step=1), "column", "Choose a column (also j k, Tab)", "↑↓", True),
+        Key("up,k,shift+tab", partial(_move, step=-1)),
+        Key("right,l", partial(_give_role, role="feature"), "use", "Use the column, or leave it out", "←→", True),
+        Key("shift+right", partial(_give_role, role="feature")),
+        *(Key(keys, partial(_give_role, role="left out")) for keys in ("left,h", "shift+left,H")),
+        Key("enter", partial(_give_role, role="target"), "target", "Make the column the target", "Enter"),
+        Key(
+            "m",
+            partial(_prompt, keyword="na", label="Missing values"),
+            "missing",
+            "Say which values mean missing",
+            in_footer=True,
+        ),
+        Key(
+            "e",
+            partial(_prompt, keyword="drop_rows", label="Rows to leave out"),
+            "exclude rows",
+            "Leave out rows",
+            in_footer=True,
+        ),
+    ],
+)

@@ -1,31 +1,34 @@
-"""View 1: the fit, its error and the error's split along the chosen knob, and the weights."""
+"""The fit, its error and the error's split along the chosen knob, and the weights."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from engine import knobs
 from engine.data.dataset import Data
-from engine.studies.diagnosis import Verdict, judge
+from engine.data.problems import ROWS
+from engine.models.linear import Linear
+from engine.studies.diagnosis import Verdict, diagnose_curve, diagnose_doubling
 from engine.studies.inspection.held_out import permutation_importances
 from engine.studies.inspection.snapshot import Snapshot
-from engine.studies.learning_curve import Gain
-from engine.studies.stops import linear_part
 from tui.compute.runner import Priority
 from tui.compute.scene import SMALL_ROWS, Pending, Scene, optional, prefetch
-from tui.compute.sweeps import SweepSpec, curve_along, decomposition_along, decomposition_with_cv, sweep_spec, value_of
+from tui.compute.sweeps import (
+    SweepSpec,
+    curve_along,
+    decomposition_along,
+    decomposition_with_cv,
+    guessing,
+    sweep_spec,
+    value_of,
+)
 from tui.figures.charts import Bars, Chart, Figure
-from tui.views import View
-from tui.views.plots.curves import decomposition_chart, error_chart, guessing_error
+from tui.views.plots.curves import decomposition_chart, error_chart
 from tui.views.plots.fit import fit_chart, snapshot_of
+from tui.views.view import View
 
 
 def _spread(data: Data) -> float:
     return float(data.y.std()) or 1.0
-
-
-def guessing(scene: Scene) -> float:
-    return scene.ask(guessing_error, scene.data, scene.settings.metric)
 
 
 def error_figure(scene: Scene) -> Chart:
@@ -44,7 +47,7 @@ def decomposition_figure(scene: Scene) -> Chart:
 
 def weight_bars(scene: Scene, seen: Snapshot) -> Bars:
     spread, weights = scene.ask(_spread, scene.data), np.asarray(seen.weights)
-    linear = linear_part(scene.model)
+    linear = scene.model.find(Linear)
     # Powers of one feature run to thousands and cancel, which only a log scale can show.
     explosive = linear is not None and (linear.textbook or len(scene.data.features) == 1)
     zeros = int(np.sum(weights == 0))
@@ -83,8 +86,7 @@ def weights_figure(scene: Scene) -> Figure:
 
 def permutation_bars(scene: Scene) -> Bars:
     settings, data = scene.settings, scene.data
-    rest = settings.cv, settings.metric, settings.seed
-    found = scene.study(permutation_importances, scene.model, data, *rest, priority=Priority.ROUGH)
+    found = scene.study(permutation_importances, scene.model, data, *settings.validation, priority=Priority.ROUGH)
     return Bars(
         title="Importances",
         subtitle=f"{settings.metric.label} rise if shuffled",
@@ -98,27 +100,32 @@ def permutation_bars(scene: Scene) -> Bars:
 
 def rows_verdict(scene: Scene) -> Verdict | None:
     """A problem's expected error can be simulated at twice the rows, which one sample's curve only hints at."""
-    rows, spec = scene.data.rows, sweep_spec(scene, knobs.ROWS)
+    rows, spec = scene.data.rows, sweep_spec(scene, ROWS)
     if scene.data.problem is None or rows > SMALL_ROWS / 2:
-        return judge(curve_along(scene, spec), rows)
+        return diagnose_curve(curve_along(scene, spec), rows)
     decomposition = decomposition_along(scene, replace(spec, values=(rows, 2 * rows)))
-    now, then = decomposition.total
-    if np.isnan(then):
+    if np.isnan(decomposition.total[1]):
         raise Pending
-    return Verdict("neutral", "More rows", Gain(max(0.0, float(1 - then / now)) if 0 < now < np.inf else None).sentence)
+    return diagnose_doubling(decomposition)
 
 
 def curve_verdict(scene: Scene) -> Verdict | None:
     knob = scene.settings.swept
-    if knob is knobs.ROWS:
+    if knob is ROWS:
         return rows_verdict(scene)
     if scene.data.rows < 5:
         return Verdict("neutral", "Too few rows to validate", "go by the test error and the split.")
     spec = sweep_spec(scene, knob)
-    return judge(curve_along(scene, spec), value_of(scene, knob), optional(lambda: decomposition_along(scene, spec)))
+    return diagnose_curve(
+        curve_along(scene, spec), value_of(scene, knob), optional(lambda: decomposition_along(scene, spec))
+    )
 
 
 VIEW = View(
+    "overview",
+    "Overview",
+    "fit, error, split and weights",
     [("Fit", fit_chart), ("Error", error_figure), ("Split", decomposition_figure), ("Weights", weights_figure)],
     curve_verdict,
+    shows_curve=True,
 )

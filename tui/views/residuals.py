@@ -1,17 +1,17 @@
-"""View 7: what the fit leaves over, and whether it looks like Gaussian noise."""
+"""What the fit leaves over, and whether it looks like Gaussian noise."""
 
 import numpy as np
 
 from engine.messages import InputError, format_number
-from engine.studies.diagnosis import Verdict
+from engine.studies.diagnosis import diagnose_residuals
 from engine.studies.inspection.residuals import REACH, Residuals, residuals
 from tui.compute.runner import Priority
 from tui.compute.scene import Scene, prefetch
+from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up
 from tui.figures.charts import Chart, Columns, LegendEntry, Line, Mark, Points, Sheet
-from tui.render.cells import palette as inks
-from tui.views import View
 from tui.views.plots.fit import data_layer
+from tui.views.view import View
 
 
 def residuals_of(scene: Scene) -> Residuals:
@@ -19,13 +19,8 @@ def residuals_of(scene: Scene) -> Residuals:
     return scene.study(residuals, scene.model, scene.data, scene.settings.seed, priority=Priority.FIT)
 
 
-def _is_exact(scene: Scene, seen: Residuals) -> bool:
-    target = data_layer(scene).y
-    return seen.sigma <= 1e-9 * (target.high - target.low)
-
-
 def _with_spread(scene: Scene) -> Residuals:
-    if _is_exact(scene, seen := residuals_of(scene)):
+    if (seen := residuals_of(scene)).is_exact:
         raise InputError("The fit is exact, so its residuals have no shape.")
     return seen
 
@@ -34,13 +29,13 @@ def scatter_figure(scene: Scene) -> Chart:
     seen, target = residuals_of(scene), data_layer(scene).y
     ends, reach = np.array([target.low, target.high]), max((target.high - target.low) / 5, rounded_up(3.2 * seen.sigma))
     marks: list[Mark] = [
-        Line(ends, np.outer([-2, 2], [seen.sigma] * 2), inks.GAUSSIAN_GUIDE),
-        Line(ends, np.zeros(2), inks.GUIDE),
-        Points(seen.predicted, seen.residuals, inks.POINT, "residual", held=True),
+        Line(ends, np.outer([-2, 2], [seen.sigma] * 2), styles.GAUSSIAN_GUIDE),
+        Line(ends, np.zeros(2), styles.GUIDE),
+        Points(seen.predicted, seen.residuals, styles.POINT, "residual", held=True),
     ]
     legend = [
-        LegendEntry(inks.POINT, "held-out rows" if seen.held_out else "training rows"),
-        LegendEntry(inks.GAUSSIAN_GUIDE, "±2σ"),
+        LegendEntry(styles.POINT, "held-out rows" if seen.held_out else "training rows"),
+        LegendEntry(styles.GAUSSIAN_GUIDE, "±2σ"),
     ]
     x, y = Axis("predicted", target.low, target.high), Axis("actual − predicted", -reach, reach)
     return Chart(title="Residuals", subtitle=f"{y.name}, by prediction", legend=legend, x=x, y=y, marks=marks)
@@ -52,11 +47,11 @@ def histogram_figure(scene: Scene) -> Chart:
     bars = 14 if scene.data.rows < 150 else 28
     tallest = np.convolve(seen.density, np.full(len(seen.density) // bars, bars / len(seen.density))).max()
     marks: list[Mark] = [
-        Columns(seen.density, inks.HISTOGRAM, "residuals", bars),
-        Line(z, np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), inks.GAUSSIAN, "Gaussian"),
+        Columns(seen.density, styles.HISTOGRAM, "residuals", bars),
+        Line(z, np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), styles.GAUSSIAN, "Gaussian"),
     ]
     legend = [
-        LegendEntry(inks.GAUSSIAN, "Gaussian, σ", format_number(seen.sigma)),
+        LegendEntry(styles.GAUSSIAN, "Gaussian, σ", format_number(seen.sigma)),
         LegendEntry(None, "log-lik.", format_number(seen.log_likelihood)),
     ]
     x, y = Axis("residual / σ", -REACH, REACH), Axis("density", 0, max(0.6, rounded_up(1.1 * tallest)))
@@ -66,10 +61,10 @@ def histogram_figure(scene: Scene) -> Chart:
 def quantile_figure(scene: Scene) -> Chart:
     seen, ends = _with_spread(scene), np.array([-REACH, REACH], dtype=float)
     marks: list[Mark] = [
-        Line(ends, ends, inks.GAUSSIAN_GUIDE),
-        Points(seen.gaussian_quantiles, seen.quantiles, inks.POINT, "quantile", held=True),
+        Line(ends, ends, styles.GAUSSIAN_GUIDE),
+        Points(seen.gaussian_quantiles, seen.quantiles, styles.POINT, "quantile", held=True),
     ]
-    legend = [LegendEntry(inks.POINT, "sorted residuals"), LegendEntry(inks.GAUSSIAN_GUIDE, "if Gaussian")]
+    legend = [LegendEntry(styles.POINT, "sorted residuals"), LegendEntry(styles.GAUSSIAN_GUIDE, "if Gaussian")]
     reach = max(3.0, 1.05 * float(seen.gaussian_quantiles[-1]))
     x, y = Axis("Gaussian", -reach, reach), Axis("residual / σ", -REACH, REACH)
     return Chart(title="Quantiles", subtitle="residual / σ by Gaussian", legend=legend, x=x, y=y, marks=marks)
@@ -79,8 +74,8 @@ def worst_figure(scene: Scene) -> Sheet:
     seen = residuals_of(scene)
     rows = [
         [
-            (f"{row:d}", inks.BOLD),
-            *((format_number(value), inks.PLAIN) for value in (actual, predicted, actual - predicted)),
+            (f"{row:d}", styles.STRONG),
+            *((format_number(value), styles.PLAIN) for value in (actual, predicted, actual - predicted)),
         ]
         for row, actual, predicted in zip(
             seen.worst_rows.tolist(), seen.worst_actual, seen.worst_predicted, strict=True
@@ -90,29 +85,16 @@ def worst_figure(scene: Scene) -> Sheet:
     return Sheet(title="Worst rows", header=header, rows=rows, aligned_right=frozenset(range(4)))
 
 
-def verdict(scene: Scene) -> Verdict:
-    seen, rows = residuals_of(scene), scene.rough_rows or scene.data.rows
-    if _is_exact(scene, seen):
-        return Verdict("neutral", "No residuals", "the fit passes through every row, so σ says nothing.")
-    if seen.two_valued:
-        return Verdict("neutral", "Not Gaussian", "the target has only two values. Judge it by 0-1 loss.")
-    facts = f"Row {seen.worst_rows[0]:d} is worst."
-    # Each threshold is about three standard errors from what Gaussian noise would give.
-    if seen.beyond_three > 0.0027 + max(3 * np.sqrt(0.0027 / rows) + 1 / rows, 0.005):
-        return Verdict("poor", "Heavy tails", f"{seen.beyond_three:.1%} of rows are beyond 3σ, not 0.3%. {facts}")
-    if abs(seen.skew) > max(3 * np.sqrt(6 / rows), 0.3):
-        return Verdict(
-            "poor", "Skewed", f"the large misses are mostly too {'low' if seen.skew > 0 else 'high'}. {facts}"
-        )
-    return Verdict("good", "No skew or heavy tails", f"σ is {format_number(seen.sigma)}. {facts}")
-
-
 VIEW = View(
+    "residuals",
+    "Residuals",
+    "their shape, and the worst rows",
     [
         ("Residuals", scatter_figure),
         ("Histogram", histogram_figure),
         ("Quantiles", quantile_figure),
         ("Worst rows", worst_figure),
     ],
-    verdict,
+    lambda scene: diagnose_residuals(residuals_of(scene)),
+    short_title="Resid",
 )

@@ -1,42 +1,27 @@
-"""View 5: how the error is estimated, and what it says over two knobs and over the number of rows."""
-
-from collections.abc import Iterator
-from typing import Any
+"""How the error is estimated, and what it says over two knobs and over the number of rows."""
 
 import numpy as np
 
-from engine import knobs
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, make_folds
-from engine.knobs import Knob, Value, magnitude
+from engine.data.problems import ROWS
 from engine.messages import InputError, format_number
-from engine.models.base import Model
-from engine.studies.curves import ErrorMap, Side, error_map
+from engine.models.registry import FAMILIES
+from engine.params import Knob, Value, magnitude
+from engine.studies.curves import error_map
 from tui.compute.scene import Scene, optional, prefetch
-from tui.compute.sweeps import SweepSpec, curve_along, sweep_spec, value_of
+from tui.compute.sweeps import SweepSpec, curve_along, guessing, sweep_spec, value_of
+from tui.figures import styles
 from tui.figures.axes import rounded_up
 from tui.figures.charts import Bars, Chart, FoldMap, Heat, LegendEntry
 from tui.naming import scheme_name
-from tui.render.cells import palette as inks
-from tui.state.settings import FIRST_KNOB
-from tui.views import View
-from tui.views.overview import guessing, rows_verdict
+from tui.views.overview import rows_verdict
 from tui.views.plots.curves import error_chart
+from tui.views.view import View
 
-MAPPED = {
-    "linear": (knobs.DEGREE, knobs.LAMBDA),
-    "forest": (knobs.MIN_LEAF, knobs.DEPTH),
-    "tree": (knobs.MIN_LEAF, knobs.DEPTH),
-}
 SCHEMES: tuple[Scheme, ...] = (0.2, 5, 10, "loo")
 QUICK_REFITS = 500
 MAPPED_ROWS = 400
-
-
-def _map(model: Model, data: Data, up: Side, across: Side, *rest: Any) -> Iterator[ErrorMap]:
-    if across[0] is knobs.LAMBDA:
-        across = across[0], [magnitude(lam) * data.fraction for lam in across[1]]
-    yield from error_map(model, data, up, across, *rest)
 
 
 def _is_round(knob: Knob, value: Value) -> bool:
@@ -45,23 +30,23 @@ def _is_round(knob: Knob, value: Value) -> bool:
 
 def heat_figure(scene: Scene) -> Heat | Chart:
     settings = scene.settings
-    if settings.family not in MAPPED:
-        knob = FIRST_KNOB[settings.family]
+    if (mapped := FAMILIES[settings.family].mapped_knobs) is None or not scene.model.knobs().keys() >= set(mapped):
+        knob = FAMILIES[settings.family].sliders[0]
         return error_chart(
             curve_along(scene, sweep_spec(scene, knob)), value_of(scene, knob), "Error (one knob, so no map)"
         )
-    up, across = MAPPED[settings.family]
+    up, across = mapped
     rows = sweep_spec(scene, up).values or ()
-    # λ's range is taken at the highest degree, so that the map stays the same wherever the knobs stand on it.
+    # The second knob's range is taken at the first one's last value, so that the map holds still.
     spec = sweep_spec(scene, across, scene.model.with_param(up, rows[-1]))
     columns = spec.values or ()
-    rest = (up, rows), (across, columns), settings.cv, settings.metric, settings.seed
-    seen = scene.study(_map, spec.model, scene.data, *rest)
+    rest = (up, rows), (across, columns), *settings.validation
+    seen = scene.study(error_map, spec.model, scene.data, *rest)
     here = rows.index(value_of(scene, up)), columns.index(value_of(scene, across))
-    legend = [LegendEntry(inks.HERE_ON_MAP, "here", format_number(float(seen.cv[here])))]
+    legend = [LegendEntry(styles.HERE_ON_MAP, "here", format_number(float(seen.cv[here])))]
     if best := seen.best:
         where = f"{up.label} {up.shown(rows[best[0]])}, {across.label} {across.shown(columns[best[1]])}"
-        legend.append(LegendEntry(inks.BEST, f"best ({where})", format_number(float(seen.cv[best]))))
+        legend.append(LegendEntry(styles.BEST, f"best ({where})", format_number(float(seen.cv[best]))))
     return Heat(
         title="Map",
         subtitle=f"CV {settings.metric.label}, {up.label} by {across.label}",
@@ -85,16 +70,16 @@ def _fold_pattern(data: Data, cv: Scheme, seed: int) -> tuple[list[int], bool, i
 
 def folds_figure(scene: Scene) -> FoldMap:
     settings = scene.settings
-    prefetch(lambda: curve_along(scene, SweepSpec(scene.model, scene.data)))
+    prefetch(lambda: curve_along(scene))
     of_row, forward, count = scene.ask(_fold_pattern, scene.data, settings.cv, settings.seed)
-    errors = curve_along(scene, SweepSpec(scene.model, scene.data)).errors
+    errors = curve_along(scene).errors
     known = errors.cv if count == 1 else errors.parts[:count, 0]
     return FoldMap(
         title="Folds",
         subtitle=f"{'rows in time order' if forward else 'shuffled rows'}, and each fold's {settings.metric.label}",
         legend=[
-            LegendEntry(inks.TRAINS, "trains"),
-            LegendEntry(inks.CV, "held out"),
+            LegendEntry(styles.TRAINS, "trains"),
+            LegendEntry(styles.CV, "held out"),
             LegendEntry(None, "pooled", format_number(float(errors.cv[0]))),
         ],
         of_row=of_row,
@@ -113,9 +98,9 @@ def schemes_figure(scene: Scene) -> Bars:
         curve_along(scene, SweepSpec(model, data))
         raise InputError("There are too few rows to compare ways of validating.")
     names, spreads = [scheme_name(cv) for cv, _ in found], [errors.cv_se[0] for _, errors in found]
-    values, colours = [float(errors.cv[0]) for _, errors in found], [inks.CV] * len(found)
+    values, colours = [float(errors.cv[0]) for _, errors in found], [styles.CV] * len(found)
     if data.test is not None:
-        names, values, colours = [*names, "test"], [*values, float(found[0][1].test[0])], [*colours, inks.TEST]
+        names, values, colours = [*names, "test"], [*values, float(found[0][1].test[0])], [*colours, styles.TEST]
     largest = float(np.max(values, initial=0, where=np.isfinite(values)))
     return Bars(
         title="Schemes",
@@ -126,16 +111,20 @@ def schemes_figure(scene: Scene) -> Bars:
         names=names,
         values=np.array(values),
         spreads=np.array([*spreads, np.nan][: len(names)]),
-        inks=colours,
+        bar_styles=colours,
         reach=min(rounded_up(largest), 2 * guessing(scene)),
     )
 
 
 def learning_figure(scene: Scene) -> Chart:
-    return error_chart(curve_along(scene, sweep_spec(scene, knobs.ROWS)), scene.data.rows, "Learning curve")
+    return error_chart(curve_along(scene, sweep_spec(scene, ROWS)), scene.data.rows, "Learning curve")
 
 
 VIEW = View(
+    "validation",
+    "Validation",
+    "folds, error map and learning curve",
     [("Map", heat_figure), ("Folds", folds_figure), ("Learning curve", learning_figure), ("Schemes", schemes_figure)],
     rows_verdict,
+    short_title="CV",
 )

@@ -1,7 +1,7 @@
 """The plain mean of any models."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,62 +12,13 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import Fold
-from engine.knobs import Knob, Value
 from engine.messages import InputError, Note
 from engine.models.base import Model, Predictor, State
 from engine.models.sklearn_adapter import as_model
+from engine.models.sklearn_source import Call, Script, call, listed
+from engine.params import Knob
 
 FEW_OUT_OF_BAG = "out-of-bag-coverage"
-
-
-@dataclass(frozen=True, init=False)
-class Average(Model):
-    family = "average"
-
-    models: tuple[Model, ...]
-
-    def __init__(self, models: Any = (), *more: Any) -> None:
-        """From a sequence of models, or from models as separate arguments."""
-        listed = isinstance(models, Iterable) and not hasattr(models, "fit")
-        members = (*(models if listed else [models]), *more)
-        if not members:
-            raise InputError("An average needs at least one model.")
-        limits.require(len(members), limits.MEMBERS, "models")
-        object.__setattr__(self, "models", tuple(map(as_model, members)))
-
-    def train(self, data: Data) -> "AverageFit":
-        fits = {}
-        for model in dict.fromkeys(self.models):
-            work.checkpoint()
-            fits[model] = model.train(data)
-        return AverageFit(data.features, [fits[model] for model in self.models])
-
-    def check(self, data: Data, training_rows: int) -> None:
-        for model in self.models:
-            model.check(data, training_rows)
-
-    def settings(self) -> dict[Knob, Value]:
-        """Where members differ, the first one's."""
-        settings: dict[Knob, Value] = {}
-        for model in self.models:
-            settings |= model.settings() | settings
-        return settings
-
-    def with_param(self, knob: Knob, value: Value) -> Self:
-        if knob not in self.settings():
-            return super().with_param(knob, value)
-        return type(self)(model.with_param(knob, value) if knob in model.settings() else model for model in self.models)
-
-    def reseeded(self, salt: int) -> Self:
-        return type(self)(model.reseeded(salt) for model in self.models)
-
-    @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
-        members = list(dict.fromkeys(member for model in models for member in model.models))
-        place = {member: row for row, member in enumerate(members)}
-        rows = [[place[member] for member in model.models] for model in models]
-        for predictions in sweep_by_family(members, data, folds):
-            yield np.array([_mean(predictions[own]) for own in rows])
 
 
 @dataclass(eq=False, repr=False)
@@ -102,6 +53,54 @@ class AverageFit(Predictor):
         if not fits or not all(isinstance(fit, Predictor) for fit in fits):
             raise ValueError("an ensemble's members are missing")
         return cls(features, fits)
+
+
+@dataclass(frozen=True, init=False)
+class Average(Model):
+    family = "average"
+    predictor = AverageFit
+
+    models: tuple[Model, ...]
+
+    def __init__(self, models: Any = (), *more: Any) -> None:
+        """From a sequence of models, or from models as separate arguments."""
+        listed = isinstance(models, Iterable) and not hasattr(models, "fit")
+        members = (*(models if listed else [models]), *more)
+        if not members:
+            raise InputError("An average needs at least one model.")
+        limits.require(len(members), limits.MEMBERS, "models")
+        object.__setattr__(self, "models", tuple(map(as_model, members)))
+
+    def train(self, data: Data) -> AverageFit:
+        fits = {}
+        for model in dict.fromkeys(self.models):
+            work.checkpoint()
+            fits[model] = model.train(data)
+        return AverageFit(data.features, [fits[model] for model in self.models])
+
+    def parts(self) -> Sequence[Model]:
+        return self.models
+
+    def with_parts(self, parts: Sequence[Model]) -> Self:
+        return type(self)(parts)
+
+    def describe(self, without: Knob | None = None) -> str:
+        return "blend of " + " + ".join(member.family for member in self.models)
+
+    def sklearn_pipeline(self, data: Data, script: Script, wrap: Callable[[Call], Call] = lambda last: last) -> Call:
+        members = (
+            call("", repr(f"{member.family}{place}"), member.sklearn_pipeline(data, script, wrap))
+            for place, member in enumerate(self.models, 1)
+        )
+        return call("sklearn.ensemble.VotingRegressor", listed(members))
+
+    @classmethod
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        members = list(dict.fromkeys(member for model in models for member in model.models))
+        place = {member: row for row, member in enumerate(members)}
+        rows = [[place[member] for member in model.models] for model in models]
+        for predictions in sweep_by_family(members, data, folds):
+            yield np.array([_mean(predictions[own]) for own in rows])
 
 
 def sweep_by_family(models: Sequence[Model], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:

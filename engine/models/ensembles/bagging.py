@@ -4,23 +4,25 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
-from engine import knobs, work
+from engine import limits, work
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import Fold
 from engine.data.problems import Problem
-from engine.knobs import Knob, Value
+from engine.data.sampling import draw
 from engine.messages import InputError, Note, counted
 from engine.metrics import Metric
 from engine.models.base import Model, Scores
 from engine.models.ensembles.average import FEW_OUT_OF_BAG, AverageFit, merge_sweeps, sweep_by_family
 from engine.models.sklearn_adapter import as_model
+from engine.models.sklearn_source import OWN_CHOICES, Call, Script, call
+from engine.params import COUNTS, SEED, Knob, Switch
 
 BLOCK_ROWS = 200_000
 """Members are handed to the inner family in blocks of about this many training rows."""
@@ -28,72 +30,11 @@ FIRST_BLOCK = 64
 """Members. Blocks start small, so that the first results come soon."""
 
 
-@dataclass(frozen=True)
-class Bagged(Model):
-    family = "bagged"
-    size_knob = knobs.BAG
-
-    model: Any
-    bag: int = 10
-    independent: bool = False
-    """Whether each member gets fresh rows from the problem, instead of a resample."""
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "model", as_model(self.model))
-
-    def train(self, data: Data) -> "BaggedFit":
-        def fit_member(member: int) -> Any:
-            rows = self._fresh(member, data, data.y) if self.independent else data.take(self._drawn(member, data.rows))
-            return self.model.reseeded(_member_salt(self.seed, member)).train(rows)
-
-        fit = BaggedFit(data.features, list(work.parallel_map(fit_member, range(self.bag))))
-        if not self.independent:
-            fit.remember(data.X.copy(), lambda member: self._left_out(member, data.rows))
-        return fit
-
-    def check(self, data: Data, training_rows: int) -> None:
-        if self.independent:
-            _problem(data)
-        self.model.check(data, training_rows)
-
-    def settings(self) -> dict[Knob, Value]:
-        return {**self.model.settings(), knobs.BAG: self.bag}
-
-    def with_param(self, knob: Knob, value: Value) -> Self:
-        if knob is knobs.BAG or knob not in self.settings():
-            return super().with_param(knob, value)
-        return replace(self, model=self.model.with_param(knob, value))
-
-    def _drawn(self, member: int, rows: int) -> Ints:
-        return np.random.default_rng([self.seed, 6, member]).integers(rows, size=rows)
-
-    def _left_out(self, member: int, rows: int) -> Bools:
-        return np.asarray(np.bincount(self._drawn(member, rows), minlength=rows) == 0)
-
-    def _fresh(self, member: int, data: Data, targets: Floats) -> Data:
-        """The training targets are part of the seed, so that each training set stands for other fresh ones."""
-        fingerprint = int.from_bytes(hashlib.blake2b(targets.tobytes(), digest_size=8).digest())
-        return _problem(data).draw(len(targets), self.seed, 7, member, fingerprint)
-
-    @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
-        groups = _alike(models)
-        return merge_sweeps([_Bags([models[at] for at in places]).means(data, folds) for places in groups], groups)
-
-    @classmethod
-    def score_whole(cls, models: Sequence[Self], data: Data, metric: Metric) -> Scores:
-        pool = data if data.test is None else data.followed_by(data.test)
-        means, out_of_bag = np.empty((len(models), pool.rows)), np.empty((len(models), data.rows))
-        for places in _alike(models):
-            means[places], out_of_bag[places] = _Bags([models[at] for at in places]).whole(pool, data.rows)
-        on_train, on_test = np.hsplit(means, [data.rows])
-        return Scores(
-            train=metric.mean(on_train, data.y),
-            test=None if data.test is None else metric.mean(on_test, data.test.y),
-            oob=None if all(model.independent for model in models) else covered_loss(out_of_bag, data.y, metric),
-        )
+BAG = Knob(
+    "bag", "Average this many fits to resampled rows.", "M", label="bag", lowest=1, highest=limits.MEMBERS,
+    ladder=COUNTS[:10], further=(100, 200), log=True, remedies=("Loosen the members.", "Tame the members."),
+)  # fmt: skip
+INDEPENDENT = Switch("independent", "On a problem, give each bagged member fresh data.")
 
 
 class BaggedFit(AverageFit):
@@ -116,6 +57,86 @@ class BaggedFit(AverageFit):
 
     def out_of_bag(self) -> Floats | None:
         return self._out_of_bag() if self._out_of_bag else None
+
+
+@dataclass(frozen=True)
+class Bagged(Model):
+    family = "bagged"
+    predictor = BaggedFit
+    size_knob = BAG
+
+    model: Any
+    bag: Annotated[int, BAG] = 10
+    independent: Annotated[bool, INDEPENDENT] = False
+    """Whether each member gets fresh rows from the problem, instead of a resample."""
+    seed: Annotated[int, SEED] = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "model", as_model(self.model))
+
+    def train(self, data: Data) -> BaggedFit:
+        def fit_member(member: int) -> Any:
+            rows = self._fresh(member, data, data.y) if self.independent else data.take(self._drawn(member, data.rows))
+            return self.model.reseeded(_member_salt(self.seed, member)).train(rows)
+
+        fit = BaggedFit(data.features, list(work.parallel_map(fit_member, range(self.bag))))
+        if not self.independent:
+            fit.remember(data.X.copy(), lambda member: self._left_out(member, data.rows))
+        return fit
+
+    def check(self, data: Data, training_rows: int) -> None:
+        if self.independent:
+            _problem(data)
+        super().check(data, training_rows)
+
+    def parts(self) -> Sequence[Model]:
+        return (self.model,)
+
+    def with_parts(self, parts: Sequence[Model]) -> Self:
+        return replace(self, model=parts[0])
+
+    def describe(self, without: Knob | None = None) -> str:
+        size = "" if without is BAG else f" ×{self.bag}"
+        return f"{self.model.describe(without)}, {'averaged' if self.independent else 'bagged'}{size}"
+
+    def sklearn_pipeline(self, data: Data, script: Script, wrap: Callable[[Call], Call] = lambda last: last) -> Call:
+        if self.independent:
+            raise InputError("--code cannot express --independent: scikit-learn has no problem to draw rows from.")
+        script.comment(OWN_CHOICES)
+        bagging = partial(
+            call, "sklearn.ensemble.BaggingRegressor", n_estimators=self.bag, random_state=self.seed % 2**32
+        )
+        return self.parts()[0].sklearn_pipeline(data, script, lambda last: wrap(bagging(last)))
+
+    def _drawn(self, member: int, rows: int) -> Ints:
+        return np.random.default_rng([self.seed, 6, member]).integers(rows, size=rows)
+
+    def _left_out(self, member: int, rows: int) -> Bools:
+        return np.asarray(np.bincount(self._drawn(member, rows), minlength=rows) == 0)
+
+    def _fresh(self, member: int, data: Data, targets: Floats) -> Data:
+        """The training targets are part of the seed, so that each training set stands for other fresh ones."""
+        fingerprint = int.from_bytes(hashlib.blake2b(targets.tobytes(), digest_size=8).digest())
+        return draw(_problem(data), len(targets), self.seed, 7, member, fingerprint)
+
+    @classmethod
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        groups = _alike(models)
+        return merge_sweeps([_Bags([models[at] for at in places]).means(data, folds) for places in groups], groups)
+
+    @classmethod
+    def score_whole(cls, models: Sequence[Self], data: Data, metric: Metric) -> Scores:
+        pool = data if data.test is None else data.followed_by(data.test)
+        means, out_of_bag = np.empty((len(models), pool.rows)), np.empty((len(models), data.rows))
+        for places in _alike(models):
+            means[places], out_of_bag[places] = _Bags([models[at] for at in places]).whole(pool, data.rows)
+        on_train, on_test = np.hsplit(means, [data.rows])
+        return Scores(
+            train=metric.mean(on_train, data.y),
+            test=None if data.test is None else metric.mean(on_test, data.test.y),
+            oob=None if all(model.independent for model in models) else covered_loss(out_of_bag, data.y, metric),
+        )
 
 
 class _Bags:

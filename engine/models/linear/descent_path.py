@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from engine import knobs, work
+from engine import work
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.models.linear.descent import GradientDescent
 from engine.models.linear.fit import LinearFit
-from engine.models.linear.model import Linear
+from engine.models.linear.params import STEPS, LinearParams
+from engine.models.linear.regularization_path import normal_equations
 from engine.models.linear.solvers import objective
 from engine.models.linear.system import System
 
@@ -36,6 +37,11 @@ class DescentPath:
     def diverged(self) -> bool:
         return self.rate > self.limit
 
+    def fraction_left(self, index: int) -> float:
+        """Of the way down. It passes 1 when descent diverges."""
+        gaps = np.nan_to_num(self.objective, nan=np.inf) - self.optimum_objective
+        return max(float(gaps[index] / gaps[0]), 0.0) if gaps[0] > 0 else 0.0
+
     def fit_at(self, index: int) -> LinearFit:
         weights = np.zeros(self._system.size)
         weights[self._system.basis.in_use()] = self.weights[index]
@@ -44,19 +50,46 @@ class DescentPath:
 
 
 @work.session()
-def descend(model: Linear, data: Data, steps: Sequence[int]) -> DescentPath:
+def descend(model: LinearParams, data: Data, steps: Sequence[int]) -> DescentPath:
     """From zero, at the model's rate or a stable one, recorded after each of these numbers of steps."""
-    counts = [knobs.STEPS.check(count) for count in steps]
-    system = model.system(data)
-    slope = GradientDescent(system, system.size, model.lam, model.l1_ratio)
-    weights = slope.walk(model.rate, counts)[0]
+    counts = [STEPS.check(count) for count in steps]
+    model, system = model.scaled_to(data), model.system(data)
+    descent = GradientDescent(system, system.size, model.lam, model.l1_ratio)
+    weights = descent.walk(model.rate, counts)[0]
     heights = objective(system, model, weights)
     blown_up = ~(heights <= BLOWN_UP * objective(system, model, np.zeros((1, system.size))))
     weights[blown_up], heights[blown_up] = np.nan, np.nan
 
     in_use, optimum = system.basis.in_use(), LinearFit(model.solved_directly(), system, data)
     best = np.zeros((1, system.size))
-    best[:, in_use] = optimum.weights
-    lowest, rate, limit = objective(system, model, best)[0], slope.rates(model.rate)[0], slope.limit[0]
+    best[:, in_use] = optimum.penalised
+    lowest, rate, limit = objective(system, model, best)[0], descent.rates(model.rate)[0], descent.limit[0]
     recorded = np.array(counts, dtype=np.int64)
     return DescentPath(recorded, weights[:, in_use], heights, optimum, float(lowest), float(rate), float(limit), system)
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectedDescent:
+    """A descent in the plane that can be drawn: that of its two weights or, with more, the steepest one."""
+
+    descent: DescentPath
+    names: tuple[str, ...]
+    curvature: Floats
+    """Of the objective over N."""
+    path: Floats
+    goal: Floats
+
+    def is_mostly_outside(self, index: int) -> bool:
+        """Whether what is left of the way down lies in other directions than these."""
+        miss, gap = self.path[index] - self.goal, self.descent.objective[index] - self.descent.optimum_objective
+        return bool(miss @ self.curvature @ miss / 2 < gap / 10)
+
+
+def projected_descent(model: LinearParams, data: Data, steps: Sequence[int]) -> ProjectedDescent:
+    descent, equations = descend(model, data, steps), normal_equations(model, data)
+    names, axes, goal = equations.terms, np.eye(len(equations.terms)), descent.optimum.penalised
+    curvature = (equations.gram + model.lam * (1 - model.l1_ratio) * axes) * data.fraction / data.rows
+    if len(names) > 2:
+        names, axes = ("steepest", "next steepest"), np.linalg.eigh(curvature)[1][:, :-3:-1]
+        axes = axes * np.where(goal @ axes < 0, -1, 1)
+    return ProjectedDescent(descent, names, axes.T @ curvature @ axes, descent.weights @ axes, goal @ axes)

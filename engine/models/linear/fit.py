@@ -5,20 +5,19 @@ Converting weights to the data's own units cancels digits, so that is done in ex
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.features import polynomials as newton
-from engine.messages import Note, counted
-from engine.models.linear import fit as units
+from engine.messages import Note, counted, listed
 from engine.models.linear.factoring import blocks
 from engine.models.linear.least_squares import RowSpace, row_space
+from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack, LinearPredictor
 from engine.models.linear.solvers import degrees_of_freedom, least_squares_lam, objective, penalised_weights, solve
 from engine.models.linear.system import System
@@ -63,19 +62,17 @@ def in_units(system: System, basis_coef: Floats) -> Floats:
     return coefficients
 
 
-if TYPE_CHECKING:
-    from engine.models.linear.model import Linear
-
-
 def term_names(system: System) -> tuple[str, ...]:
     return tuple(compress(system.design.names, system.basis.in_use()))
 
 
 class LinearFit(LinearPredictor):
-    def __init__(self, model: Linear, system: System, data: Data | None = None, weights: Floats | None = None) -> None:
+    def __init__(
+        self, model: LinearParams, system: System, data: Data | None = None, weights: Floats | None = None
+    ) -> None:
         """`data` serves to refine least squares. `weights`, over all of the system's columns, replace solving."""
         self.model, self._system, self._rows = model, system, None
-        if model.is_least_squares and data is not None and data.rows * system.design.width <= units.REFINED_CELLS:
+        if model.is_least_squares and data is not None and data.rows * system.design.width <= REFINED_CELLS:
             self._rows = Data.encoded(data.X.copy(), data.y.copy(), data.features)
         if least_squares_lam(model) is not None:
             basis_coef = solve(system, [model])
@@ -88,9 +85,11 @@ class LinearFit(LinearPredictor):
     def terms(self) -> tuple[str, ...]:
         return term_names(self._system)
 
+    def weights(self) -> LinearFit:
+        return self
+
     @cached_property
-    def weights(self) -> Floats:
-        """Of each term, in the coordinates that are penalised."""
+    def penalised(self) -> Floats:
         return self._all_weights[self._system.basis.in_use()]
 
     @property
@@ -99,7 +98,6 @@ class LinearFit(LinearPredictor):
 
     @cached_property
     def coefficients(self) -> dict[str, float]:
-        """Each term's weight in the data's own units."""
         return self._by_term(self._coefficients)
 
     @cached_property
@@ -112,7 +110,7 @@ class LinearFit(LinearPredictor):
         if spare < 1:
             return None
         with np.errstate(all="ignore"):
-            spread = np.hypot.reduce(units.in_units(system, self._error_directions), axis=0, initial=0)
+            spread = np.hypot.reduce(in_units(system, self._error_directions), axis=0, initial=0)
             errors = spread * np.sqrt(self._refined[1] / spare)
         return {"intercept": float(errors[0]), **self._by_term(errors)}
 
@@ -130,7 +128,7 @@ class LinearFit(LinearPredictor):
         system, design = self._system, self._system.design
         in_use, rows = system.basis.in_use(), int(system.rows[0])
         if constants := list(compress(design.names, in_use & system.left_out[0])):
-            yield Note("constant-terms", f"Constant in the training rows, so left out: {_listed(constants)}.")
+            yield Note("constant-terms", f"Constant in the training rows, so left out: {listed(constants)}.")
         if not self.model.lam and self._is_redundant:
             remedy = "Of the many equally good fits, this one has the smallest weights."
             if (count := len(self.terms) - len(constants)) + design.centred > rows:
@@ -140,7 +138,7 @@ class LinearFit(LinearPredictor):
             else:
                 pinned = np.einsum("ij,ji->i", self._row_space.directions[0], self._row_space.equations[0])
                 loose = list(compress(design.names, in_use & ~system.left_out[0] & (pinned < 1 - 1e-6)))
-                yield Note("redundant-terms", f"Some terms repeat what others say: {_listed(loose)}. {remedy}")
+                yield Note("redundant-terms", f"Some terms repeat what others say: {listed(loose)}. {remedy}")
         if self._is_unsettled:
             yield Note(
                 "unsettled-descent", "Descent stopped short of the optimum. Raise --steps, or use --solver direct."
@@ -156,7 +154,7 @@ class LinearFit(LinearPredictor):
 
     @cached_property
     def _error_directions(self) -> Floats:
-        return units.error_directions(self._system, self._row_space.directions)
+        return error_directions(self._system, self._row_space.directions)
 
     @cached_property
     def _is_redundant(self) -> bool:
@@ -176,7 +174,7 @@ class LinearFit(LinearPredictor):
         basis_coef = self.solved.basis_coef[0]
         if self._rows is None:
             return basis_coef[0], float(self._system.squared_errors(basis_coef)[0])
-        return units.refined(self._system, self._error_directions, basis_coef[0], self._rows)
+        return refined(self._system, self._error_directions, basis_coef[0], self._rows)
 
     @cached_property
     def _coefficients(self) -> Floats:
@@ -184,14 +182,10 @@ class LinearFit(LinearPredictor):
         if design.textbook and not (self.model.is_least_squares and self._row_space.complete):
             return np.concatenate([np.zeros(design.first_weighted), self._all_weights])
         with np.errstate(all="ignore"):
-            return units.in_units(self._system, self._refined[0].astype(np.longdouble)).astype(np.float64) + 0.0
+            return in_units(self._system, self._refined[0].astype(np.longdouble)).astype(np.float64) + 0.0
 
     def _by_term(self, values: Floats) -> dict[str, float]:
         """From a value for every column, leaving out the constant."""
         first = self._system.design.first_weighted
         pairs = list(zip(self.terms, values[first:][self._system.basis.in_use()].tolist(), strict=True))
         return dict(pairs[1 - first :])
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

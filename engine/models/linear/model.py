@@ -1,127 +1,162 @@
-"""The linear family's knobs."""
+"""The linear family."""
 
-from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
-from engine import knobs, limits
+from engine import limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.feature import Feature
 from engine.data.folds import Fold, Folds
-from engine.features.basis import gaps_in
-from engine.features.design import BASES, Design, count_terms, design_of
-from engine.features.missing import indicated_columns
-from engine.knobs import Knob, Value
-from engine.messages import InputError, unknown
+from engine.messages import InputError, format_number
 from engine.metrics import Metric
-from engine.models.base import Model, Scores
+from engine.models.base import Model, Scores, Search
 from engine.models.linear import sweeps
 from engine.models.linear.descent import GradientDescent
-from engine.models.linear.factoring import system_of
 from engine.models.linear.fit import LinearFit
-from engine.models.linear.sweeps import REFIT_UP_TO
-from engine.models.linear.system import System
+from engine.models.linear.params import BASIS, DEGREE, LAMBDA, PENALTY, RATE, STEPS, LinearParams
+from engine.models.linear.predictor import LinearPredictor
+from engine.models.linear.regularization_path import lambda_stops
+from engine.models.linear.sklearn_steps import linear_steps
+from engine.models.sklearn_source import Call, Script
+from engine.params import Knob, Param, Stops, Value, decades, magnitude
 
-SOLVERS = ("direct", "descent")
+SWEPT_TERMS = 500
+"""A default sweep stops at this many terms: beyond it one more degree costs more than all before."""
+OPENING_TERMS = 100
+RATE_ROWS = 20_000
+SEARCHED_DEGREES = 10
+CHEAP_TERMS, COSTLY_TERMS, SEARCHED_TERMS = 30, 100, 300
+STRONG_LAMBDAS = 6
+"""The lasso is quick while it keeps few terms, which is for about this many stops from the top."""
+_BASIS_NAMES = {"poly": "degree {}", "gaussian": "{} bumps", "spline": "{} splines"}
 
 
 @dataclass(frozen=True)
-class Linear(Model):
+class Linear(LinearParams, Model):
     """Minimises ½ Σ (y − t)² + λ (r ‖w‖₁ + ½ (1 − r) ‖w‖₂²), where r is the `penalty`."""
 
-    family: ClassVar[str] = "linear"
-
-    degree: int = 1
-    """For bumps and splines, how many each number gets."""
-    lam: float = 0.0
-    penalty: float | str = "l2"
-    textbook: bool = False
-    """Penalise the raw terms and the intercept, rather than standardised terms."""
-    intercept: bool = True
-    interactions: bool = True
-    basis: str = "poly"
-    solver: str = "direct"
-    rate: float | None = None
-    steps: int | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for kind, choice, choices in (("basis", self.basis, BASES), ("solver", self.solver, SOLVERS)):
-            if choice not in choices:
-                raise unknown(kind, str(choice), choices)
-        if self.solver == "direct" and (self.rate is not None or self.steps is not None):
-            raise InputError("--rate and --steps apply only to gradient descent. Add --solver descent.")
-
-    @property
-    def l1_ratio(self) -> float:
-        """Of the penalty that is L1."""
-        return float(self.penalty)
-
-    @property
-    def is_least_squares(self) -> bool:
-        return not self.lam and self.solver == "direct"
-
-    def solved_directly(self) -> Self:
-        return replace(self, solver="direct", rate=None, steps=None)
-
-    def settings(self) -> dict[Knob, Value]:
-        unused = () if self.solver == "descent" else (knobs.RATE, knobs.STEPS)
-        return {knob: value for knob, value in super().settings().items() if knob not in unused}
-
-    def term_count(self, features: Sequence[Feature]) -> int:
-        """Not counting the intercept."""
-        return self._terms_at(features, self.degree)
-
-    def highest_degree(self, features: Sequence[Feature], most_terms: int = limits.TERMS) -> int:
-        return bisect(range(1, limits.DEGREE + 1), most_terms, key=partial(self._terms_at, features))
-
-    def _terms_at(self, features: Sequence[Feature], degree: int) -> int:
-        return count_terms(features, degree, self.interactions and self.basis == "poly")
+    family = "linear"
+    predictor = LinearPredictor
+    sliders = DEGREE, LAMBDA, PENALTY
+    more_sliders = BASIS, RATE, STEPS
+    mapped_knobs = DEGREE, LAMBDA
+    in_blend = extrapolates = scores_in_blocks = True
+    memorises = False
 
     def check(self, data: Data, training_rows: int) -> None:
-        self._check_terms(data.features)
-
-    def _check_terms(self, features: Sequence[Feature]) -> None:
-        if (count := self.term_count(features)) > limits.TERMS:
-            amount = f"{count:,}" if count < 10**15 else f"about 1e{len(str(count)) - 1}"
-            raise InputError(
-                f"Degree {self.degree} makes {amount} terms, past the limit of {limits.TERMS:,}. "
-                f"The highest degree that fits these features is {self.highest_degree(features)}."
-            )
-
-    def design(self, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> Design:
-        self._check_terms(features)
-        switches = map(bool, (self.interactions, self.intercept, self.textbook))
-        return design_of(features, self.degree, self.basis, *switches, indicated)
-
-    def system(self, data: Data, predicts: bool = True) -> System:
-        """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""
-        gaps = np.ones(len(data.features), dtype=np.bool_) if predicts else gaps_in(data.X)
-        return system_of(self.design(data.features, indicated_columns(data.X, data.features)), data, gaps)
+        self.require_terms(data.features)
 
     def train(self, data: Data) -> LinearFit:
-        system = self.system(data)
-        if self.rate is not None and self.rate > (
-            limit := GradientDescent(system, system.size, self.lam, self.l1_ratio).limit[0]
-        ):
-            unit = 10 ** (np.floor(np.log10(limit)) - 3)
-            raise InputError(
-                f"Descent diverges at --rate {self.rate:g}. The largest stable rate here is {limit // unit * unit:.4g}."
-            )
-        return LinearFit(self, system, data)
-
-    def leaves_one_out_at_once(self, data: Data) -> bool:
-        return data.rows > REFIT_UP_TO and self.solver == "direct" and not self.lam * self.l1_ratio
+        model, system = self.scaled_to(data), self.system(data)
+        if self.rate is not None:
+            limit = GradientDescent(system, system.size, model.lam, model.l1_ratio).limit[0]
+            if self.rate > limit:
+                unit = 10 ** (np.floor(np.log10(limit)) - 3)
+                stable = f"The largest stable rate here is {limit // unit * unit:.4g}."
+                raise InputError(f"Descent diverges at --rate {self.rate:g}. {stable}")
+        return LinearFit(model, system, data)
 
     @classmethod
     def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
-        return sweeps.predict_sweep(models, data, folds)
+        return sweeps.predict_sweep([model.scaled_to(data) for model in models], data, folds)
 
     @classmethod
     def score_sweep(cls, models: Sequence[Self], data: Data, folds: Folds, metric: Metric) -> Iterator[Scores]:
-        return sweeps.score_sweep(models, data, folds, metric)
+        return sweeps.score_sweep([model.scaled_to(data) for model in models], data, folds, metric)
+
+    def describe(self, without: Knob | None = None) -> str:
+        parts = [f"{self.basis} basis" if without is DEGREE else _BASIS_NAMES[self.basis].format(self.degree)]
+        if self.lam or without is LAMBDA:
+            kind = {0.0: "ridge", 1.0: "lasso"}.get(self.l1_ratio, f"{self.l1_ratio:.0%} L1")
+            words = [kind] * (without is not PENALTY) + [f"λ {format_number(self.lam)}"] * (without is not LAMBDA)
+            parts.append(" ".join(words))
+        remarks = {
+            "no products": not self.interactions,
+            "no intercept": not self.intercept,
+            "textbook": self.textbook,
+            "by descent": self.solver == "descent",
+        }
+        return ", ".join([*parts, *(remark for remark, applies in remarks.items() if applies)])
+
+    def stops(self, knob: Knob, data: Data, training_rows: int) -> Stops:
+        if knob is LAMBDA:
+            return Stops(lambda_stops(self, data))
+        if knob is RATE:
+            return self._rate_stops(data)
+        usual = super().stops(knob, data, training_rows)
+        if knob is not DEGREE:
+            return usual
+        degrees = usual.values[: self.highest_degree(data.features) + 1]
+        if (terms := self.term_count(data.features, len(degrees))) <= limits.TERMS:
+            return Stops(degrees)
+        why = f"one more makes {terms:,} terms, past the limit of {limits.TERMS:,}"
+        return Stops(degrees, at_end=f"Degree stops at {degrees[-1]}: {why}.")
+
+    def _rate_stops(self, data: Data) -> Stops:
+        sample = data.stand_in(RATE_ROWS)
+        model, system = self.scaled_to(sample), self.system(sample, predicts=False)
+        descent = GradientDescent(system, system.size, model.lam, model.l1_ratio)
+        rates, limit = decades(-30, 30, (1, 1.5, 2, 3, 5, 7)), descent.limit[0]
+        near = tuple(rate for rate in rates if limit / 500 < rate < 2.5 * limit)
+        return Stops(near, float(f"{descent.rates(None)[0]:.3g}"))
+
+    def sweep_values(self, knob: Knob, data: Data, training_rows: int) -> tuple[Value, ...]:
+        values = RATE.ladder if knob is RATE else super().sweep_values(knob, data, training_rows)
+        if knob is not DEGREE:
+            return values
+        # With a handful of rows, every higher degree passes through the same points.
+        return values[: max(self.highest_degree(data.features, SWEPT_TERMS), 2) + 1][: None if data.rows > 4 else 5]
+
+    @classmethod
+    def opening(cls, data: Data, given: Collection[Param] = ()) -> dict[Param, Any]:
+        if data.rows < 5:
+            return {DEGREE: 1, LAMBDA: 0.0}
+        if len(data.features) == 1:
+            degree, near = 8, data.rows / (300 if data.problem else 30_000)
+        else:
+            cheap, possible = (cls().highest_degree(data.features, most) for most in (OPENING_TERMS, limits.TERMS))
+            degree, near = min(2, max(1, cheap), possible), data.rows / 15
+        lam = min(decades(-4, 8), key=lambda stop: max(stop / near, near / stop))
+        # Whoever asks for a degree expects to see that degree, not one tamed by a penalty.
+        return {} if DEGREE in given else {DEGREE: degree, LAMBDA: lam}
+
+    @classmethod
+    def search(cls, search: Search) -> Iterator[float]:
+        features, lowest, best_degree = search.data.features, search.lowest(), 0
+        has_numbers = any(feature.kind in ("number", "date") for feature in features)
+        for degree in range(1, min(SEARCHED_DEGREES if has_numbers else 1, max(search.training_rows - 1, 1)) + 1):
+            model = cls(degree, interactions=degree == 1 or cls(degree).term_count(features) <= SEARCHED_TERMS)
+            terms = model.term_count(features)
+            # An odd or even function gains nothing from every other degree, so one failure is no reason to stop.
+            has_stalled = terms > CHEAP_TERMS and degree > max(best_degree, 1) + 2
+            if has_stalled or terms > (limits.TERMS if degree == 1 else SEARCHED_TERMS):
+                break
+            if (error := model._search_penalties(search, lowest)) < lowest:
+                lowest, best_degree = error, degree
+            yield degree / SEARCHED_DEGREES
+
+    def _search_penalties(self, search: Search, to_beat: float) -> float:
+        """The lowest error over λ and the penalty."""
+        name = f"degree {self.degree}"
+
+        def path(l1_ratio: float) -> list[Linear]:
+            penalised = replace(self, penalty=l1_ratio)
+            return [replace(penalised, lam=magnitude(lam)) for lam in lambda_stops(penalised, search.data)[:0:-1]]
+
+        if (terms := self.term_count(search.data.features)) <= COSTLY_TERMS:
+            ratios = (0.0, 0.5, 1.0) if terms <= CHEAP_TERMS else (0.0, 1.0)
+            return search.score(name, [self, *(each for ratio in ratios for each in path(ratio))])[0]
+        lasso = path(1.0)
+        strong, weak = lasso[:STRONG_LAMBDAS], lasso[STRONG_LAMBDAS:]
+        error, best = search.score(name, strong)
+        if weak and best == strong[-1]:
+            error = min(error, search.score(name, weak)[0])
+        if error < to_beat or self.degree == 1:
+            error = min(error, search.score(name, [self, *path(0.0)])[0])
+        return error
+
+    def sklearn_steps(self, data: Data, script: Script) -> list[Call]:
+        return linear_steps(self, data, script)

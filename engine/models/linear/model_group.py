@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,12 +15,10 @@ from engine.features.design import Design
 from engine.metrics import MSE, Metric
 from engine.models.base import Scores
 from engine.models.linear.factoring import is_small, padded, stacked_system, system_of
+from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack
 from engine.models.linear.solvers import solve
 from engine.models.linear.system import System
-
-if TYPE_CHECKING:
-    from engine.models.linear.model import Linear
 
 STACK_CELLS = 2**19
 
@@ -34,7 +31,7 @@ def training_sizes(folds: Folds) -> list[int]:
 @dataclass(frozen=True, eq=False)
 class ModelGroup:
     design: Design
-    models: Sequence[Linear]
+    models: Sequence[LinearParams]
     data: Data
     gaps: Bools
     """Which features are ever missing."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import knobs, limits
+from engine import limits
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
@@ -15,6 +15,7 @@ from engine.features.missing import stored_columns
 from engine.metrics import Metric
 from engine.models.base import Predictor, State
 from engine.models.linear.factoring import blocks
+from engine.models.linear.params import DEGREE
 
 _SWITCHES = ("interactions", "intercept", "textbook")
 _LEARNED = {"fills": "fills", "shares": "frequencies", "nodes": "nodes", "gains": "gains"}
@@ -85,7 +86,7 @@ class LinearPredictor(Predictor):
 
     @classmethod
     def restore(cls, state: State, features: tuple[Feature, ...]) -> Predictor:
-        degree, switches = knobs.DEGREE.check(state["degree"]), [state[name] for name in _SWITCHES]
+        degree, switches = DEGREE.check(state["degree"]), [state[name] for name in _SWITCHES]
         if state["basis"] not in BASES or not all(isinstance(switch, bool) for switch in switches):
             raise ValueError("the linear model's settings are not valid")
         design = design_of(features, degree, state["basis"], *switches, stored_columns(state["indicated"], features))

@@ -1,5 +1,6 @@
 """What the penalty does to the weights as λ changes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,14 +9,16 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data, numbered_features
-from engine.models.linear.fit import term_names
+from engine.models.linear.fit import LinearFit, term_names
 from engine.models.linear.lasso import lasso
-from engine.models.linear.model import Linear
+from engine.models.linear.params import LinearParams
 from engine.models.linear.ridge import spectrum
 from engine.models.linear.solvers import penalised_weights
 from engine.models.linear.triangular import lengths, reciprocal
+from engine.params import decades
 
 SAMPLED_ROWS = 4000
+MOST_DECADES = 12
 TIE = 1e-7
 """Terms that enter or leave within this share of λ do so together."""
 
@@ -36,31 +39,30 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class NormalEquations:
-    """½ Σ (y − t)² = ½ wᵀ·gram·w − crossᵀw + ½ total"""
+    """½ Σ (y − t)² = ½ wᵀ·gram·w − crossᵀw + a constant"""
 
     terms: tuple[str, ...]
     gram: Floats
     cross: Floats
-    total: float
 
 
 @work.session()
-def normal_equations(model: Linear, data: Data) -> NormalEquations:
+def normal_equations(model: LinearParams, data: Data) -> NormalEquations:
     system = model.system(data, predicts=False)
     terms, target = system.terms[0][:, system.basis.in_use()], system.target[0]
-    return NormalEquations(term_names(system), terms.T @ terms, target @ terms, float(target @ target))
+    return NormalEquations(term_names(system), terms.T @ terms / data.fraction, target @ terms / data.fraction)
 
 
 @work.session()
-def weight_path(model: Linear, data: Data, lambdas: Sequence[float] | Floats) -> WeightPath:
+def weight_path(model: LinearParams, data: Data, lambdas: Sequence[float] | Floats) -> WeightPath:
     system = model.system(data, predicts=False)
-    models = [replace(model.solved_directly(), lam=lam) for lam in lambdas]
+    models = [replace(model.solved_directly(), lam=lam).scaled_to(data) for lam in lambdas]
     weights = penalised_weights(system, models)
     return WeightPath(term_names(system), weights[:, system.basis.in_use()])
 
 
 @work.session()
-def lambda_range(model: Linear, data: Data) -> tuple[float, float]:
+def lambda_range(model: LinearParams, data: Data) -> tuple[float, float]:
     """From a λ that has almost no effect to one that leaves almost nothing of the weights."""
     sample = data
     if data.rows > 2 * SAMPLED_ROWS:
@@ -88,8 +90,14 @@ def lambda_range(model: Linear, data: Data) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def lambda_stops(model: LinearParams, data: Data) -> tuple[float, ...]:
+    low, high = lambda_range(model, data)
+    last = min(math.ceil(math.log10(high)), 299)
+    return (0.0, *decades(max(min(math.floor(math.log10(low)), last - 3), last - MOST_DECADES), last))
+
+
 @work.session()
-def entry_order(model: Linear, data: Data, most: int = 40) -> list[Entry]:
+def entry_order(model: LinearParams, data: Data, most: int = 40) -> list[Entry]:
     """The first few changes to the pure lasso's terms as λ falls.
 
     The λ of the next change follows from the terms in use. What changes there is read from the exact solution just
@@ -108,7 +116,10 @@ def entry_order(model: Linear, data: Data, most: int = 40) -> list[Entry]:
             below *= 4  # The change may still be smaller than rounding.
             continue
         for enters, in_use in ((False, signs), (True, found)):
-            entries += [Entry(system.design.names[j], lam, enters) for j in np.flatnonzero((found != signs) * in_use)]
+            entries += [
+                Entry(system.design.names[j], lam / data.fraction, enters)
+                for j in np.flatnonzero((found != signs) * in_use)
+            ]
         signs, lam, below = found, following, TIE
     return entries[:most]
 
@@ -134,6 +145,10 @@ class TwoTermProblem:
     unpenalised: Floats
     weights: Floats
 
+    def rise_at(self, weights: Floats) -> float:
+        """How far the error there is above its least."""
+        return float((weights - self.unpenalised) @ self.gram @ (weights - self.unpenalised)) / 2
+
 
 def _telling_pair(whole: NormalEquations, first: int | None) -> list[int]:
     """The term that explains most, unless one is given, and the term that adds most to it."""
@@ -146,17 +161,38 @@ def _telling_pair(whole: NormalEquations, first: int | None) -> list[int]:
     return [first, int(np.argmax(gains))]
 
 
-def two_term_problem(model: Linear, whole: NormalEquations, first: int | None) -> TwoTermProblem:
+def two_term_problem(model: LinearParams, whole: NormalEquations, first: int | None) -> TwoTermProblem:
     pair = _telling_pair(whole, first)
     gram = whole.gram[np.ix_(pair, pair)]
     # Two made-up rows with the same bowl, so that the ordinary solvers apply.
     curvatures, directions = np.linalg.eigh(gram)
     X = np.sqrt(np.where(curvatures > 1e-12 * curvatures[-1], curvatures, 0))[:, None] * directions.T
     rows = Data.encoded(X, np.linalg.pinv(X.T) @ whole.cross[pair], numbered_features(2))
-    raw = Linear(1, model.lam, model.penalty, textbook=True, intercept=False)
+    raw = LinearParams(1, model.lam, model.penalty, textbook=True, intercept=False)
     names = whole.terms[pair[0]], whole.terms[pair[1]]
-    return TwoTermProblem(names, gram, replace(raw, lam=0).train(rows).weights, raw.train(rows).weights)
+    unpenalised, weights = (LinearFit(each, raw.system(rows), rows).penalised for each in (replace(raw, lam=0), raw))
+    return TwoTermProblem(names, gram, unpenalised, weights)
 
 
 def penalty_of(weights: Floats, l1_ratio: float) -> float:
     return float(l1_ratio * np.abs(weights).sum() + (1 - l1_ratio) * (weights @ weights) / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class PenaltySummary:
+    """One fit, without the rows and factors that it keeps."""
+
+    model: LinearParams
+    intercept: float
+    coefficients: dict[str, float]
+    weights: Floats
+    degrees_of_freedom: float
+
+    @property
+    def zeros(self) -> int:
+        return int(np.sum(self.weights == 0))
+
+
+def penalty_summary(model: LinearParams, data: Data) -> PenaltySummary:
+    fit = LinearFit(model.scaled_to(data), model.system(data), data)
+    return PenaltySummary(model, fit.intercept, fit.coefficients, fit.penalised, fit.degrees_of_freedom)

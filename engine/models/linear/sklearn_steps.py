@@ -5,48 +5,109 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.dataset import Data
-from engine.data.feature import Feature
+from engine.data.feature import MISSING_LEVEL, Feature
 from engine.features.missing import filled, medians
 from engine.messages import InputError
-from engine.models import sklearn_source as definitions
-from engine.models.linear import Linear
-from engine.models.sklearn_source import Call, Script, call, imputing, indicating, of_kind, side_by_side, waving
+from engine.models.linear.fit import LinearFit
+from engine.models.linear.params import LinearParams
+from engine.models.sklearn_source import (
+    TRANSFORMER,
+    Call,
+    Script,
+    call,
+    imputing,
+    indicating,
+    of_kind,
+    side_by_side,
+    waving,
+)
 
 RANK_CUT_OFF = 1e-12
 """Low enough to keep high degrees, and high enough to see that a column repeats another but for rounding."""
 
+INDICATORS = f'''
+def indicators(X):
+    """One for each level but the first. An unseen level gives NaN, which becomes the training mean."""
+    matches = [X[[name]].fillna({MISSING_LEVEL!r}).to_numpy(object) == LEVELS[name] for name in X]
+    return np.hstack([np.where(each.any(axis=1, keepdims=True), each[:, 1:], np.nan) for each in matches])
+'''
 
-def linear_steps(model: Linear, data: Data, script: Script) -> list[Call]:
+LOCAL_BASIS = '''
+class LocalBasis(TransformerMixin, BaseEstimator):
+    """Functions of each column, with knots at even quantiles of its distinct values."""
+
+    def __init__(self, functions, count):
+        self.functions, self.count = functions, count
+
+    def fit(self, X, y=None):
+        self.values_ = [np.unique(x) for x in np.asarray(X, float).T]
+        return self
+
+    def transform(self, X):
+        shares, columns = np.linspace(0, 1, self.count + 1), zip(np.asarray(X, float).T, self.values_)
+        return np.hstack([self.functions(x, np.quantile(seen, shares), len(seen)) for x, seen in columns])
+'''
+
+BUMPS = '''\
+def bumps(x, knots, distinct):
+    """A Gaussian in each gap between knots, wider where the knots outnumber the values."""
+    gaps = np.diff(knots)
+    widths = np.maximum(gaps, gaps.mean() / 2) * max(len(gaps) / (distinct - 1), 1)
+    return np.exp(-0.5 * ((x[:, None] - knots[:-1] - gaps / 2) / widths) ** 2)
+'''
+
+SPLINES = '''\
+def splines(x, knots, distinct):
+    """For each knot but the first, the natural cubic spline that is 1 there and 0 at the others."""
+    spline = CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural")
+    inside = np.clip(x, knots[0], knots[-1])
+    return spline(inside) + (x - inside)[:, None] * spline(inside, 1)
+'''
+
+
+def linear_steps(model: LinearParams, data: Data, script: Script) -> list[Call]:
     model = _simplest_equal(model, data, script)
     used = _used_features(model, data) if model.degree else []
     if not used and not (model.textbook and model.intercept):
-        return [call("DummyRegressor") if model.intercept else call("DummyRegressor", strategy="constant", constant=0)]
+        return [
+            call("sklearn.dummy.DummyRegressor")
+            if model.intercept
+            else call("sklearn.dummy.DummyRegressor", strategy="constant", constant=0)
+        ]
     if not used:
-        return [call("FunctionTransformer", "lambda X: np.ones((len(X), 1))"), _solver(model, script)]
+        return [
+            call("sklearn.preprocessing.FunctionTransformer", "lambda X: np.ones((len(X), 1))"),
+            _solver(model, script),
+        ]
 
     if levels := {feature.name: _seen_levels(feature, data) for feature in used if feature.kind == "category"}:
-        script.define(definitions.levels(levels), definitions.INDICATORS)
+        entries = tuple(f"{name!r}: {values!r}" for name, values in levels.items())
+        script.define(f"LEVELS = {Call('', entries, '{}').source()}")
+        script.define(INDICATORS)
     numbers = of_kind(used, "number", "date")
     steps = side_by_side(
         data,
         (numbers, [*imputing(data), *_expanding(model, script)] if numbers else []),
-        (of_kind(used, "category"), [call("FunctionTransformer", "indicators"), call("SimpleImputer")]),
+        (
+            of_kind(used, "category"),
+            [call("sklearn.preprocessing.FunctionTransformer", "indicators"), call("sklearn.impute.SimpleImputer")],
+        ),
         *(waving(cycle, cycle.harmonics, script) for cycle in of_kind(used, "cycle")),
         indicating(data),
     )
     if not model.textbook:
-        steps.append(call("StandardScaler", with_mean=None if model.intercept else False))
+        steps.append(call("sklearn.preprocessing.StandardScaler", with_mean=None if model.intercept else False))
     elif model.intercept:
         script.comment("The intercept is the weight of a column of ones, so that it is penalised too.")
-        steps.append(call("PolynomialFeatures", degree=1))
+        steps.append(call("sklearn.preprocessing.PolynomialFeatures", degree=1))
     return [*steps, _solver(model, script)]
 
 
-def _simplest_equal(model: Linear, data: Data, script: Script) -> Linear:
+def _simplest_equal(model: LinearParams, data: Data, script: Script) -> LinearParams:
     """The same fit, in the form that scikit-learn finds most exactly."""
     if model.solver == "direct" and (model.lam or not model.textbook):
         return model
-    codes = {note.code for note in model.train(data).notes}
+    codes = {note.code for note in LinearFit(model, model.system(data), data).notes}
     if "unsettled-descent" in codes:
         raise InputError("--code cannot express a descent that stops short of the optimum. Use --solver direct.")
     if model.solver == "descent":
@@ -56,7 +117,7 @@ def _simplest_equal(model: Linear, data: Data, script: Script) -> Linear:
     return replace(model.solved_directly(), textbook=model.textbook and not unique)
 
 
-def _used_features(model: Linear, data: Data) -> list[Feature]:
+def _used_features(model: LinearParams, data: Data) -> list[Feature]:
     """Less the constant ones, whose rounding errors a scaler would blow up."""
     X = filled(data.X, medians(data.X))
     varies = np.ptp(X, axis=0) > 2 * np.finfo(float).eps * np.abs(X).max(axis=0)
@@ -73,27 +134,43 @@ def _seen_levels(feature: Feature, data: Data) -> list[str]:
     return [feature.levels[int(code)] for code in codes[~np.isnan(codes)]]
 
 
-def _expanding(model: Linear, script: Script) -> list[Call]:
+def _expanding(model: LinearParams, script: Script) -> list[Call]:
     if model.basis != "poly":
-        script.define(definitions.LOCAL_BASIS, definitions.BUMPS if model.basis == "gaussian" else definitions.SPLINES)
+        script.define(LOCAL_BASIS, *TRANSFORMER)
+        if model.basis == "gaussian":
+            script.define(BUMPS)
+        else:
+            script.define(SPLINES, "scipy.interpolate.CubicSpline")
         return [call("LocalBasis", "bumps" if model.basis == "gaussian" else "splines", count=model.degree)]
-    scaling = [] if model.textbook else [call("StandardScaler" if model.intercept else "MaxAbsScaler")]
+    scaling = (
+        []
+        if model.textbook
+        else [call("sklearn.preprocessing.StandardScaler" if model.intercept else "sklearn.preprocessing.MaxAbsScaler")]
+    )
     if model.degree == 1:
         return [] if model.intercept else scaling
     if model.interactions:
-        return [*scaling, call("PolynomialFeatures", degree=model.degree, include_bias=False)]
+        return [*scaling, call("sklearn.preprocessing.PolynomialFeatures", degree=model.degree, include_bias=False)]
     powers = f"np.hstack([np.asarray(X, float) ** power for power in range(1, {model.degree + 1})])"
-    return [*scaling, call("FunctionTransformer", f"lambda X: {powers}")]
+    return [*scaling, call("sklearn.preprocessing.FunctionTransformer", f"lambda X: {powers}")]
 
 
-def _solver(model: Linear, script: Script) -> Call:
+def regressor(model: LinearParams, alpha: str = "", **precision: object) -> Call:
+    """scikit-learn's estimator for the same objective. `alpha` is the source of λ over the rows."""
     free = None if model.intercept and not model.textbook else False
     if not model.lam:
-        script.comment("The default tol would discard directions that the data does determine.")
-        return call("LinearRegression", fit_intercept=free, tol=RANK_CUT_OFF)
+        return call("sklearn.linear_model.LinearRegression", fit_intercept=free, **precision)
     if not model.l1_ratio:
-        return call("Ridge", alpha=model.lam, fit_intercept=free, solver="svd")
-    script.comment("alpha is lambda over the rows. The default tol and max_iter would stop short of the optimum.")
+        return call("sklearn.linear_model.Ridge", alpha=model.lam, fit_intercept=free, **precision)
     name, l1_ratio = ("Lasso", None) if model.l1_ratio == 1 else ("ElasticNet", model.l1_ratio)
-    alpha = f"alpha={model.lam!r} / len(y)"
-    return call(name, alpha, l1_ratio=l1_ratio, fit_intercept=free, precompute=True, tol=1e-12, max_iter=10_000_000)
+    return call(f"sklearn.linear_model.{name}", f"alpha={alpha}", l1_ratio=l1_ratio, fit_intercept=free, **precision)
+
+
+def _solver(model: LinearParams, script: Script) -> Call:
+    if not model.lam:
+        script.comment("The default tol would discard directions that the data does determine.")
+        return regressor(model, tol=RANK_CUT_OFF)
+    if not model.l1_ratio:
+        return regressor(model, solver="svd")
+    script.comment("alpha is lambda over the rows. The default tol and max_iter would stop short of the optimum.")
+    return regressor(model, f"{model.lam!r} / len(y)", precompute=True, tol=1e-12, max_iter=10_000_000)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,16 +11,14 @@ from engine.arrays import Floats
 from engine.models.linear.descent import GradientDescent
 from engine.models.linear.lasso import lasso
 from engine.models.linear.least_squares import least_squares, least_squares_weights, row_space
+from engine.models.linear.params import LinearParams
 from engine.models.linear.ridge import ridge, ridge_trace
 from engine.models.linear.system import System
-
-if TYPE_CHECKING:
-    from engine.models.linear.model import Linear
 
 Key = TypeVar("Key", bound=Hashable)
 
 
-def grouped(models: Sequence[Linear], key: Callable[[Linear], Key]) -> dict[Key, list[int]]:
+def grouped(models: Sequence[LinearParams], key: Callable[[LinearParams], Key]) -> dict[Key, list[int]]:
     """The places of the models that have each key."""
     groups: dict[Key, list[int]] = {}
     for place, model in enumerate(models):
@@ -28,13 +26,13 @@ def grouped(models: Sequence[Linear], key: Callable[[Linear], Key]) -> dict[Key,
     return groups
 
 
-def least_squares_lam(model: Linear) -> float | None:
+def least_squares_lam(model: LinearParams) -> float | None:
     """The model's λ if `least_squares` solves it, which finds basis coefficients without going through weights."""
     raw_ridge = model.textbook and not model.l1_ratio and model.solver == "direct"
     return model.lam if model.is_least_squares or raw_ridge else None
 
 
-def solve(system: System, models: Sequence[Linear]) -> Floats:
+def solve(system: System, models: Sequence[LinearParams]) -> Floats:
     """Basis coefficients of shape (fits, models, columns). They are NaN where descent diverges."""
     basis_coef = np.empty((len(system.rows), len(models), system.size))
     for lam, places in grouped(models, least_squares_lam).items():
@@ -46,7 +44,7 @@ def solve(system: System, models: Sequence[Linear]) -> Floats:
     return system.with_constant(basis_coef)
 
 
-def penalised_weights(system: System, models: Sequence[Linear]) -> Floats:
+def penalised_weights(system: System, models: Sequence[LinearParams]) -> Floats:
     """For a single fit, and models of its own degree: shape (models, system.size)."""
     weights = np.empty((len(models), system.size))
     for lam, places in grouped(models, least_squares_lam).items():
@@ -57,8 +55,8 @@ def penalised_weights(system: System, models: Sequence[Linear]) -> Floats:
     return weights
 
 
-def _penalised_or_descended(system: System, models: Sequence[Linear]) -> Floats:
-    def work_shared(model: Linear) -> Hashable:
+def _penalised_or_descended(system: System, models: Sequence[LinearParams]) -> Floats:
+    def work_shared(model: LinearParams) -> Hashable:
         if model.solver == "descent":
             return model.degree, model.l1_ratio, model.lam, model.rate
         return (model.degree, model.l1_ratio) if model.l1_ratio else None
@@ -102,7 +100,7 @@ def _repeats(terms: Floats) -> int:
     return int(np.triu(gram >= (1 - 1e-13) * np.maximum.outer(gram.diagonal(), gram.diagonal()), 1).any(axis=0).sum())
 
 
-def objective(system: System, model: Linear, weights: Floats) -> Floats:
+def objective(system: System, model: LinearParams, weights: Floats) -> Floats:
     """Over N, for a single fit and each row of weights."""
     with np.errstate(over="ignore", invalid="ignore"):
         errors = np.square(weights @ system.terms[0].T - system.target).sum(axis=-1)

@@ -12,7 +12,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,14 +26,13 @@ from engine.models.base import Scores
 from engine.models.linear.factoring import basis_of, blocks, factors_of, is_small, system_of
 from engine.models.linear.least_squares import row_space
 from engine.models.linear.model_group import ModelGroup, training_sizes
+from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack
 from engine.models.linear.ridge import inverses
 from engine.models.linear.solvers import grouped, solve
 from engine.models.linear.system import System
 from engine.models.linear.triangular import merged
 
-REFIT_UP_TO = 500
-"""With so few rows, one of them moves the scaling enough to matter."""
 LEAST_SLACK = 1e-7
 """A row with leverage nearer to 1 than this decides a weight by itself. The formula is then 0/0, so it is refitted."""
 
@@ -179,17 +177,13 @@ class SharedFolds:
         return same_levels and bool((kept >= added / 100)[real].all())
 
 
-if TYPE_CHECKING:
-    from engine.models.linear.model import Linear
-
-
-def predict_sweep(models: Sequence[Linear], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+def predict_sweep(models: Sequence[LinearParams], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
     sweeps, order = _split(models, data, False)
     for parts in zip(*(group.predictions(folds) for group in sweeps), strict=True):
         yield parts[0] if len(parts) == 1 else np.vstack(parts)[order]
 
 
-def score_sweep(models: Sequence[Linear], data: Data, folds: Folds, metric: Metric) -> Iterator[Scores]:
+def score_sweep(models: Sequence[LinearParams], data: Data, folds: Folds, metric: Metric) -> Iterator[Scores]:
     def scores(group: ModelGroup) -> Iterator[Scores]:
         if folds.leaves_one_out and group.models[0].leaves_one_out_at_once(data):
             return leave_one_out(group, metric)
@@ -208,10 +202,10 @@ def score_sweep(models: Sequence[Linear], data: Data, folds: Folds, metric: Metr
     yield Scores(joined("folds"), joined("train"), joined("test"))
 
 
-def _split(models: Sequence[Linear], data: Data, leaving_one_out: bool) -> tuple[list[ModelGroup], list[int]]:
+def _split(models: Sequence[LinearParams], data: Data, leaving_one_out: bool) -> tuple[list[ModelGroup], list[int]]:
     """The groups, and where each model is when they are put end to end."""
 
-    def kind(model: Linear) -> Hashable:
+    def kind(model: LinearParams) -> Hashable:
         at_once = leaving_one_out and model.leaves_one_out_at_once(data)
         shape = model.interactions if model.basis == "poly" else model.degree
         return model.basis, shape, model.intercept, model.textbook, at_once

@@ -1,1 +1,5 @@
 """Nearest neighbours."""
+
+from engine.models.neighbors.model import Neighbors
+
+__all__ = ["Neighbors"]

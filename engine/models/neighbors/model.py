@@ -1,12 +1,12 @@
 """Nearest neighbours: the mean target of the k nearest training rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
-from engine import work
+from engine import limits, work
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
@@ -14,8 +14,10 @@ from engine.data.folds import Fold
 from engine.features.cycles import waves
 from engine.features.missing import filled, indicated_columns, medians, stored_columns
 from engine.files import stored_array
-from engine.messages import InputError, counted
-from engine.models.base import Model, Predictor, State
+from engine.messages import InputError, Note, counted
+from engine.models.base import Model, Predictor, Search, State
+from engine.models.sklearn_source import Call, Script, call
+from engine.params import COUNTS, Knob, Param, Stops, up_to
 
 LEVELS_APART = 2.0
 """The squared distance between the indicators of any two different levels."""
@@ -23,45 +25,14 @@ FARTHEST = 1e100
 """In standard deviations. Beyond it every training row is as near as any other, and squares would overflow."""
 CELLS_PER_CALL = 10_000_000
 QUERIES_PER_TASK = 1_000
+KD_TREE_WIDTH = 8
+SEARCHED_CELLS = 10**10
+"""With more features than a k-d tree helps with, every row is compared with every other."""
 
-
-@dataclass(frozen=True)
-class Neighbors(Model):
-    """Distances are Euclidean, over standardised numbers. Rows that tie for the last places share them equally."""
-
-    family = "knn"
-
-    neighbors: int = 5
-
-    def check(self, data: Data, training_rows: int) -> None:
-        if self.neighbors > training_rows:
-            raise InputError(
-                f"--neighbors {self.neighbors} is more than the {counted(training_rows, 'training row')} here. "
-                f"Use {training_rows} or fewer."
-            )
-
-    def train(self, data: Data) -> "NeighborsFit":
-        self.check(data, data.rows)
-        fill = medians(data.X)
-        numbers = filled(data.X, fill)
-        work.checkpoint()
-        centre, span = numbers.mean(axis=0), np.ptp(numbers, axis=0)
-        # Dividing by the span first keeps squares in range, and gives a constant column a scale of exactly 0.
-        scale = span * ((numbers - centre) / np.where(span, span, 1)).std(axis=0)
-        work.checkpoint()
-        learned = fill, centre, scale, indicated_columns(data.X, data.features)
-        return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), *learned)
-
-    @classmethod
-    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
-        ks, order = np.unique([model.neighbors for model in models], return_inverse=True)
-        largest = cls(int(ks[-1]))
-
-        def run(index: int) -> Floats:
-            fold = folds[index]
-            return largest.train(data.take(fold.train)).means(data.X[fold.test], ks)[order]
-
-        return work.parallel_map(run, range(len(folds)))
+NEIGHBORS = Knob(
+    "neighbors", "Nearest rows averaged.", "K", label="k", lowest=1, highest=limits.ROWS, ladder=COUNTS, log=True,
+    flexible=-1,
+)  # fmt: skip
 
 
 @dataclass(eq=False, repr=False)
@@ -153,3 +124,70 @@ class NeighborsFit(Predictor):
         return cls(
             features, neighbors, np.asarray(X), y, fill, centre, scale, stored_columns(state["indicated"], features)
         )
+
+
+@dataclass(frozen=True)
+class Neighbors(Model):
+    """Distances are Euclidean, over standardised numbers. Rows that tie for the last places share them equally."""
+
+    family = "knn"
+    label = "Neighbours"
+    predictor = NeighborsFit
+    sliders = (NEIGHBORS,)
+    in_blend = True
+
+    neighbors: Annotated[int, NEIGHBORS] = 5
+
+    def check(self, data: Data, training_rows: int) -> None:
+        if self.neighbors > training_rows:
+            raise InputError(
+                f"--neighbors {self.neighbors} is more than the {counted(training_rows, 'training row')} here. "
+                f"Use {training_rows} or fewer."
+            )
+
+    def train(self, data: Data) -> NeighborsFit:
+        self.check(data, data.rows)
+        fill = medians(data.X)
+        numbers = filled(data.X, fill)
+        work.checkpoint()
+        centre, span = numbers.mean(axis=0), np.ptp(numbers, axis=0)
+        # Dividing by the span first keeps squares in range, and gives a constant column a scale of exactly 0.
+        scale = span * ((numbers - centre) / np.where(span, span, 1)).std(axis=0)
+        work.checkpoint()
+        learned = fill, centre, scale, indicated_columns(data.X, data.features)
+        return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), *learned)
+
+    @classmethod
+    def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
+        ks, order = np.unique([model.neighbors for model in models], return_inverse=True)
+        largest = cls(int(ks[-1]))
+
+        def run(index: int) -> Floats:
+            fold = folds[index]
+            return largest.train(data.take(fold.train)).means(data.X[fold.test], ks)[order]
+
+        return work.parallel_map(run, range(len(folds)))
+
+    def describe(self, without: Knob | None = None) -> str:
+        return "neighbours" if without is NEIGHBORS else counted(self.neighbors, "neighbour")
+
+    def stops(self, knob: Knob, data: Data, training_rows: int) -> Stops:
+        return Stops(up_to(knob.ladder, min(training_rows, 200)))
+
+    @classmethod
+    def opening(cls, data: Data, given: Collection[Param] = ()) -> dict[Param, Any]:
+        return {NEIGHBORS: min(5, max(1, data.rows // 2))}
+
+    @classmethod
+    def search(cls, search: Search) -> Iterator[float]:
+        data = search.data
+        if len(data.features) <= KD_TREE_WIDTH or data.rows * data.X.size <= SEARCHED_CELLS:
+            search.score(cls.family, [cls(k) for k in reversed(COUNTS[:10]) if k <= search.training_rows])
+        else:
+            message = "Neighbours were not tried: they are too slow with this many rows and features."
+            search.note(Note("no-neighbors", message))
+        yield 1.0
+
+    def sklearn_regressor(self, data: Data, script: Script) -> Call:
+        script.comment("Rows that tie for the last place share it in regtui; scikit-learn takes one of them.")
+        return call("sklearn.neighbors.KNeighborsRegressor", n_neighbors=self.neighbors)

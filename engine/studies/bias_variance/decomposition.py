@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from engine import knobs, limits
+from engine import limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
+from engine.data.problems import NOISE, ROWS
 from engine.messages import Note
 from engine.metrics import ERROR_RATE, MSE, Metric, prepared
 from engine.models.base import Model
+from engine.params import Knob, magnitude
 from engine.studies.bias_variance.halves import decompose_by_halves, default_halvings
 from engine.studies.bias_variance.noise import estimate_noise
 from engine.studies.bias_variance.simulation import Parts, Pointwise, default_repeats, simulate
-from engine.studies.curves import ErrorCurve
+from engine.studies.curves import ErrorCurve, curve_study
 from engine.studies.results import Scored, Throttle, error_rate
 from engine.studies.sweeps import Case, Sweep, plan
 
@@ -27,7 +29,7 @@ class EnsembleVariance:
     def __init__(self, models: Sequence[Model]) -> None:
         self._pairs: list[tuple[Model, Model]] = []
         if (size := models[0].size_knob) is not None:
-            self._many = max(FEWEST_FOR_RHO, *(knobs.magnitude(model.settings()[size]) for model in models))
+            self._many = max(FEWEST_FOR_RHO, *(magnitude(model.knobs()[size]) for model in models))
             self._pairs = [(model.with_param(size, 1), model.with_param(size, self._many)) for model in models]
         extra = dict.fromkeys(model for pair in self._pairs for model in pair)
         self.fitted = (*models, *(model for model in extra if model not in models))
@@ -44,6 +46,7 @@ class EnsembleVariance:
 
 
 MOST_FOLDS = 10
+REPEATS = Knob("repeats", "Training sets to fit.", "R", label="repeats", lowest=2, highest=limits.REPEATS)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,6 +59,7 @@ class Decomposition(Scored):
     )  # fmt: skip
 
     over: str | None
+    knob: Knob | None
     values: list[Any] | None
     bias2: Any = None
     variance: Any
@@ -73,6 +77,15 @@ class Decomposition(Scored):
     pointwise: Pointwise | None = None
 
     cv_error_rate = error_rate("cv_mse")
+
+    @property
+    def parts(self) -> dict[str, Floats]:
+        """What adds up to the total, by name, each along the knob."""
+        bias, variance = ("bias", "net variance") if self.metric.needs_classes else ("bias²", "variance")
+        parts = {bias: self.bias2, variance: self.variance, "noise": self.noise}
+        if self.bias2 is None:
+            parts = {f"{bias}+noise": self.bias2_plus_noise, variance: self.variance}
+        return {name: np.broadcast_to(value, np.shape(self.variance) or (1,)) for name, value in parts.items()}
 
     def beside(self, curve: ErrorCurve) -> "Decomposition":
         """With what cross-validation at full size adds to a table's split."""
@@ -94,7 +107,7 @@ def decomposition_study(
     seed: int,
 ) -> Iterator[Decomposition]:
     data, cv = prepared(data, metric), check_scheme(cv)
-    repeats = None if repeats is None else knobs.REPEATS.check(repeats)
+    repeats = None if repeats is None else REPEATS.check(repeats)
     if data.problem is None:
         folds = make_folds(data, cv, seed)
         folds = folds if len(folds) <= MOST_FOLDS else make_folds(data, MOST_FOLDS, seed)
@@ -118,6 +131,24 @@ def decomposition_study(
         done.append(latest)
     result = _assemble(sweep, done, noise, metric)
     yield result.noting(*data.notes, *_notes(result))
+
+
+def decomposition_with_cv(
+    model: Model,
+    data: Data,
+    over: str | None,
+    values: Iterable[Any] | None,
+    repeats: int | None,
+    cv: Scheme,
+    metric: Metric,
+    seed: int,
+) -> Iterator[Decomposition]:
+    """On a table, the decomposition is followed by the cross-validated error at full size."""
+    first = 1.0 if data.problem else 0.8
+    for found in decomposition_study(model, data, over, values, repeats, cv, metric, seed):
+        yield replace(found, progress=first * found.progress)
+    for curve in () if data.problem else curve_study(model, data, over, found.values, cv, metric, seed):
+        yield replace(found.beside(curve), progress=1 - (1 - first) * (1 - curve.progress))
 
 
 def _check(sweep: Sweep, repeats: list[int]) -> None:
@@ -156,11 +187,11 @@ def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, metr
 
     figures: dict[str, Any] = {"variance": along(variance), "unstable": along(unstable)}
     if sweep.cases[0].data.problem is not None:
-        figures |= {"bias2": along(bias), "noise": along(found["noise"], sweep.knob is knobs.NOISE)}
+        figures |= {"bias2": along(bias), "noise": along(found["noise"], sweep.knob is NOISE)}
         with np.errstate(over="ignore"):
             figures["total"] = along(bias + variance + found["noise"])
     else:
-        rows = along(np.nan_to_num(found["rows_per_fit"]).astype(int), sweep.knob is knobs.ROWS)
+        rows = along(np.nan_to_num(found["rows_per_fit"]).astype(int), sweep.knob is ROWS)
         with np.errstate(over="ignore", invalid="ignore"):
             figures |= {"bias2_plus_noise": along(bias), "total": along(bias + variance), "rows_per_fit": rows}
         if noise is not None:
@@ -173,7 +204,13 @@ def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, metr
     last = measured[-1].parts
     values, pointwise = (sweep.values, None) if sweep.over else (None, last.pointwise)
     return Decomposition(
-        over=sweep.over, values=values, metric=metric, repeats=last.repeats, pointwise=pointwise, **figures
+        over=sweep.over,
+        knob=sweep.knob,
+        values=values,
+        metric=metric,
+        repeats=last.repeats,
+        pointwise=pointwise,
+        **figures,
     )
 
 

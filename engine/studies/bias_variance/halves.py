@@ -84,15 +84,15 @@ def decompose_by_halves(case: Case, folds: Folds, repeats: int, metric: Metric, 
 
     at_once = min(HALVINGS_AT_ONCE, 1 + ROWS_AT_ONCE // data.rows)
     for start in range(0, halvings, at_once):
-        trials = [
+        halves = [
             Fold(half, judges[turn % len(folds)], 2 * turn + side + 1)
             for turn in range(start, min(start + at_once, halvings))
             for side, half in enumerate(halve(data, trains[turn % len(folds)], rng))
         ]
         for model in models:
-            model.check(data, min(len(trial.train) for trial in trials))
-        fits = map(metric.decisions, models[0].predict_sweep(models, data, trials))
-        for first, second, a, b in zip(trials[::2], trials[1::2], fits, fits, strict=True):
+            model.check(data, min(len(half.train) for half in halves))
+        fits = map(metric.decisions, models[0].predict_sweep(models, data, halves))
+        for first, second, a, b in zip(halves[::2], halves[1::2], fits, fits, strict=True):
             target = data.y[first.test]
             if metric is ERROR_RATE:
                 votes[len(spreads) % len(folds)].add(a, b)

@@ -9,7 +9,8 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.data.dataset import Data
 from engine.data.folds import Fold
-from engine.data.problems import FEW_CELLS, Problem
+from engine.data.problems import Problem
+from engine.data.sampling import FEW_CELLS, training_sets
 from engine.metrics import ERROR_RATE, MSE, NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.studies.results import Result, Throttle
@@ -118,7 +119,7 @@ def _fits(models: Sequence[Model], problem: Problem, X: Floats, rows: int, repea
     per_pool = max(2, POOLED_CELLS // (rows * problem.width))
     for start in range(0, repeats, per_pool):
         count = min(per_pool, repeats - start)
-        sets = problem.training_sets(count, rows, seed, 6, start)
+        sets = training_sets(problem, count, rows, seed, 6, start)
         pool = sets.changed(X=np.vstack([sets.X, X]), y=np.concatenate([sets.y, problem.truth(X)]))
         probes = np.arange(sets.rows, pool.rows)
         trains = np.arange(sets.rows).reshape(count, rows)

@@ -11,6 +11,7 @@ from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, make_folds
 from engine.metrics import Metric
 from engine.models.base import Model
+from engine.studies.cross_validation import out_of_fold
 from engine.studies.inspection.snapshot import small_enough
 from engine.studies.results import Result, Throttle
 
@@ -31,7 +32,7 @@ class Importances(Result):
     """How much the held-out error grows when each feature is shuffled."""
 
 
-def _trials(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[Fold]:
+def _last_folds(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[Fold]:
     """The last few folds: enough of them to hold out that many rows."""
     folds, rng = make_folds(data, cv, seed), np.random.default_rng([seed, 14])
     if len(folds) > MOST_FITS:
@@ -42,21 +43,21 @@ def _trials(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[
 
 
 def held_out(model: Model, data: Data, cv: Scheme, seed: int) -> Iterator[HeldOut]:
-    trials, throttle = _trials(model, data, cv, seed, ENOUGH_ROWS), Throttle()
+    folds, throttle = _last_folds(model, data, cv, seed, ENOUGH_ROWS), Throttle()
     actual, predicted = np.empty(0), np.empty(0)
-    for done, (trial, found) in enumerate(zip(trials, model.predict_sweep([model], data, trials), strict=True), 1):
-        actual, predicted = np.append(actual, data.y[trial.test]), np.append(predicted, found)
-        if done == len(trials) or throttle.due(done / len(trials)):
-            yield HeldOut(actual=actual, predicted=predicted, progress=done / len(trials))
+    for done, (rows, found) in enumerate(out_of_fold(model, data, folds), 1):
+        actual, predicted = np.append(actual, data.y[rows]), np.append(predicted, found)
+        if done == len(folds) or throttle.due(done / len(folds)):
+            yield HeldOut(actual=actual, predicted=predicted, progress=done / len(folds))
 
 
 def permutation_importances(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Importances]:
     width, rng, throttle = len(data.features), np.random.default_rng([seed, 15]), Throttle()
-    trials = _trials(model, data, cv, seed, int(np.clip(PERMUTED_CELLS // width, 100, ENOUGH_ROWS)))
+    folds = _last_folds(model, data, cv, seed, int(np.clip(PERMUTED_CELLS // width, 100, ENOUGH_ROWS)))
     rises, rows = np.zeros(width), 0
     model, notes = small_enough(model, data.rows)
-    for done, trial in enumerate(trials, 1):
-        predictor, X, y = model.train(data.take(trial.train)), data.X[trial.test], data.y[trial.test]
+    for done, fold in enumerate(folds, 1):
+        predictor, X, y = model.train(data.take(fold.train)), data.X[fold.test], data.y[fold.test]
         before = metric.of(predictor.evaluate(X), y).sum()
         for feature in range(width):
             work.checkpoint()
@@ -66,5 +67,5 @@ def permutation_importances(model: Model, data: Data, cv: Scheme, metric: Metric
             with np.errstate(invalid="ignore"):
                 rises[feature] += metric.of(predictor.evaluate(shuffled), y).sum() - before
         rows += len(y)
-        if done == len(trials) or throttle.due(done / len(trials)):
-            yield Importances(rises=rises / rows, notes=notes, progress=done / len(trials))
+        if done == len(folds) or throttle.due(done / len(folds)):
+            yield Importances(rises=rises / rows, notes=notes, progress=done / len(folds))

@@ -9,8 +9,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
+from engine.metrics import NEGLIGIBLE_ERROR
 from engine.models.base import Model
-from engine.models.linear import Linear
+from engine.studies.cross_validation import out_of_fold
 from engine.studies.evaluation import log_likelihood
 from engine.studies.results import Result
 
@@ -24,6 +25,8 @@ REACH = 4
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Residuals(Result):
+    rows: int
+    is_exact: bool
     held_out: bool
     two_valued: bool
     predicted: Floats
@@ -45,15 +48,15 @@ class Residuals(Result):
 
 
 def _out_of_fold(model: Model, data: Data, seed: int) -> Floats:
-    folds, predicted = make_folds(data.changed(times=None), None, seed), np.empty(data.rows)
-    for fold, found in enumerate(model.predict_sweep([model], data, folds)):
-        predicted[folds.of_row == fold] = found[0]
+    predicted = np.empty(data.rows)
+    for rows, found in out_of_fold(model, data, make_folds(data.changed(times=None), None, seed)):
+        predicted[rows] = found
     return predicted
 
 
 def residuals(model: Model, data: Data, seed: int) -> Residuals:
     """A linear model's are on its training rows, as its likelihood is. The others would have memorised those."""
-    held_out = not isinstance(model, Linear)
+    held_out = model.memorises
     predicted = _out_of_fold(model, data, seed) if held_out else model.train(data).evaluate(data.X)
     errors, rows = data.y - predicted, data.rows
     mse = float(np.mean(errors**2))
@@ -67,6 +70,8 @@ def residuals(model: Model, data: Data, seed: int) -> Residuals:
     spread = [int(normal.cdf(z) * rows) for z in np.linspace(-reach, reach, QUANTILES)]
     ranks = np.arange(rows) if rows <= QUANTILES else np.unique(np.minimum(spread, rows - 1))
     return Residuals(
+        rows=rows,
+        is_exact=mse <= 100 * NEGLIGIBLE_ERROR * (float(np.ptp(data.y)) or 1.0) ** 2,
         held_out=held_out,
         two_valued=bool(((data.y == data.y.min()) | (data.y == data.y.max())).all()) and rows > 4,
         predicted=predicted[shown],

@@ -7,9 +7,10 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Fold
-from engine.knobs import magnitude
 from engine.messages import Note
 from engine.models.base import Model
+from engine.models.linear.descent_path import DescentPath
+from engine.params import magnitude
 from engine.studies.inspection.slices import MAP_SHAPE, across, along, followed_by
 from engine.studies.results import Result
 
@@ -31,7 +32,7 @@ class Snapshot(Result):
 def small_enough(model: Model, rows: int) -> tuple[Model, tuple[Note, ...]]:
     """An ensemble's first members, if keeping them all just to look at them would take gigabytes."""
     most = max(SHOWN_MEMBERS, KEPT_MEMBER_ROWS // rows)
-    if model.size_knob is None or magnitude(model.settings()[model.size_knob]) <= most:
+    if model.size_knob is None or magnitude(model.knobs()[model.size_knob]) <= most:
         return model, ()
     return model.with_param(model.size_knob, most), (Note("first-members", f"From the first {most} members."),)
 
@@ -46,14 +47,14 @@ def _predictions(model: Model, data: Data, X: Floats) -> Floats:
 def snapshot(model: Model, data: Data, feature: int) -> Snapshot:
     kept, notes = small_enough(model, data.rows)
     predictor = kept.train(data)
-    x, X = along(data, feature)
+    (x, X), weights = along(data, feature), predictor.weights()
     return Snapshot(
         x=x,
         curve=predictor.evaluate(X) if kept is model else _predictions(model, data, X),
         truth=data.problem.truth(X) if data.problem else None,
         members=predictor.members(X, SHOWN_MEMBERS),
-        terms=getattr(predictor, "terms", ()),
-        weights=getattr(predictor, "weights", None),
+        terms=weights.terms if weights else (),
+        weights=weights.penalised if weights else None,
         importances=predictor.importances(),
         notes=notes or predictor.notes,
     )
@@ -66,8 +67,23 @@ class DecisionMap:
     chosen: np.ndarray
     best: np.ndarray | None
 
+    def best_boundary(self) -> Floats | None:
+        """Points along it, as fractions of the way across and up."""
+        if self.best is None:
+            return None
+        rows, columns = np.nonzero(np.diff(self.best, axis=0)[:, 1:] | np.diff(self.best, axis=1)[1:])
+        return np.asarray((np.array([columns, rows]) + 1.25) / np.array(self.best.shape[::-1])[:, None])
+
 
 def decision_map(model: Model, data: Data, first: int, second: int) -> DecisionMap:
     X = across(data, first, second)
     best = data.problem.truth(X).reshape(MAP_SHAPE) > 0.5 if data.problem else None
     return DecisionMap(_predictions(model, data, X).reshape(MAP_SHAPE) > 0.5, best)
+
+
+def descent_snapshot(descent: DescentPath, index: int, data: Data, feature: int) -> Snapshot:
+    """Of one recorded step. The direct solution takes the place of the truth."""
+    (x, X), weights = along(data, feature), descent.weights[index]
+    curve = np.full(len(x), np.nan) if np.isnan(weights).any() else descent.fit_at(index).evaluate(X)
+    direct = descent.optimum
+    return Snapshot(x=x, curve=curve, truth=direct.evaluate(X), members=None, terms=direct.terms, weights=weights)

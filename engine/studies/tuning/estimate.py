@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.messages import InputError, counted, format_number
-from engine.metrics import MSE, NEGLIGIBLE_ERROR, Metric
+from engine.metrics import NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.studies.bias_variance.decomposition import decomposition_study
 from engine.studies.bias_variance.halves import default_halvings
@@ -46,22 +46,19 @@ class ErrorEstimate:
         return cls(metric, expected, se(losses), baseline, se(guesses), has_skill)
 
     @property
-    def _guessing(self) -> str:
-        return "predicting the mean" if self.metric is MSE else "predicting the commoner class"
-
-    @property
     def promise(self) -> str:
         saved = f"{1 - self.expected / self.baseline:.0%}"
         if saved == "100%" and self.expected > NEGLIGIBLE_ERROR * self.baseline:
             saved = "over 99%"
-        return f"Expect an {self.metric.label} of {format_number(self.expected)} on new rows, {saved} below {self._guessing}."
+        error = f"{self.metric.label} of {format_number(self.expected)}"
+        return f"Expect an {error} on new rows, {saved} below {self.metric.baseline}."
 
     @property
     def disclaimer(self) -> str:
+        errors = f"{self.metric.label} {format_number(self.expected)} against {format_number(self.baseline)}"
         return (
-            f"No model is shown to beat {self._guessing} ({self.metric.label} {format_number(self.expected)} against "
-            f"{format_number(self.baseline)}). The error is noise as far as these features and rows can show, and the data "
-            "cannot tell what twice the rows would gain."
+            f"No model is shown to beat {self.metric.baseline} ({errors}). The error is noise as far as these features "
+            "and rows can show, and the data cannot tell what twice the rows would gain."
         )
 
 

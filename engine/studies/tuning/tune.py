@@ -10,12 +10,11 @@ from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, check_scheme, count_units, make_folds
 from engine.messages import InputError, Note
 from engine.metrics import Metric, prepared
-from engine.models.linear import Linear
 from engine.studies.drift import check_drift
 from engine.studies.learning_curve import measure_gain
 from engine.studies.results import Scored, error_rate
 from engine.studies.tuning.estimate import ErrorEstimate, limit_sentence
-from engine.studies.tuning.search import Candidate, affords_neighbors, search, simplest_tied
+from engine.studies.tuning.search import Candidate, FamilySearch, simplest_tied
 
 FEWEST_ROWS = 10
 SMALL_TABLE = 300
@@ -64,7 +63,9 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Tu
     folds = asked if len(asked) <= MOST_FOLDS else make_folds(searched, FINE_FOLDS, seed)
     rounds = len(judges) + 1.5
 
-    for candidates, done in search(searched, folds, metric, seed):
+    search = FamilySearch(searched, folds, metric, seed)
+    for done in search.run():
+        candidates = search.candidates
         result = Tuning(metric=metric, stage="searching", candidates=candidates, progress=done / rounds)
         yield result
     result = replace(result, choice=simplest_tied(candidates), stage="checking the choice on unseen rows")
@@ -85,7 +86,7 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Tu
     test_mse = None if on_test is None else float(on_test[0])
     _, drift = check_drift(model, searched, choice.cv_mse, metric, seed)
     result = replace(result, stage="done", progress=1.0, verdict=verdict, doubling_gain=share, test_mse=test_mse)
-    yield result.noting(*whole.notes, *_shortcuts(data.rows, searched, folds is not asked), *drift)
+    yield result.noting(*whole.notes, *_shortcuts(data.rows, searched, folds is not asked), *search.notes, *drift)
 
 
 def _set_aside(data: Data, seed: int) -> tuple[Data, list[Fold]]:
@@ -109,13 +110,13 @@ def _judge(
 ) -> Generator[Tuning, None, ErrorEstimate]:
     """If the search saw a fold's rows, it is run again without them, so that they judge a choice they never swayed."""
     losses, guesses, metric, candidates = [], [], result.metric, result.candidates
-    extrapolates = isinstance(simplest_tied(candidates).fitted_as, Linear)
+    extrapolates = simplest_tied(candidates).fitted_as.extrapolates
     for turn, fold in enumerate(judges, 1):
         if saw_them:
             training = data.take(fold.train)
-            for found, done in search(training, make_folds(training, cv, seed), metric, seed):
-                candidates = found
-                yield replace(result, progress=(turn + done) / rounds)
+            search = FamilySearch(training, make_folds(training, cv, seed), metric, seed)
+            yield from (replace(result, progress=(turn + done) / rounds) for done in search.run())
+            candidates = search.candidates
         model, targets = simplest_tied(candidates).fitted_as, data.y[fold.test]
         (predictions,) = model.predict_sweep([model], data, [fold])
         if not extrapolates:
@@ -148,5 +149,3 @@ def _shortcuts(rows: int, searched: Data, has_fewer_folds: bool) -> Iterator[Not
     if has_fewer_folds:
         reason = f"it refits every candidate to each fold, so it takes at most {MOST_FOLDS}"
         yield Note("fewer-folds", f"The search used {FINE_FOLDS} folds: {reason}.")
-    if not affords_neighbors(searched):
-        yield Note("no-neighbors", "Neighbours were not tried: they are too slow with this many rows and features.")

@@ -1,4 +1,7 @@
-"""What must hold for every family, on seeded tables with a category and missing numbers."""
+"""What must hold for every family, on seeded tables with a category and missing numbers.
+
+A registered family that is not listed here is tested at its defaults, along its main knob.
+"""
 
 from contextlib import suppress
 from itertools import count
@@ -8,8 +11,11 @@ import pandas as pd
 import pytest
 
 import engine
-from engine import Average, Bagged, Data, Forest, Linear, Neighbors, Tree, knobs, work
+from engine import Average, Bagged, Data, Forest, Linear, Neighbors, Tree, work
 from engine.data.folds import make_folds
+from engine.models import registry
+from engine.storage import load_model, save
+from engine.studies.sweeps import find_knob
 
 FAMILIES = {
     "least squares": (Linear(2), "degree", [0, 1, 3]),
@@ -20,6 +26,9 @@ FAMILIES = {
     "bagged": (Bagged(Linear(2, 1.0), 4), "bag", [1, 4, 2]),
     "average": (Average(Linear(2), Neighbors()), "degree", [2, 0, 1]),
 }
+for name, declared in registry.FAMILIES.items():
+    if not any(type(model) is declared for model, _, _ in FAMILIES.values()):
+        FAMILIES[name] = declared(), declared.sliders[0].name, list(declared.sliders[0].ladder[:3])
 pytestmark = pytest.mark.parametrize("family", FAMILIES)
 
 
@@ -54,7 +63,7 @@ def test_column_order_matters_no_more_than_the_seed(family, seed):
 
 def test_a_sweep_equals_its_fits_one_by_one(family):
     (model, over, values), table = FAMILIES[family], Data(*frame_and_targets(0))
-    singles = [model.with_param(knobs.named(over), value) for value in values]
+    singles = [model.with_param(find_knob(model, over), value) for value in values]
     curve = engine.error_curve(model, table, over, values)
     folds = make_folds(table)
     for single, train, cv in zip(singles, curve.train_mse, curve.cv_mse, strict=True):
@@ -97,3 +106,10 @@ def test_neither_jobs_nor_cancelled_work_changes_a_digit(family):
             finished = results(2)
         assert finished is None
     assert results(2) == expected
+
+
+def test_a_saved_fit_predicts_the_same(family, tmp_path):
+    frame, y = frame_and_targets(0)
+    fit = FAMILIES[family][0].fit(data := Data(frame, y))
+    save(fit, data, tmp_path / "model")
+    np.testing.assert_array_equal(load_model(tmp_path / "model").predict(frame), fit.predict(frame))

@@ -9,20 +9,23 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from engine import knobs, work
+from engine import work
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import Fold, make_folds
-from engine.data.problems import problem
+from engine.data.sampling import draw, problem
 from engine.messages import InputError
 from engine.metrics import MSE
 from engine.models.ensembles import bagging as bagged
 from engine.models.ensembles.average import Average
-from engine.models.ensembles.bagging import Bagged
+from engine.models.ensembles.bagging import BAG, Bagged
 from engine.models.linear import Linear
-from engine.models.neighbors.model import Neighbors
+from engine.models.neighbors import Neighbors
+from engine.models.neighbors.model import NEIGHBORS
 from engine.models.sklearn_adapter import as_model
 from engine.models.trees import Forest, Tree
+from engine.models.trees.model import DEPTH
+from engine.studies.sweeps import find_knob
 
 SINE = problem("sine")
 BAGS = [
@@ -101,7 +104,7 @@ def test_adding_members_keeps_the_earlier_ones(independent):
 
 
 def test_independent_members_divide_the_variance_by_their_number():
-    data = SINE.problem.draw(10 * 300, 0)
+    data = draw(SINE.problem, 10 * 300, 0)
     trials = [Fold(rows, np.array([0])) for rows in np.arange(data.rows).reshape(300, 10)]
     models = [Bagged(Linear(degree=0), bag, independent=True) for bag in (1, 5)]
     variances = np.var(list(Bagged.predict_sweep(models, data, trials)), axis=0).ravel()
@@ -117,14 +120,14 @@ def test_a_table_has_no_independent_sets():
 
 
 def test_knobs_and_checks_pass_through():
-    assert Bagged(Neighbors(3), 4).settings() == {knobs.NEIGHBORS: 3, knobs.BAG: 4}
-    assert Bagged(Tree()).with_param(knobs.DEPTH, 2).with_param(knobs.BAG, 3) == Bagged(Tree(2), 3)
+    assert Bagged(Neighbors(3), 4).knobs() == {NEIGHBORS: 3, BAG: 4}
+    assert Bagged(Tree()).with_param(DEPTH, 2).with_param(BAG, 3) == Bagged(Tree(2), 3)
     average = Average(Tree(1), Neighbors(20), Forest(depth=5))
-    assert average.settings()[knobs.DEPTH] == 1
-    assert average.with_param(knobs.DEPTH, 2) == Average([Tree(2), Neighbors(20), Forest(depth=2)])
+    assert average.knobs()[DEPTH] == 1
+    assert average.with_param(DEPTH, 2) == Average([Tree(2), Neighbors(20), Forest(depth=2)])
     for model in (average, Bagged(Neighbors(20))):
         with pytest.raises(InputError, match="degree does not apply"):
-            model.with_param(knobs.DEGREE, 2)
+            find_knob(model, "degree")
         with pytest.raises(InputError, match="Use 10 or fewer"):
             model.check(SINE, 10)
 

@@ -7,11 +7,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import CubicSpline
 
-from engine import knobs
 from engine.data.dataset import Data, numbered_features
 from engine.data.feature import Feature
 from engine.messages import InputError
-from engine.models.linear import Linear, LinearFit
+from engine.models.linear import Linear
+from engine.models.linear.fit import LinearFit
+from engine.models.linear.params import RATE
 from tests.engine.models.linear_oracles import by_scikit_learn, untidy, wave
 
 MODELS = [
@@ -43,7 +44,7 @@ def test_terms_are_named_in_order_without_the_first_level_present():
     assert fit.terms == ("a", "g=r", "g=s", "g=t", "b", "a^2", "a*b", "b^2")
     assert tuple(fit.coefficients) == fit.terms
     assert tuple(fit.std_errors) == ("intercept", *fit.terms)
-    assert fit.weights.shape == (8,)
+    assert fit.penalised.shape == (8,)
 
 
 def test_awkward_column_names_do_not_collide():
@@ -139,7 +140,7 @@ def test_one_row_predicts_its_own_target(model):
 def test_wild_inputs_raise_no_warning():
     assert not np.abs(Linear(30).fit(wave(8)).predict([1e100])[0]) < 1e100
     with pytest.raises(InputError, match="overflow"):
-        Linear(30, textbook=True).fit([1e50, 2e50], [1, 2]).weights  # noqa: B018
+        Linear(30, textbook=True).fit([1e50, 2e50], [1, 2]).penalised  # noqa: B018
 
 
 @pytest.mark.parametrize("model", MODELS, ids=str)
@@ -166,8 +167,8 @@ def test_too_many_terms_are_refused_before_they_are_built():
 
 
 def test_rate_and_steps_belong_to_descent():
-    assert knobs.RATE not in Linear().settings()
-    assert knobs.RATE in Linear(solver="descent").settings()
+    assert RATE not in Linear().knobs()
+    assert RATE in Linear(solver="descent").knobs()
     with pytest.raises(InputError, match="--solver descent"):
         Linear(steps=3)
 

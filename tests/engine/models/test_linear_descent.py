@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 from engine.data.folds import Fold, no_folds
 from engine.messages import InputError
 from engine.metrics import MSE
-from engine.models.linear import Linear, descend
+from engine.models.linear import Linear
+from engine.models.linear.descent_path import descend
 from tests.engine.models.linear_oracles import standardised, wave
 
 DATA = wave(30)
@@ -36,7 +37,7 @@ def test_each_step_is_a_gradient_step_then_a_threshold(lam, share, rate):
 def test_descent_reaches_the_direct_solution(lam, share):
     model = Linear(3, lam, share, solver="descent")
     fit, record = model.fit(DATA), descend(model, DATA, [10**6])
-    assert_allclose(fit.weights, Linear(3, lam, share).fit(DATA).weights, atol=1e-10)
+    assert_allclose(fit.penalised, Linear(3, lam, share).fit(DATA).penalised, atol=1e-10)
     assert record.objective[0] == pytest.approx(record.optimum_objective)
     assert not fit.notes
     assert not record.diverged

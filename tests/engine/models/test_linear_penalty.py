@@ -6,9 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import lars_path
 
-from engine import knobs, work
+from engine import work
 from engine.data.dataset import Data
-from engine.models.linear import Linear, entry_order, lambda_range, lasso, normal_equations, weight_path
+from engine.models.linear import Linear, lasso
+from engine.models.linear.params import LAMBDA
+from engine.models.linear.regularization_path import entry_order, lambda_range, normal_equations, weight_path
 from tests.engine.models.linear_oracles import optimality_gap, standardised, untidy, wave
 
 CUBE = np.array(list(product([-1.0, 1.0], repeat=3)))
@@ -24,7 +26,7 @@ def test_optimality_conditions_hold_alone_and_along_a_path(rows, features, degre
         for lam, on_path in zip(lams, weight_path(model, data, lams).weights, strict=True):
             here = replace(model, lam=lam)
             assert optimality_gap(here, data, on_path) < 1e-4
-            assert optimality_gap(here, data, here.fit(data).weights) < 1e-4
+            assert optimality_gap(here, data, here.fit(data).penalised) < 1e-4
 
 
 def test_ties():
@@ -39,26 +41,26 @@ def test_designs_full_of_ties_and_dependencies():
     for _ in range(40):
         X = np.vstack([np.zeros(20), np.ones(20), random.integers(0, 2, (5, 20))])
         data, model = Data(X, random.integers(0, 3, 7)), Linear(1, 10 ** random.uniform(-5, 0), "l1")
-        assert optimality_gap(model, data, model.fit(data).weights) < 1e-6
+        assert optimality_gap(model, data, model.fit(data).penalised) < 1e-6
 
 
 def test_copies_of_a_column_share_its_weight_and_count_once():
     data, model = wave(30, features=2), Linear(1, 0.5, "l1")
     single, double = model.fit(data), model.fit(np.column_stack([data.X, 5 - 3 * data.X[:, 0]]), data.y)
-    assert_allclose(double.weights, [single.weights[0] / 2, single.weights[1], -single.weights[0] / 2])
+    assert_allclose(double.penalised, [single.penalised[0] / 2, single.penalised[1], -single.penalised[0] / 2])
     assert double.degrees_of_freedom == single.degrees_of_freedom
 
 
 def test_powers_of_a_two_valued_feature_stay_out():
     x = np.arange(10) % 3 == 0
-    assert np.flatnonzero(Linear(4, 0.1, "l1").fit(x, 3.0 * x).weights).tolist() == [0]
+    assert np.flatnonzero(Linear(4, 0.1, "l1").fit(x, 3.0 * x).penalised).tolist() == [0]
 
 
 def test_the_kernel_carries_on_where_it_stopped_and_can_be_cancelled(monkeypatch):
     data, model, checks = wave(30), Linear(12, 1e-4, 0.9), iter(range(10**6))
-    expected = model.fit(data).weights
+    expected = model.fit(data).penalised
     monkeypatch.setattr(lasso, "CELLS_PER_CALL", 1)
-    assert model.fit(data).weights.tolist() == expected.tolist()
+    assert model.fit(data).penalised.tolist() == expected.tolist()
     with work.session(is_stale=lambda: next(checks) > 10), pytest.raises(work.Cancelled):
         model.fit(data)
 
@@ -76,17 +78,18 @@ def test_entries_come_where_least_angle_regression_bends(rows, features, degree)
 def test_degrees_of_freedom_are_the_trace_over_the_terms_in_use(penalty):
     data = wave(30, features=3)
     fit = Linear(2, 2, penalty).fit(data)
-    Z = standardised(data.X, 2)[0].astype(float)[:, fit.weights != 0]
+    Z = standardised(data.X, 2)[0].astype(float)[:, fit.penalised != 0]
     trace = np.trace(Z @ np.linalg.solve(Z.T @ Z + 2 * (1 - penalty) * np.eye(Z.shape[1]), Z.T))
     assert fit.degrees_of_freedom == pytest.approx(trace)
-    assert fit.model.with_param(knobs.LAMBDA, 0).fit(data).degrees_of_freedom == pytest.approx(9)
+    assert fit.model.with_param(LAMBDA, 0).fit(data).degrees_of_freedom == pytest.approx(9)
 
 
 @pytest.mark.parametrize("model", [Linear(2, 1), Linear(2, 1, textbook=True), Linear(2, 1, "l1", intercept=False)])
-def test_the_bowl_gives_the_squared_error(model):
+def test_the_normal_equations_give_the_squared_error(model):
     data = untidy(40).take(np.arange(1, 40))
     shape, fit = normal_equations(model, data), model.fit(data)
-    height = fit.weights @ shape.gram @ fit.weights - 2 * shape.cross @ fit.weights + shape.total
+    total = np.square(data.y - data.y.mean() * (model.intercept and not model.textbook)).sum()
+    height = fit.penalised @ shape.gram @ fit.penalised - 2 * shape.cross @ fit.penalised + total
     assert height == pytest.approx(np.sum((fit.evaluate(data.X) - data.y) ** 2))
     assert shape.terms == fit.terms
     assert (fit.terms[0] == "1") == model.textbook

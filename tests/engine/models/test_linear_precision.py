@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
 from engine.metrics import MSE
-from engine.models.linear import Linear, entry_order
+from engine.models.linear import Linear
+from engine.models.linear.regularization_path import entry_order
 from tests.engine.models.linear_oracles import precisely, wave
 
 RANDOM = np.random.default_rng(5)
@@ -43,7 +44,7 @@ def test_weights_and_predictions_match_high_precision(case):
     fit, queries = model.fit(data), np.vstack([data.X, (data.X[1:] + data.X[:-1]) / 2])
     weights, predictions = precisely(model, data, queries)
     assert_allclose(fit.predict(queries), predictions, rtol=1e-8, atol=1e-8)
-    assert_allclose(fit.weights, weights, atol=1e-7 * np.abs(weights).max())
+    assert_allclose(fit.penalised, weights, atol=1e-7 * np.abs(weights).max())
 
 
 @pytest.mark.parametrize("gap", [1, 1e-9])
@@ -51,7 +52,7 @@ def test_many_rows_keep_a_nearly_redundant_direction(gap):
     few = wave(20, features=2)
     few = few.changed(X=few.X @ [[1, 1], [0, gap]])
     many = few.take(np.tile(np.arange(20), 2000))
-    assert_allclose(Linear().fit(many).weights, precisely(Linear(), few, few.X)[0], rtol=1e-13 / gap)
+    assert_allclose(Linear().fit(many).penalised, precisely(Linear(), few, few.X)[0], rtol=1e-13 / gap)
 
 
 def test_standard_errors_of_a_line_follow_the_formula():

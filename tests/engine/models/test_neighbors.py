@@ -9,7 +9,7 @@ from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import make_folds
 from engine.messages import InputError
-from engine.models.neighbors.model import Neighbors
+from engine.models.neighbors import Neighbors
 
 
 def by_brute_force(points, y, queries, k):

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from engine.data.dataset import Data, numbered_features
 from engine.data.feature import Feature
-from engine.data.problems import problem
+from engine.data.sampling import problem
 from engine.messages import InputError
 from engine.models.trees import Forest, Tree
 from engine.models.trees.builder import TreeBuilder

@@ -10,7 +10,7 @@ import pytest
 from engine import work
 from engine.data.dataset import Data
 from engine.data.folds import Fold, make_folds
-from engine.data.problems import problem
+from engine.data.sampling import problem
 from engine.metrics import MSE
 from engine.models.trees import Forest, Tree
 

@@ -53,7 +53,7 @@ def types(fields, names):
 def test_odd_data(name):
     data = ODD[name]
     for model in MODELS:
-        knob = next(iter(model.settings())).name
+        knob = next(iter(model.knobs())).name
         for study, keywords in (
             (engine.evaluate, {}),
             (engine.error_curve, {"over": knob}),

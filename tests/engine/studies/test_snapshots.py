@@ -3,8 +3,7 @@ import pytest
 
 import engine
 from engine.metrics import MSE
-from engine.models.linear import normal_equations
-from engine.models.linear.regularization_path import two_term_problem
+from engine.models.linear.regularization_path import normal_equations, two_term_problem
 from engine.studies.inspection import snapshot as snapshots
 from engine.studies.inspection.held_out import held_out, permutation_importances
 from engine.studies.inspection.residuals import residuals
@@ -44,4 +43,4 @@ def test_shuffling_a_feature_of_a_line_adds_twice_its_variance():
 @pytest.mark.parametrize("penalty", ["l2", "l1", 0.5])
 def test_the_plane_of_a_model_with_two_terms_is_that_model(penalty):
     model, data = engine.Linear(2, 3.0, penalty), engine.problem("sine")
-    assert two_term_problem(model, normal_equations(model, data), 0).weights == pytest.approx(model.fit(data).weights)
+    assert two_term_problem(model, normal_equations(model, data), 0).weights == pytest.approx(model.fit(data).penalised)

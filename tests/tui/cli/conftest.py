@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from engine import InputError
-from tui.cli.group import cli
+from tui.cli.group import build_cli
 
 ROOT = Path(__file__).resolve().parents[3]
 
@@ -37,7 +37,7 @@ class Regtui:
     def __call__(self, line, *words):
         out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err):
-            cli.main([*shlex.split(line), *map(str, words)], "regtui", standalone_mode=False)
+            build_cli().main([*shlex.split(line), *map(str, words)], "regtui", standalone_mode=False)
         return Printed(out.buffer.getvalue().decode(), err.getvalue())
 
     def json(self, line, *words):

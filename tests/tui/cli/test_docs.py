@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tui.cli.group import COMMANDS
+from tui.cli.group import COMMANDS, Command
 
 DOCS = Path(__file__).resolve().parents[3] / "docs"
 REFERENCE = (DOCS / "commands.md").read_text(encoding="utf-8")
@@ -35,7 +35,7 @@ def test_the_python_example_runs(regtui, capsys):
 
 
 def test_every_flag_is_described():
-    spellings = {spelling for command in COMMANDS for spelling in command.spellings}
+    spellings = {spelling for command in map(Command, COMMANDS) for spelling in command.spellings}
     assert spellings | {"--help", "--version"} == set(re.findall(r"--[a-z][a-z-]*", REFERENCE))
 
 

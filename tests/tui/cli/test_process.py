@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from click.shell_completion import ShellComplete
 
-from tui.cli.group import cli
+from tui.cli.group import build_cli
 
 # The entry point skips exit handlers, so imports are reported as they happen.
 REPORT_IMPORTS = "sys.addaudithook(lambda event, args: event == 'import' and print(args[0], file=sys.stderr))"
@@ -117,12 +117,12 @@ def test_limits_are_refused_before_allocating(regtui):
     ],
 )
 def test_completion(typed, start, expected):
-    found = ShellComplete(cli, {}, "regtui", "").get_completions(typed.split(), start)
+    found = ShellComplete(build_cli(), {}, "regtui", "").get_completions(typed.split(), start)
     assert [item.value for item in found] == expected
 
 
 def test_a_first_word_that_is_no_command_completes_as_a_file():
-    assert [item.type for item in ShellComplete(cli, {}, "regtui", "").get_completions([], "data/")] == ["file"]
+    assert [item.type for item in ShellComplete(build_cli(), {}, "regtui", "").get_completions([], "data/")] == ["file"]
 
 
 def test_the_completion_script_is_valid_bash(regtui):

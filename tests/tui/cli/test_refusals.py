@@ -2,8 +2,8 @@
 
 import pytest
 
-from tui.cli.group import COMMANDS
-from tui.flags import options as flags
+from engine.models.registry import FAMILIES
+from tui.cli.group import COMMANDS, Command
 
 REFUSALS = {
     "fti flats.csv --json": "Did you mean 'fit'?",
@@ -58,7 +58,6 @@ REFUSALS = {
     "--model knn --over degree": "--over degree does not apply",
     "--pin '--view data'": "In --pin",
 }
-FAMILY_FLAGS = {"linear": flags.LINEAR, "forest": flags.FOREST, "tree": flags.TREE, "knn": flags.NEIGHBORS}
 NUMERIC = "degree lambda penalty rate steps trees depth max-features min-leaf neighbors bag rows noise seed cv jobs"
 
 
@@ -67,12 +66,13 @@ def test_the_cause_is_named(regtui, flats, line, cause):
     assert cause in regtui.refusal(line)
 
 
-@pytest.mark.parametrize("family", FAMILY_FLAGS)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_no_model_takes_the_flags_of_another(regtui, family):
-    values = {"basis": ["poly"], "solver": ["direct"]}
-    for flag in {*flags.LINEAR, *flags.FOREST, *flags.NEIGHBORS} - {*FAMILY_FLAGS[family]}:
-        value = [] if flag.is_flag else values.get(flag.name, ["1"])
-        assert f"{flag.opts[0]} does not apply" in regtui.refusal(f"fit --model {family}", flag.opts[0], *value)
+    own = {param.name for param in FAMILIES[family]().params()} | {"seed"}
+    others = {param for each in FAMILIES.values() for param in each().params().items() if param[0].name not in own}
+    for param, default in others:
+        words = param.words_for(param.ladder[1] if default is None else default)
+        assert f"--{param.name} does not apply" in regtui.refusal(f"fit --model {family}", *words)
 
 
 @pytest.mark.parametrize("name", [*NUMERIC.split(), "repeats"])
@@ -81,7 +81,7 @@ def test_numbers_must_be_in_range(regtui, name):
         assert regtui.refusal(f"split --{name}", value).startswith(f"--{name} must be")
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+@pytest.mark.parametrize("command", list(map(Command, COMMANDS)), ids=lambda command: command.name)
 def test_help_lists_every_flag_of_a_command(regtui, command):
     shown = regtui("--seed 1" if command.hidden else command.name, "--help").out
     assert set(command.spellings) <= set(shown.split())

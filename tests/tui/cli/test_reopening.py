@@ -10,26 +10,29 @@ from pathlib import Path
 import click
 import pytest
 
-from engine import knobs
-from engine.data.problems import PROBLEMS
+from engine.data.loading import column_names
+from engine.data.problems import DATA_KNOBS, PROBLEMS
 from engine.metrics import ERROR_RATE, MSE
-from tui.cli.group import SCREEN
-from tui.controls.panel import groups
+from engine.models.registry import FAMILIES, all_knobs, knob_names
+from tui.cli.group import DASHBOARD, Command
 from tui.flags.opening import opening_settings
-from tui.flags.parsing import given_in, source_from
+from tui.flags.options import given_in
+from tui.flags.parsing import source_from
 from tui.flags.reopening import command_for, screen_of
 from tui.lessons.pages import all_lessons, opened
-from tui.state.settings import FAMILIES, Settings
+from tui.state.settings import Settings
 from tui.state.source import Source, draw_rows
-from tui.views import TITLES, view_named
+from tui.views.panel import sliders_in_order
+from tui.views.registry import VIEWS
 
+SCREEN = Command(DASHBOARD)
 CHOICES = {
-    **{knob.keyword: knob.ladder for knob in knobs.MODEL_KNOBS},
+    **{knob.name: knob.ladder for knob in all_knobs() if knob not in DATA_KNOBS and knob.name != "lambda"},
     **dict.fromkeys(("blend", "textbook", "intercept", "interactions", "independent"), (True, False)),
     "lam": (0.0, 0.01, 1 / 3, 1e-9),
     "rate": (None, 0.3),
     "steps": (None, 0, 20),
-    "max_features": (None, "all", 2),
+    "max-features": (None, "all", 2),
     "bag": (None, 1, 20),
     "family": tuple(FAMILIES),
     "basis": ("poly", "spline"),
@@ -39,11 +42,9 @@ CHOICES = {
     "metric": (MSE, ERROR_RATE),
     "repeats": (None, 7),
     "rows": (None, 3, 20, 30),
-    "view": tuple(TITLES),
-    "over": tuple(knobs.KNOBS),
+    "view": tuple(VIEWS),
+    "over": tuple(knob_names()),
     "x": (None, "area"),
-    "query_a": (0.0, 0.25, 0.123),
-    "query_b": (0.9, 1.0),
 }
 
 
@@ -62,7 +63,9 @@ def copied(settings):
 
 def comparable(settings):
     """Reading a file again gives another table, equal in all but identity."""
-    source = replace(settings.source, table=None, test_table=None, path=None)
+    source, known = settings.source, settings.source.table.names if settings.source.table else ()
+    source = source.changed(features=column_names(source.selection.features or (), known) or None)
+    source = replace(source, table=None, test_table=None, path=None)
     return replace(settings, source=source, pinned=settings.pinned and comparable(settings.pinned))
 
 
@@ -78,8 +81,11 @@ def assert_reopens(settings, words):
 def wandered(settings, rng):
     names = rng.sample(sorted(CHOICES), rng.choice([0, 1, 3, 8, 20]))
     settings = settings.changed(**{name: rng.choice(CHOICES[name]) for name in names})
-    sliders = [key for listed in groups(settings).values() for key in listed]
-    zoom = rng.choice([None, rng.randrange(len(view_named(settings.view).panes))])
+    settings = VIEWS[settings.view].opened(settings)
+    for param, default in VIEWS[settings.view].options.items():
+        settings = settings.with_option(param, rng.choice([default, 0.0, 0.123]), default)
+    sliders = [slider.key for slider in sliders_in_order(settings)]
+    zoom = rng.choice([None, rng.randrange(len(VIEWS[settings.view].panes))])
     return replace(settings, focus=rng.choice([settings.swept.name, rng.choice(sliders)]), zoom=zoom)
 
 
@@ -112,14 +118,16 @@ def test_the_command_says_no_more_than_it_must(command):
 
 
 def test_a_degree_on_its_own_is_not_tamed_by_a_penalty():
-    assert opens([]).lam > 0 == opens(["--degree", "12"]).lam
+    assert opens([]).model.lam > 0 == opens(["--degree", "12"]).model.lam
 
 
 @pytest.mark.parametrize("path", ["fit", "-n.csv", "it's $HOME `id`!.csv", "a\x1b[2J\n.csv", "=é*.csv"])
 def test_awkward_names_survive_a_real_shell(regtui, write, path):
     names = ["a", "b", "a,b", "$(id) 'x' \"y\"", "--help", "[red]\\"]
     write(path, {name: [(row * row + 3 * place) % 17 for row in range(12)] for place, name in enumerate(names)})
-    source = Source(path=path, target=names[4], features=(*names[:4], names[5]), category=(names[2],), header=True)
+    source = Source(path=path).changed(
+        target=names[4], features=(*names[:4], names[5]), category=(names[2],), header=True
+    )
     settings = Settings(source.opened(), x=names[3]).toggled_pin()
     command = copied(settings)
     assert command.isprintable()

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import engine
-from engine import knobs
+from engine.models.registry import knob_names
 from tui.flags.values import values_from
+
+MODELS = dict.fromkeys(("trees", "depth", "max-features", "min-leaf"), engine.Forest())
 
 FIELDS = {
     "fit": "rows target features intercept coefficients std_errors train_mse cv_mse cv_se cv_r2 test_mse oob_mse "
@@ -53,13 +55,13 @@ def test_numbers_do_not_depend_on_jobs(regtui, line):
     assert regtui.json(line, "--jobs", 1) == regtui.json(line, "--jobs", 2)
 
 
-@pytest.mark.parametrize("knob", knobs.KNOBS)
+@pytest.mark.parametrize("knob", knob_names())
 @pytest.mark.parametrize(("command", "figure"), [("curve", "cv_mse"), ("split --repeats 3", "total")])
 def test_every_knob_can_be_swept(regtui, flats, command, figure, knob):
     line = f"{command} --over {knob} {COMPANIONS.get(knob, '')}"
     for data in ["--problem friedman --rows 40"] + ([] if knob == "noise" else [flats]):
         found = regtui.json(f"{line} {data} --values", ",".join(map(str, VALUES[knob])))
-        assert found["values"] == [knobs.KNOBS[knob].check(value) for value in VALUES[knob]]
+        assert found["values"] == [{"l2": 0, "l1": 1}.get(value, value) for value in VALUES[knob]]
         first, second = found[figure]
         assert first != second
     assert len(regtui(line).out.splitlines()) > 20
@@ -80,7 +82,7 @@ def test_every_knob_can_be_swept(regtui, flats, command, figure, knob):
     ],
 )
 def test_ranges_include_both_ends(over, text, expected):
-    assert values_from({"over": over, "values": text}) == expected
+    assert values_from({"over": over, "values": text}, MODELS.get(over, engine.Linear(solver="descent"))) == expected
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ from tui.dashboard.app import Regtui
 from tui.dashboard.drawing.picture import draw_frame, panes_on_show
 from tui.dashboard.frame import Presenter
 from tui.render.cells.grid import TerminalCaps
-from tui.state.settings import Settings, opening_values
+from tui.state.settings import Settings
 from tui.state.source import Source, draw_rows
+from tui.views.registry import VIEWS
 
 PATIENCE = 180
 """Seconds, which include compiling the kernels on a first run."""
@@ -34,7 +35,7 @@ class Stage:
             assert self.news.wait(PATIENCE) or self.runner.is_idle
 
     def text(self, settings, size=(120, 40), **caps):
-        return str(draw_frame(self.frame(settings, size), *size, TerminalCaps(**caps), []).grid)
+        return str(draw_frame(self.frame(settings, size), *size, TerminalCaps(**caps)).grid)
 
 
 @pytest.fixture
@@ -50,7 +51,8 @@ def opening():
 
     def make(source=None, **changes):
         source = (source or Source(problem="sine")).opened()
-        return Settings(source, **opening_values(draw_rows(source, 0))).changed(**changes)
+        settings = Settings(source).with_opening_values(draw_rows(source, 0)).changed(**changes)
+        return VIEWS[settings.view].opened(settings)
 
     return make
 
@@ -80,6 +82,9 @@ class User:
     @property
     def settings(self):
         return self.dashboard.settings
+
+    def value(self, name):
+        return self.settings.value(*self.settings.find_param(name))
 
     async def settle(self):
         deadline, calm = time.monotonic() + PATIENCE, 0

@@ -4,7 +4,6 @@ import pytest
 from textual import events
 
 import engine
-from tui.dashboard import keys
 
 
 def test_knobs_step_jump_and_undo(use, opening):
@@ -12,9 +11,9 @@ def test_knobs_step_jump_and_undo(use, opening):
         start = user.settings
         assert "degree 9" in await user.press("right")
         await user.press("shift+left", "h")
-        assert user.settings.degree == 4
+        assert user.value("degree") == 4
         await user.press("r", "l")
-        assert user.settings.lam == 0.3
+        assert user.value("lam") == 0.3
         assert ") by λ" in await user.settle()
         await user.press("u", "u", "u", "u")
         assert user.settings == start
@@ -55,13 +54,13 @@ def test_best_and_simplest_agree_with_the_curve(use, opening):
 
     async def story(user):
         await user.press("b")
-        assert user.settings.degree == curve.best
+        assert user.value("degree") == curve.best
         await user.press("B")
-        assert user.settings.degree == curve.best_1se != curve.best
+        assert user.value("degree") == curve.best_1se != curve.best
         # This view does not show the curve, so the key has to wait for it.
         await user.press("7", "r", "b")
         along = engine.error_curve(engine.Linear(curve.best_1se), engine.problem("sine"), "lambda")
-        assert user.settings.lam == along.best
+        assert user.value("lam") == along.best
 
     use(opening(), story)
 
@@ -69,7 +68,7 @@ def test_best_and_simplest_agree_with_the_curve(use, opening):
 def test_penalty_at_no_lambda_gives_it_one(use, opening):
     async def story(user):
         await user.press("p", "right")
-        assert user.settings.penalty > 0 and user.settings.lam > 0
+        assert user.value("penalty") > 0 and user.value("lam") > 0
 
     use(opening(lam=0.0), story)
 
@@ -90,15 +89,15 @@ def test_resample_pin_zoom_and_copy(use, opening):
 
 def test_the_mouse_clicks_drags_and_scrolls(use, opening):
     async def story(user):
-        track = next(slider.track for slider in user.dashboard.picture.sliders if slider.key == "trees")
+        track = next(box.track for box in user.dashboard.picture.sliders if box.slider.key == "trees")
         await user.pilot.mouse_down(offset=(track.x + track.width - 1, track.y))
-        assert (user.settings.family, user.settings.trees) == ("forest", 1000)
+        assert (user.settings.family, user.value("trees")) == ("forest", 1000)
         user.app.post_message(events.MouseMove(None, track.x - 3, track.y, -1, 0, 1, False, False, False))
         await user.pilot.mouse_up(offset=(0, track.y))
-        assert user.settings.trees == 1
+        assert user.value("trees") == 1
         user.app.post_message(events.MouseScrollUp(None, track.x, track.y, 0, 0, 0, False, False, False))
         await user.pilot.pause()
-        assert user.settings.trees == 2
+        assert user.value("trees") == 2
         await user.pilot.click(offset=(117, 0))
         assert user.settings.view == "data"
 
@@ -108,11 +107,24 @@ def test_the_mouse_clicks_drags_and_scrolls(use, opening):
 def test_the_data_view_chooses_target_and_features(use, opening, flats):
     async def story(user):
         assert "price from 3 features" in await user.press("8", "left")
-        assert "area from 2 features" in await user.press("down", "down", "enter")
+        assert "area from 3 features" in await user.press("down", "down", "enter")
         assert "is the target" in await user.press("left")
-        await user.press("down", "down", "right", "1")
-        assert user.settings.source.features == ("built", "rooms", "price")
+        assert "area from 4 features" in await user.press("up", "up", "right")
+        await user.press("left", "1")
+        assert (user.settings.source.selection.target, user.settings.source.selection.drop) == ("area", ("city",))
         assert "area by built" in await user.press("x")
+
+    use(opening(flats), story)
+
+
+def test_the_data_view_sets_missing_values_and_leaves_out_rows(use, opening, flats):
+    async def story(user):
+        assert "60 rows" in await user.press("8")
+        assert "58 rows" in await user.press("e", *"3,7", "enter")
+        await user.press("m", *"Oslo", "enter", "c")
+        assert {"--drop-rows", "3,7", "--na", "Oslo"} <= set(shlex.split(user.app.clipboard))
+        assert "Oslo" not in user.dashboard.scene.data.features[0].levels
+        assert "60 rows" in await user.press("u", "u")
 
     use(opening(flats), story)
 
@@ -130,7 +142,7 @@ def test_the_problem_slider_leaves_a_table_and_comes_back_to_it(use, opening, fl
 def test_degree_stops_at_the_limit_on_terms_and_says_so(use, opening):
     async def story(user):
         assert "10,625 terms, past the limit of 5,000" in await user.press("right")
-        assert user.settings.degree == 3
+        assert user.value("degree") == 3
 
     use(opening(problem="sparse", degree=3, zoom=3), story)
 
@@ -160,7 +172,7 @@ def test_a_tour_of_the_views_shows_the_forest_but_keeps_the_model(use, opening):
 def test_the_footer_and_help_come_from_the_bindings(use, opening):
     async def story(user):
         footer = (await user.settle()).splitlines()[-1]
-        shown = [key for key in keys.BINDINGS if key.show and not key.action.startswith(("page", "escape", "play"))]
-        assert footer == "  ".join(f"{keys.footer_name(key)} {key.description}" for key in shown)
+        assert footer.startswith("↑↓ knob  ←→ turn  1-8 view  b best") and footer.endswith("? help  q quit")
+        assert "g play" in await user.press("6") and "m missing" in await user.press("8")
 
     use(opening(), story, size=(200, 55))

@@ -2,6 +2,7 @@ import pytest
 
 from tui.compute.scene import Scene
 from tui.lessons.pages import all_lessons, opened, turned_page
+from tui.views.registry import VIEWS
 
 PAGES = [(name, page) for name, lesson in all_lessons().items() for page in range(len(lesson.pages))]
 
@@ -25,7 +26,7 @@ def test_each_page_fits_a_small_screen_whole(stage, name, number):
 @pytest.mark.parametrize(("name", "number"), [("overfitting", 2), ("forest", 0), ("lasso", 1), ("descent", 2)])
 def test_a_page_survives_a_change_of_family(stage, name, number):
     other = "linear" if name == "forest" else "knn"
-    card = stage.frame(opened(name, number).changed(family=other, view="residuals")).card
+    card = stage.frame(VIEWS["residuals"].opened(opened(name, number).changed(family=other))).card
     assert card.holds and card.now == ""
 
 

@@ -11,6 +11,7 @@ from textual.geometry import Size
 
 from engine.data.problems import PROBLEMS
 from engine.data.samples import SAMPLES
+from tui.controls.control import Change
 from tui.lessons.pages import all_lessons
 from tui.state.source import Source
 
@@ -37,7 +38,7 @@ def test_nothing_crashes_and_no_stale_plot_remains(use, opening, stage, source):
                 size = Size(*rng.choice(SIZES))
                 app.post_message(events.Resize(size, size))
             elif luck < 0.04:
-                dashboard.show(replace(user.settings, lesson=rng.choice(LESSONS), page=rng.randrange(2)))
+                dashboard.apply(Change(replace(user.settings, lesson=rng.choice(LESSONS), page=rng.randrange(2))))
             elif luck < 0.15:
                 kind = rng.choice([events.MouseDown, events.MouseMove, events.MouseUp, events.MouseScrollUp])
                 app.post_message(kind(None, rng.randrange(35), rng.randrange(1, 13), 0, 0, 1, False, False, False))
@@ -48,15 +49,20 @@ def test_nothing_crashes_and_no_stale_plot_remains(use, opening, stage, source):
 
         # The last screen is made cheap, since it has to be computed to the end, twice.
         await user.pilot.resize_terminal(120, 40)
-        cheap = {name: min(value, getattr(user.settings, name) or 0) or None for name, value in TAME.items()}
-        dashboard.show(
-            user.settings.changed(
-                **cheap | {"degree": min(user.settings.degree, 2)},
-                cv=None,
-                repeats=3,
-                rows=None,
-                pinned=None,
-                lesson=None,
+        cheap = {
+            name: min(value, (user.settings.bag if name == "bag" else user.value(name)) or 0) or None
+            for name, value in TAME.items()
+        }
+        dashboard.apply(
+            Change(
+                user.settings.changed(
+                    **cheap | {"degree": min(user.value("degree"), 2)},
+                    cv=None,
+                    repeats=3,
+                    rows=None,
+                    pinned=None,
+                    lesson=None,
+                )
             )
         )
         await user.settle()

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from tui.figures import styles
 from tui.figures.axes import Axis
 from tui.figures.charts import Band, Bars, Chart, Cursor, Heat, LegendEntry, Line, Points, Sheet
-from tui.render.cells import palette as inks
 from tui.render.cells.grid import Grid, TerminalCaps
 from tui.render.cells.pane import draw_pane
 from tui.render.cells.raster import clipped, line_dots
@@ -26,11 +26,11 @@ def figures(draw):
     x, y, z = (np.array(draw(st.lists(numbers, min_size=count, max_size=count))) for _ in range(3))
     labels = draw(st.lists(names, min_size=count, max_size=count))
     shared = {"title": labels[0], "subtitle": labels[-1], "caption": labels[0] * 9}
-    shared["legend"] = [LegendEntry(inks.CV, label, label) for label in labels]
+    shared["legend"] = [LegendEntry(styles.CV, label, label) for label in labels]
     marks = [
-        Band(x, y, z, inks.BAND),
-        Line(x, np.array([y, z]), inks.CV),
-        Points(x, z, inks.DATA, held=True),
+        Band(x, y, z, styles.BAND),
+        Line(x, np.array([y, z]), styles.CV),
+        Points(x, z, styles.DATA, held=True),
         Cursor(x[0], "A"),
     ]
     grid = np.array([y, z])
@@ -40,7 +40,12 @@ def figures(draw):
         Heat(
             values=grid, x_name="x", y_name="y", x_labels=labels, y_labels=["a", "b"], best=(0, 0), here=None, **shared
         ),
-        Sheet(header=labels, rows=[[(label, 0) for label in labels]] * 3, paragraphs=[[(labels[0] * 5, 0)]], **shared),
+        Sheet(
+            header=labels,
+            rows=[[(label, styles.PLAIN) for label in labels]] * 3,
+            paragraphs=[[(labels[0] * 5, styles.MUTED)]],
+            **shared,
+        ),
     ]
     return choices[draw(st.sampled_from([0, 0, 0, 1, 2, 3]))]
 
@@ -99,6 +104,8 @@ def test_ticks_are_round(axis, labels):
 
 def test_without_colour_series_differ_by_their_markers():
     x, grid = np.linspace(0, 1, 9), Grid.blank(50, 12, TerminalCaps(colours=0))
-    lines = [Line(x, x * 0 + level, ink) for level, ink in ((0.2, inks.TRAIN), (0.5, inks.CV), (0.8, inks.TEST))]
+    lines = [
+        Line(x, x * 0 + level, series) for level, series in ((0.2, styles.TRAIN), (0.5, styles.CV), (0.8, styles.TEST))
+    ]
     draw_pane(grid, Chart(title="", x=Axis("", 0, 1), y=Axis("", 0, 1), marks=lines))
-    assert all(str(grid).count(line.ink.marker) > 3 for line in lines)
+    assert all(str(grid).count(line.style.marker) > 3 for line in lines)

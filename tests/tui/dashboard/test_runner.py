@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine import work
+from engine.studies.results import Result
 from tui.compute import cache as answers
 from tui.compute.cache import Answer, Cache, Query
 from tui.compute.runner import Priority, Runner
@@ -41,6 +42,15 @@ def test_work_that_is_no_longer_wanted_stops_and_leaves_nothing(runner):
     assert started.wait(60)
     runner.request({new: Priority.STUDY})
     assert stopped.wait(60) and runner.finished(new).value == 2 and runner.answer(old) is None
+
+
+def test_a_study_ends_when_its_generator_does(runner):
+    def study():
+        yield Result(progress=1.0)
+        yield Result(progress=0.5, notes=("last",))
+
+    runner.request({Query(study, ()): Priority.STUDY})
+    assert runner.finished(Query(study, ())).value.notes == ("last",)
 
 
 def test_dropped_work_that_cannot_stop_holds_nothing_up(runner):

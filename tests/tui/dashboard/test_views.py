@@ -7,8 +7,9 @@ import engine
 from engine.data.problems import PROBLEMS
 from engine.messages import format_number
 from tui.figures.charts import Sheet
+from tui.lessons.pages import opened
 from tui.state.source import Source
-from tui.views import TITLES, view_named
+from tui.views.registry import VIEWS
 
 FAMILIES = {
     "linear": {},
@@ -38,10 +39,10 @@ def test_every_view_draws_or_says_why_not(stage, opening, flats, kind, family):
         "many features": Source(problem="two-class", rows=40),
         "table": flats,
     }
-    for view in TITLES:
+    for view in VIEWS:
         settings = opening(source[kind], view=view, repeats=4, **{"degree": 2, "trees": 5, **FAMILIES[family]})
         frame = stage.frame(settings)
-        assert len(frame.panes) == len(view_named(view).panes) or frame.panes[0].failure.startswith(REASONS[0])
+        assert len(frame.panes) == len(VIEWS[view].panes) or frame.panes[0].failure.startswith(REASONS[0])
         assert not complaints(frame), view
         assert frame.verdict.headline != "No verdict" if frame.verdict else frame.panes[0].failure
         for size in ((80, 24), (120, 40)):
@@ -116,16 +117,32 @@ def test_the_verdict_says_what_is_wrong_and_which_way_to_turn(stage, opening, ch
     assert re.match(said, str(stage.frame(opening(**changes)).verdict))
 
 
-def test_a_failure_stays_in_its_own_pane(stage, opening, monkeypatch):
+def test_a_fault_shows_in_its_pane_and_keeps_its_traceback(stage, opening, monkeypatch, faults):
     monkeypatch.setattr("tui.compute.sweeps.decomposition_study", lambda *_: 1 / 0)
-    text = stage.text(opening())
-    assert text.count("ZeroDivisionError") == 1 and "train 0." in text and "truth" in text
+    frame = stage.frame(opening())
+    assert [bool(pane.failure) for pane in frame.panes.values()] == [False, False, True, False]
+    assert "ZeroDivisionError" in frame.panes[2].failure and "ZeroDivisionError" in frame.verdict.detail
+    assert "1 / 0" in faults.popitem()[0] and not faults
+
+
+@pytest.mark.parametrize("broken", ["tui.compute.sweeps.drift_study", "tui.compute.sweeps.knob_stops"])
+def test_a_fault_outside_any_pane_is_shown_too(stage, opening, flats, monkeypatch, faults, broken):
+    monkeypatch.setattr(broken, lambda *_: 1 / 0)
+    assert "Unexpected ZeroDivisionError" in stage.text(opening(flats, view="residuals"))
+    faults.clear()
+
+
+def test_a_fault_in_a_lessons_claim_is_not_left_measuring(stage, monkeypatch, faults):
+    monkeypatch.setattr("tui.compute.sweeps.curve_study", lambda *_: 1 / 0)
+    text = stage.text(VIEWS["residuals"].opened(opened("overfitting")))
+    assert "Unexpected ZeroDivisionError" in text and "measuring" not in text
+    faults.clear()
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3])
 @pytest.mark.parametrize("family", ["linear", "forest", "knn"])
 def test_a_handful_of_rows_gives_plots_or_reasons(stage, opening, rows, family):
-    for view in TITLES:
+    for view in VIEWS:
         assert "Unexpected" not in stage.text(opening(rows=rows, view=view, family=family, repeats=3, degree=2))
 
 

@@ -8,11 +8,18 @@ from hypothesis import strategies as st
 
 from tests.tui.terminal.watching import needs_proc
 from tui.dashboard.terminal.board import changes
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 from tui.render.cells.grid import BLANK, Grid, TerminalCaps
 
 WIDTH, HEIGHT = 14, 2
-STYLES = [inks.PLAIN, inks.BOLD, inks.ACCENT, inks.POOR | inks.BOLD, inks.REVERSE, inks.ACCENT | inks.REVERSE]
+STYLES = [
+    palette.PLAIN,
+    palette.BOLD,
+    palette.ACCENT,
+    palette.POOR | palette.BOLD,
+    palette.REVERSE,
+    palette.ACCENT | palette.REVERSE,
+]
 WRITINGS = st.lists(
     st.tuples(
         st.integers(0, WIDTH - 1), st.integers(0, HEIGHT - 1), st.text("ab ⠒面積", max_size=7), st.sampled_from(STYLES)
@@ -34,10 +41,10 @@ def test_changes_turn_any_grid_into_any_other(frames):
             assert "".join(terminal.buffer[y][x].data for x in range(WIDTH)) == new.text(y)
             for x in range(WIDTH):
                 cell, style = terminal.buffer[y][x], new.styles[y, x]
-                assert cell.reverse == bool(style & inks.REVERSE)
+                assert cell.reverse == bool(style & palette.REVERSE)
                 if new.codes[y, x] != BLANK:
-                    colour = pyte.graphics.FG_BG_256[style & inks.COLOUR] if style & inks.COLOUR else "default"
-                    assert (cell.fg, cell.bold) == (colour, bool(style & inks.BOLD))
+                    colour = pyte.graphics.FG_BG_256[style & palette.COLOUR] if style & palette.COLOUR else "default"
+                    assert (cell.fg, cell.bold) == (colour, bool(style & palette.BOLD))
         assert changes(new, new) == ""
         old = new
 

@@ -57,7 +57,7 @@ def test_ascii_is_chosen_where_nothing_else_would_show(start, env):
     [({}, False), ({"LC_ALL": "xx_XX.UTF-8"}, False), ({"LANG": "xx_XX.ISO-8859-1"}, True), ({"LANG": "C"}, True)],
 )
 def test_a_locale_that_is_not_installed_still_says_what_the_terminal_shows(env, is_ascii):
-    ask = "from tui.cli.console import look_of; print(look_of({}).ascii)"
+    ask = "from tui.cli.console import terminal_caps; print(terminal_caps({}).ascii)"
     assert subprocess.check_output([sys.executable, "-c", ask], env=env, text=True).strip() == str(is_ascii)
 
 

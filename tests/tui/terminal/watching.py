@@ -19,6 +19,11 @@ needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="th
 
 
 class Watched(Screen):
+    def __exit__(self, *details):
+        last = self.text
+        super().__exit__(*details)
+        assert "Unexpected" not in last and "Traceback" not in last, last
+
     def knob(self, label):
         """The value beside a slider."""
         found = re.search(rf"^.{label} +\S+ +(\S+)", self.text, re.MULTILINE)

@@ -6,7 +6,8 @@ from engine.data.loading import describe
 from engine.messages import InputError, Note
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer, print_json
-from tui.flags.parsing import Given, source_from
+from tui.flags.options import Given
+from tui.flags.parsing import source_from
 from tui.state.source import draw_rows
 
 ROOM_FOR_HISTOGRAMS = 80
@@ -17,7 +18,7 @@ def run(given: Given) -> None:
         source = source_from(given)
     if source.table is None:
         raise InputError("Say which table to describe: regtui columns FILE, or --sample NAME.")
-    reports = describe(source.table, source.selection)
+    reports = describe(source.table, source.effective_selection)
     try:
         data = draw_rows(source, 0)
         rows, notes = data.rows, data.notes

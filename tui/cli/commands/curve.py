@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from engine import knobs
-from engine.knobs import Knob
 from engine.messages import InputError, format_number
+from engine.models.registry import knob_names
+from engine.params import Knob
 from engine.studies.curves import ErrorCurve, curve_study
+from engine.studies.sweeps import find_knob
 from tui.cli.output import Printer, print_json
-from tui.cli.studying import idle_flag_notes, prepare, wait_for
-from tui.flags.parsing import Given
+from tui.cli.studying import idle_flag_notes, marked_value, prepare, wait_for
+from tui.flags.options import Given
 from tui.flags.values import values_from
-from tui.naming import model_name
 
 
 def run(given: Given) -> None:
     if "over" not in given:
-        raise InputError(f"Say which knob to sweep, as in --over degree. The knobs are: {', '.join(knobs.KNOBS)}.")
-    knob, values = knobs.KNOBS[given["over"]], values_from(given)
+        raise InputError(f"Say which knob to sweep, as in --over degree. The knobs are: {', '.join(knob_names())}.")
     settings, data = prepare(given)
-    study = curve_study(settings.model, data, knob.name, values, settings.cv, settings.metric, settings.seed)
+    knob, values = find_knob(settings.model, given["over"]), values_from(given, settings.model)
+    study = curve_study(settings.model, data, knob.name, values, *settings.validation)
     curve = wait_for(study, "Validating", given)
-    curve = curve.noting(*idle_flag_notes(given, curve.values))
+    curve = curve.noting(*idle_flag_notes(given, settings.model, curve.values))
     if given.get("json"):
         print_json(curve.to_json())
         return
@@ -28,9 +28,9 @@ def run(given: Given) -> None:
     from tui.views.plots.curves import error_chart
 
     printer = Printer(given)
-    printer.heading(data, f"Model: {model_name(settings.model, without=knob)}", f"{curve.metric.label} by {knob.name}")
+    printer.heading(data, f"Model: {settings.model.describe(knob)}", f"{curve.metric.label} by {knob.name}")
     _print_table(printer, curve, knob)
-    printer.plot(error_chart(curve, given.get(knob.keyword, curve.best)))
+    printer.plot(error_chart(curve, marked_value(given, settings.model, curve.best)))
     printer.notes(curve.notes)
 
 

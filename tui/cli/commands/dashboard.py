@@ -10,9 +10,12 @@ from engine import work
 from engine.messages import InputError, unknown
 from engine.metrics import prepared
 from tui.cli.console import progress_bar, terminal_caps
+from tui.faults import kept_tracebacks
 from tui.flags.opening import opening_settings
-from tui.flags.parsing import Given, source_from
+from tui.flags.options import Given
+from tui.flags.parsing import source_from
 from tui.render.cells.grid import TerminalCaps
+from tui.render.cells.text import printable
 from tui.state.source import draw_rows
 
 SWITCH_INTERVAL = 0.0005
@@ -45,11 +48,15 @@ def run(given: Given) -> int:
     sys.setswitchinterval(SWITCH_INTERVAL)
 
     from tui.dashboard.app import Regtui
-    from tui.dashboard.terminal.driver import Terminal
+    from tui.dashboard.terminal.driver import AsciiTerminal, Terminal
 
-    app = Regtui(settings, caps, given.get("jobs"), Terminal, data if settings.source == source else None)
+    driver = AsciiTerminal if caps.ascii else Terminal
+    app = Regtui(settings, caps, given.get("jobs"), driver, data if settings.source == source else None)
     del data
-    app.run()
+    with kept_tracebacks() as tracebacks:
+        app.run()
+    for text in tracebacks:
+        print("\n".join(map(printable, text.splitlines())), file=sys.stderr)
     return app.return_code or 0
 
 

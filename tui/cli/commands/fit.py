@@ -11,8 +11,9 @@ from tui.cli.console import progress_bar
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import check_export, export, idle_flag_notes, prepare
 from tui.compute.scene import Scene
-from tui.flags.parsing import Given, refuse_any
-from tui.naming import model_name, scheme_name
+from tui.flags.options import Given
+from tui.flags.parsing import refuse_any
+from tui.naming import scheme_name
 from tui.state.settings import Settings
 
 LISTED_ROWS = 60
@@ -26,25 +27,25 @@ def run(given: Given) -> None:
     if settings.x is not None:
         find_name(settings.x, [feature.name for feature in data.features], "feature")
     with progress_bar("Fitting", given):
-        report = fit_report(settings.model, data, settings.cv, settings.metric, settings.seed)
-    report = report.noting(*idle_flag_notes(given))
+        report = fit_report(settings.model, data, *settings.validation)
+    report = report.noting(*idle_flag_notes(given, settings.model))
     export(given, settings, data, settings.model, report.predictor)
     if given.get("json"):
         print_json(report.to_json())
         return
     printer = Printer(given)
     if not given.get("code"):
-        _print(printer, settings, data, report)
+        _print(given, printer, settings, data, report)
     printer.notes(report.notes)
 
 
-def _print(printer: Printer, settings: Settings, data: Data, report: FitReport) -> None:
+def _print(given: Given, printer: Printer, settings: Settings, data: Data, report: FitReport) -> None:
     from tui.views.plots.fit import fit_chart
 
-    printer.heading(data, f"Model: {model_name(settings.model)}")
+    printer.heading(data, f"Model: {settings.model.describe()}")
     if report.coefficients is not None:
         header = ("term", "weight", "std error") if report.std_errors else ("term", "weight")
-        weights = [("intercept", report.intercept or 0.0)] if settings.intercept else []
+        weights = [("intercept", report.intercept or 0.0)] if "no-intercept" not in given else []
         weights += report.coefficients.items()
         printer.table(header, _first([_weight_row(term, weight, report.std_errors) for term, weight in weights]))
     elif report.importances is not None:

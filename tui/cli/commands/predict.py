@@ -11,7 +11,8 @@ from engine.data.loading import ReadOptions, write_predictions
 from engine.messages import InputError, Note
 from engine.storage import load_model
 from tui.cli.output import Printer
-from tui.flags.parsing import Given, fields_given
+from tui.flags.options import Given
+from tui.flags.parsing import keywords_given
 from tui.state.source import Source
 
 
@@ -32,7 +33,7 @@ def run(given: Given) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The output is a file for other programs, whatever this terminal's locale can show.
         sys.stdout.reconfigure(encoding="utf-8")
-    options = ReadOptions(**fields_given(ReadOptions, given))
+    options = ReadOptions(**keywords_given(given, ReadOptions))
     found = write_predictions(given["file"], options, saved.features, evaluate, sys.stdout)
     Printer(given).notes([*found, *notes])
 

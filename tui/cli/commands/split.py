@@ -2,32 +2,27 @@
 
 import numpy as np
 
-from engine import knobs
 from engine.data.dataset import Data
 from engine.messages import format_number
-from engine.studies.bias_variance.decomposition import Decomposition, decomposition_study
-from engine.studies.curves import curve_study
+from engine.metrics import guessing_error
+from engine.studies.bias_variance.decomposition import Decomposition, decomposition_with_cv
 from tui.cli.output import Printer, print_json
-from tui.cli.studying import idle_flag_notes, prepare, wait_for
-from tui.flags.parsing import Given, refuse_any
+from tui.cli.studying import idle_flag_notes, marked_value, prepare, wait_for
+from tui.flags.options import Given
+from tui.flags.parsing import refuse_any
 from tui.flags.values import values_from
-from tui.naming import model_name
 from tui.state.settings import Settings
 
 
 def run(given: Given) -> None:
-    over, values = given.get("over"), values_from(given)
     settings, data = prepare(given)
     if data.problem:
         refuse_any(given, {"cv"}, "a table: a problem's split is simulated, without folds. Use --repeats")
-    validation = settings.cv, settings.metric, settings.seed
+    model, over, values = settings.model, given.get("over"), values_from(given, settings.model)
     decomposition = wait_for(
-        decomposition_study(settings.model, data, over, values, settings.repeats, *validation), "Refitting", given
+        decomposition_with_cv(model, data, over, values, settings.repeats, *settings.validation), "Refitting", given
     )
-    if not data.problem:
-        full_size = curve_study(settings.model, data, over, decomposition.values, *validation)
-        decomposition = decomposition.beside(wait_for(full_size, "Validating", given))
-    decomposition = decomposition.noting(*idle_flag_notes(given, decomposition.values))
+    decomposition = decomposition.noting(*idle_flag_notes(given, model, decomposition.values))
     if given.get("json"):
         print_json(decomposition.to_json())
     else:
@@ -35,10 +30,10 @@ def run(given: Given) -> None:
 
 
 def _print(given: Given, settings: Settings, data: Data, decomposition: Decomposition) -> None:
-    from tui.views.plots.curves import decomposition_bars, decomposition_chart, decomposition_series, guessing_error
+    from tui.views.plots.curves import decomposition_bars, decomposition_chart, decomposition_series
 
-    printer, knob = Printer(given), knobs.KNOBS.get(decomposition.over or "")
-    printer.heading(data, f"Model: {model_name(settings.model, without=knob)}")
+    printer, knob = Printer(given), decomposition.knob
+    printer.heading(data, f"Model: {settings.model.describe(knob)}")
     guessing = guessing_error(data, settings.metric)
 
     columns = {name: values for name, values, _ in decomposition_series(decomposition)}
@@ -61,5 +56,5 @@ def _print(given: Given, settings: Settings, data: Data, decomposition: Decompos
         table = [(knob.shown(value), *row, "unstable" if unstable else "") for value, row, unstable in labelled]
         printer.table((knob.label, *columns, ""), table, left=[len(columns) + 1])
         lowest = decomposition.values[int(np.argmin(np.nan_to_num(decomposition.total, nan=np.inf)))]
-        printer.plot(decomposition_chart(decomposition, given.get(knob.keyword, lowest), guessing))
+        printer.plot(decomposition_chart(decomposition, marked_value(given, settings.model, lowest), guessing))
     printer.notes(decomposition.notes)

@@ -10,7 +10,7 @@ from engine.studies.results import final
 from engine.studies.tuning.tune import Tuning, tune_study
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import check_export, export, prepare
-from tui.flags.parsing import Given
+from tui.flags.options import Given
 from tui.naming import CANDIDATE_HEADER, candidate_row, model_flags
 
 TEXT_COLUMNS = (0, len(CANDIDATE_HEADER) - 1)
@@ -19,7 +19,7 @@ TEXT_COLUMNS = (0, len(CANDIDATE_HEADER) - 1)
 def run(given: Given) -> None:
     check_export(given)
     settings, data = prepare(given)
-    printer, study = Printer(given), tune_study(data, settings.cv, settings.metric, settings.seed)
+    printer, study = Printer(given), tune_study(data, *settings.validation)
     tuning = _watch(study, printer) if sys.stderr.isatty() else final(study)
     assert tuning.choice is not None and tuning.verdict is not None
     export(given, settings, data, tuning.choice.fitted_as)

@@ -1,6 +1,7 @@
 """What every dialog shares: its frame, its keys, and waiting for work in the background."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
@@ -12,10 +13,11 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
-from tui.dashboard.dialogs.errands import Errand
+from tui.compute.runner import Priority
+from tui.compute.scene import Scene
 from tui.dashboard.dialogs.widgets import Choices, Field
-from tui.dashboard.screen import Dashboard
-from tui.render.cells import palette as inks
+from tui.dashboard.screen import Awaited, Dashboard
+from tui.render.cells import palette
 from tui.render.cells.grid import Span
 from tui.render.cells.palette import rich_style
 from tui.render.cells.text import printable, to_ascii
@@ -62,7 +64,7 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         super().__init__()
         self.dashboard, self._title = dashboard, title
         self.choices, self._status = Choices(), Static()
-        self._errand: Errand | None = None
+        self._is_waiting = False
         self._held: list[Key | Paste] | None = None
 
     def content(self) -> Iterable[Widget]:
@@ -74,9 +76,11 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         yield Vertical(box, id="margin")
 
     def entry(self, prompt: str, field: Field) -> Widget:
-        return Horizontal(Static(self.words(f"{prompt}: ", inks.ACCENT | inks.BOLD), id="prompt"), field, id="entry")
+        return Horizontal(
+            Static(self.words(f"{prompt}: ", palette.ACCENT | palette.BOLD), id="prompt"), field, id="entry"
+        )
 
-    def words(self, text: str, style: int = inks.PLAIN) -> Text:
+    def words(self, text: str, style: int = palette.PLAIN) -> Text:
         """Text that is never read as markup."""
         return self.spans([(text, style)])
 
@@ -85,12 +89,16 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         clean = [(to_ascii(printable(text)) if caps.ascii else printable(text), style) for text, style in spans]
         return Text.assemble(*((text, rich_style(style, caps.colours)) for text, style in clean))
 
-    def report(self, text: str, style: int = inks.CAUTION) -> None:
+    def report(self, text: str, style: int = palette.CAUTION) -> None:
         self._status.update(self.words(text, style))
 
-    def report_progress(self, share: float, label: str) -> None:
-        done = round(share * BAR_WIDTH)
-        bar = [("█" * done, inks.ACCENT), ("░" * (BAR_WIDTH - done), inks.FAINT), (f" {share:.0%} {label}", inks.PLAIN)]
+    def report_progress(self, fraction: float, label: str) -> None:
+        done = round(fraction * BAR_WIDTH)
+        bar = [
+            ("█" * done, palette.ACCENT),
+            ("░" * (BAR_WIDTH - done), palette.FAINT),
+            (f" {fraction:.0%} {label}", palette.PLAIN),
+        ]
         self._status.update(self.spans(bar))
 
     async def take(self, event: Key | Paste) -> None:
@@ -121,21 +129,28 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
             self.dismiss()
 
     def on_unmount(self) -> None:
-        if self._errand:
-            self._errand.is_cancelled = True
+        if self._is_waiting:
+            self._is_waiting = False
+            self.dashboard.await_answer(None)
 
-    def new_errand(self, on_progress: Callable[[float], None] = lambda _: None) -> Errand:
-        """Closing the dialog cancels it."""
+    def await_answer(self, ask: Callable[[Scene], Result], use: Callable[[Result], object], label: str) -> None:
+        """Closing the dialog drops the work."""
 
         def fail(message: str) -> None:
             self._held = None
             self.report(message)
 
-        self._errand = Errand(self.app, on_progress, fail)
-        return self._errand
+        self._is_waiting = True
+        self.report_progress(0, label)
+        self.dashboard.await_answer(Awaited(ask, use, fail, lambda fraction: self.report_progress(fraction, label)))
 
-    def close_after(self, label: str, task: Callable[[], Result], use: Callable[[Result], None]) -> None:
-        """Keys pressed meanwhile are meant for the dashboard that follows. If the task fails, they are dropped."""
+    def close_after(
+        self, label: str, prepare: Callable[[Scene], Callable[[], Result]], use: Callable[[Result], object]
+    ) -> None:
+        """`prepare` gives the task to run, once it has what that needs.
+
+        Keys pressed meanwhile are meant for the dashboard that follows. If the task fails, they are dropped.
+        """
         held = self._held = []
 
         async def succeed(result: Result) -> None:
@@ -144,5 +159,8 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
             for event in held:
                 await self.app.on_event(event)
 
-        self.report_progress(0, label)
-        self.new_errand(lambda share: self.report_progress(share, label)).start(task, succeed, self.dashboard.jobs)
+        def run(task: Callable[[], Result]) -> None:
+            finish = partial(self.app.call_later, succeed)
+            self.await_answer(lambda scene: scene.ask(task, priority=Priority.DIALOG), finish, label)
+
+        self.await_answer(prepare, run, label)

@@ -6,79 +6,76 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from engine.data.dataset import Data
 from engine.data.loading import write_csv
 from engine.files import write_atomically
-from engine.messages import InputError
+from engine.models.base import Model
 from engine.storage import save
-from tui.dashboard.dialogs.errands import awaited, awaited_rows
+from tui.compute.scene import Pending, Scene
 from tui.dashboard.drawing.picture import panes_on_show
 from tui.dashboard.screen import Dashboard
 from tui.figures.charts import Figure
-from tui.naming import model_name
 from tui.render.svg import svg_of
-from tui.views import view_named
+from tui.views.registry import VIEWS
 
 PICTURE_PATIENCE = 2.0
+Task = Callable[[], None]
 
 
 @dataclass(frozen=True)
 class Export:
     label: str
     file_name: str
-    write: Callable[[str], None]
-    """Takes the path. It runs in the background, and waits for whatever it needs."""
+    task: Callable[[Scene, str], Task]
+    """What writes it to a path. This raises `Pending` until there is all that it needs."""
 
 
 def exports(dashboard: Dashboard) -> list[Export]:
-    settings = dashboard.settings
+    settings, deadline = dashboard.settings, time.monotonic() + PICTURE_PATIENCE
+    dashboard.set_timer(PICTURE_PATIENCE, dashboard.wake)
     found = [
-        Export("The screen, as SVG", "regtui.svg", partial(_write_screen, dashboard)),
-        Export(f"The model: {model_name(settings.model)}", "model.regtui", partial(_write_model, dashboard)),
+        Export("The screen, as SVG", "regtui.svg", partial(_screen, dashboard, deadline)),
+        Export(f"The model: {settings.model.describe()}", "model.regtui", _model),
     ]
-    drawn = dashboard.frame.panes if dashboard.frame and _is_drawn(dashboard) else {}
+    drawn = dashboard.frame.panes if dashboard.frame and dashboard.is_drawn else {}
     for index in panes_on_show(settings, *dashboard.app.size):
-        title = drawn[index].figure.title if index in drawn else view_named(settings.view).panes[index][0]
+        title = drawn[index].figure.title if index in drawn else VIEWS[settings.view].panes[index][0]
         name = "-".join(filter(str.isalnum, title.lower().split())) or "plot"
-        found.append(Export(f"{title}: its numbers, as CSV", f"{name}.csv", partial(_write_numbers, dashboard, index)))
+        found.append(Export(f"{title}: its numbers, as CSV", f"{name}.csv", partial(_numbers, index)))
     return found
 
 
-def _is_drawn(dashboard: Dashboard) -> bool:
-    """Keys that were typed ahead open the dialog before the screen has caught up with them."""
-    return dashboard.frame is not None and dashboard.frame.settings is dashboard.settings
+def _writing(scene: Scene, path: str, text: Callable[[], str]) -> Task:
+    return partial(write_atomically, path, lambda file: file.writelines([text().encode()]), scene.settings.source.files)
 
 
-def _write_text(dashboard: Dashboard, path: str, text: str) -> None:
-    write_atomically(path, lambda file: file.writelines([text.encode()]), dashboard.settings.source.files)
-
-
-def _write_screen(dashboard: Dashboard, path: str) -> None:
+def _screen(dashboard: Dashboard, deadline: float, scene: Scene, path: str) -> Task:
     # Quick answers are worth waiting for. A long study is saved as it stands, marked as provisional.
-    soon = time.monotonic() + PICTURE_PATIENCE
-    picture = awaited(lambda: dashboard.picture if dashboard.is_settled or time.monotonic() > soon else None)
-    _write_text(dashboard, path, svg_of(picture.grid))
+    is_final = (
+        dashboard.is_drawn and dashboard.runner.is_idle and dashboard.frame is not None and not dashboard.frame.waiting
+    )
+    if dashboard.picture is None or not (is_final or time.monotonic() >= deadline):
+        raise Pending
+    return _writing(scene, path, partial(svg_of, dashboard.picture.grid))
 
 
-def _write_model(dashboard: Dashboard, path: str) -> None:
-    settings = dashboard.settings
-    data = awaited_rows(dashboard)
-    save(settings.model.train(data), data, path, settings.source.files, model_name(settings.model))
+def _model(scene: Scene, path: str) -> Task:
+    return partial(_fit_and_save, scene.model, scene.data, path, scene.settings.source.files)
 
 
-def _write_numbers(dashboard: Dashboard, index: int, path: str) -> None:
+def _fit_and_save(model: Model, data: Data, path: str, inputs: list[str]) -> None:
+    save(model.train(data), data, path, inputs, model.describe())
+
+
+def _numbers(index: int, scene: Scene, path: str) -> Task:
     """Only final ones: a file would not say that they were provisional."""
+    figure = VIEWS[scene.settings.view].panes[index][1](scene)
+    if scene.is_waiting:
+        raise Pending
+    return _writing(scene, path, partial(_as_csv, figure))
 
-    def final_figure() -> Figure | None:
-        if not _is_drawn(dashboard) or (frame := dashboard.frame) is None:
-            return None
-        # A failure that all the panes share is shown in just one of them.
-        for pane in [frame.panes[index]] if index in frame.panes else frame.panes.values():
-            if pane.failure:
-                raise InputError(pane.failure)
-        if index not in frame.panes:
-            raise InputError("That plot no longer fits on the screen. Enlarge the window.")
-        return None if frame.panes[index].status else frame.panes[index].figure
 
+def _as_csv(figure: Figure) -> str:
     out = io.StringIO()
-    write_csv(out, *awaited(final_figure).table())
-    _write_text(dashboard, path, out.getvalue())
+    write_csv(out, *figure.table())
+    return out.getvalue()

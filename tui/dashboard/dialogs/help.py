@@ -9,10 +9,11 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
-from tui.dashboard import keys
+from tui.dashboard.actions import slider_named
 from tui.dashboard.dialogs.base import Dialog
+from tui.dashboard.keys import keys_for
 from tui.dashboard.screen import Dashboard
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 
 
 class Help(Dialog):
@@ -24,13 +25,14 @@ class Help(Dialog):
     HINT = "↑↓ scroll, Esc closes"
 
     def content(self) -> Iterable[Widget]:
+        settings = self.dashboard.settings
         table = Table.grid(padding=(0, 1))
         table.add_column(no_wrap=True)
-        for key in keys.BINDINGS:
-            if key.tooltip:
-                table.add_row(self.words(keys.key_name(key), inks.ACCENT | inks.BOLD), self.words(key.tooltip))
-        control = self.dashboard.control()
-        about = self.spans([(f"{control.label}: ", inks.BOLD), (control.help, inks.PLAIN)])
+        for key in keys_for(settings):
+            if key.about:
+                table.add_row(self.words(key.name, palette.ACCENT | palette.BOLD), self.words(key.about))
+        control = slider_named(settings, settings.focus).control(self.dashboard.scene)
+        about = self.spans([(f"{control.label}: ", palette.BOLD), (control.help, palette.PLAIN)])
         yield VerticalScroll(Static(about, id="about"), Static(table), can_focus=False)
 
     def action_move(self, step: int) -> None:

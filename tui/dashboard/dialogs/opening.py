@@ -13,10 +13,11 @@ from engine.data.dataset import Data
 from engine.data.problems import PROBLEMS
 from engine.data.samples import SAMPLES
 from engine.messages import InputError
+from tui.controls.control import Change
 from tui.dashboard.dialogs.base import Dialog
 from tui.dashboard.dialogs.widgets import Field, path_of
 from tui.dashboard.screen import Dashboard
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 from tui.state.source import Source, draw_rows
 
 SCANNED_FILES = 5_000
@@ -64,11 +65,11 @@ class Opening(Dialog):
         self._names = [*(name for name in BUILT_IN if name.startswith(typed)), *completions(typed)]
         folder = typed[: typed.rfind(os.sep) + 1]
         self.choices.offer(
-            self.spans([(f"{name.removeprefix(folder):11} ", inks.PLAIN), (BUILT_IN.get(name, ""), inks.MUTED)])
+            self.spans([(f"{name.removeprefix(folder):11} ", palette.PLAIN), (BUILT_IN.get(name, ""), palette.MUTED)])
             for name in self._names[:LISTED_FILES]
         )
         unlisted = len(self._names) - LISTED_FILES
-        self.report(f"{unlisted:,} more. Type the start of the name." if unlisted > 0 else "", inks.MUTED)
+        self.report(f"{unlisted:,} more. Type the start of the name." if unlisted > 0 else "", palette.MUTED)
 
     def action_complete(self) -> None:
         at = self.choices.highlighted
@@ -87,11 +88,11 @@ class Opening(Dialog):
         if name.endswith(os.sep) or (name + os.sep in self._names and name not in BUILT_IN):
             self.field.fill(name.removesuffix(os.sep) + os.sep)
         elif name:
-            self.close_after("reading", load, lambda loaded: self._use(*loaded))
+            self.close_after("reading", lambda _: load, lambda loaded: self._use(*loaded))
 
     def _use(self, source: Source, data: Data) -> None:
         self.dashboard.adopt(source, data)
-        self.dashboard.change(self.dashboard.settings.with_source(source, data))
+        self.dashboard.apply(Change(self.dashboard.settings.with_source(source, data)))
 
 
 def dialog(dashboard: Dashboard) -> Dialog:

@@ -2,26 +2,22 @@
 
 from collections.abc import Iterable
 
-from textual.binding import Binding
 from textual.widget import Widget
 
-from tui.dashboard import keys
+from tui.controls.control import Key
 from tui.dashboard.dialogs.base import Dialog
 from tui.dashboard.dialogs.widgets import Field
+from tui.dashboard.keys import searchable_keys
 from tui.dashboard.screen import Dashboard
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 from tui.render.cells.text import to_ascii
 
-NEEDLESS = ("choose", "step", "page", "escape", "app.command_palette")
-"""Moving about is no job for a palette."""
-COMMANDS = [key for key in keys.BINDINGS if key.tooltip and not key.action.startswith(NEEDLESS)]
 
-
-def matching(typed: str) -> list[Binding]:
+def matching(typed: str, commands: list[Key]) -> list[Key]:
     """Commands that have every word. Those whose own name starts that way come first."""
     wanted = _folded(typed)
-    found = [key for key in COMMANDS if all(w in _folded(f"{key.description} {key.tooltip}") for w in wanted.split())]
-    return sorted(found, key=lambda key: not _folded(key.description).startswith(wanted))
+    found = [key for key in commands if all(word in _folded(f"{key.brief} {key.about}") for word in wanted.split())]
+    return sorted(found, key=lambda key: not _folded(key.brief).startswith(wanted))
 
 
 def _folded(text: str) -> str:
@@ -42,15 +38,15 @@ class Palette(Dialog):
         self._search("")
 
     def _search(self, typed: str) -> None:
-        found = self._found = matching(typed)
-        lines = [self.spans([(f"{keys.key_name(key):7}", inks.ACCENT), (key.tooltip, inks.PLAIN)]) for key in found]
+        found = self._found = matching(typed, searchable_keys(self.dashboard.settings))
+        lines = [self.spans([(f"{key.name:7}", palette.ACCENT), (key.about, palette.PLAIN)]) for key in found]
         self.choices.offer(lines, 0)
         self.report("" if found else "No command matches.")
 
     async def action_confirm(self) -> None:
         if (chosen := self.choices.highlighted) is not None:
             self.action_close()
-            await self.app.run_action(self._found[chosen].action, self.dashboard)
+            await self.dashboard.press(self._found[chosen].keys)
 
 
 def dialog(dashboard: Dashboard) -> Dialog:

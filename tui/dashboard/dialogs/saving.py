@@ -78,7 +78,9 @@ class Saving(Dialog):
 
     def _save(self, path: str) -> None:
         export = self._exports[self.choices.highlighted or 0]
-        self.close_after("saving", lambda: export.write(path), lambda _: self.dashboard.say(f"Saved {path}."))
+        self.close_after(
+            "saving", lambda scene: export.task(scene, path), lambda _: self.dashboard.say(f"Saved {path}.")
+        )
 
 
 def dialog(dashboard: Dashboard) -> Dialog:

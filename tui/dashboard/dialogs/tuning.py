@@ -1,17 +1,20 @@
 """Searching every family, with a table that fills in as it goes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from textual.widget import Widget
 from textual.widgets import Static
 
 from engine.studies.tuning.tune import Tuning, tune_study
-from tui.compute.cache import Query
+from tui.compute.runner import Priority
+from tui.compute.scene import Scene
+from tui.controls.control import Change
+from tui.dashboard.actions import home_view
 from tui.dashboard.dialogs.base import Dialog
-from tui.dashboard.dialogs.errands import awaited_rows
 from tui.dashboard.screen import Dashboard
 from tui.naming import CANDIDATE_HEADER, candidate_row
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 
 
 def _aligned(row: Sequence[str]) -> str:
@@ -31,22 +34,13 @@ class Tune(Dialog):
         self._has_moved = False
 
     def content(self) -> Iterable[Widget]:
-        return Static(self.words(_aligned(CANDIDATE_HEADER), inks.MUTED)), self.choices
+        return Static(self.words(_aligned(CANDIDATE_HEADER), palette.MUTED)), self.choices
 
     def on_mount(self) -> None:
-        errand, runner, settings = self.new_errand(), self.dashboard.runner, self.dashboard.settings
+        def search(scene: Scene) -> Tuning:
+            return scene.ask(tune_study, scene.data, *scene.settings.validation, priority=Priority.DIALOG)
 
-        def search() -> Tuning:
-            arguments = awaited_rows(self.dashboard), settings.cv, settings.metric, settings.seed
-            query = Query(tune_study, arguments)
-            known = runner.answer(query)
-            for tuning in [known.value] if known else tune_study(*arguments):
-                errand.send(self._show, tuning)
-            runner.remember(query, tuning)
-            return tuning
-
-        self.report_progress(0, "searching")
-        errand.start(search, self._show, self.dashboard.jobs)
+        self.await_answer(search, self._show, "searching")
 
     def action_move(self, step: int) -> None:
         self._has_moved = True
@@ -58,7 +52,9 @@ class Tune(Dialog):
             if tuning.choice and not self._has_moved:
                 at = tuning.candidates.index(tuning.choice)
             lines = [
-                self.words(_aligned(candidate_row(tuning, each)), inks.BOLD if each is tuning.choice else inks.PLAIN)
+                self.words(
+                    _aligned(candidate_row(tuning, each)), palette.BOLD if each is tuning.choice else palette.PLAIN
+                )
                 for each in tuning.candidates
             ]
             self.choices.offer(lines, at)
@@ -66,11 +62,12 @@ class Tune(Dialog):
         if tuning.verdict is None:
             self.report_progress(tuning.progress, tuning.stage)
         else:
-            self.report(tuning.verdict, inks.PLAIN)
+            self.report(tuning.verdict, palette.PLAIN)
 
     async def action_confirm(self) -> None:
         if self._tuning is not None and (at := self.choices.highlighted) is not None:
-            self.dashboard.change(self.dashboard.settings.with_model(self._tuning.candidates[at].fitted_as))
+            settings = home_view(self.dashboard.settings).with_model(self._tuning.candidates[at].fitted_as)
+            self.dashboard.apply(Change(replace(settings, zoom=None)))
             self.action_close()
 
 

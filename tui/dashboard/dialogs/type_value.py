@@ -1,13 +1,15 @@
-"""Typing a knob's exact value."""
+"""Typing an exact value."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from textual.widget import Widget
 from textual.widgets import Static
 
-from engine import knobs
 from engine.messages import InputError
 from tui.compute.scene import optional
+from tui.controls.control import Change, Control, Slider
+from tui.dashboard.actions import put, slider_named
 from tui.dashboard.dialogs.base import Dialog
 from tui.dashboard.dialogs.widgets import Field
 from tui.dashboard.screen import Dashboard
@@ -18,32 +20,42 @@ class TypeValue(Dialog):
     HINT = "Enter sets, Esc cancels"
     field: Field
 
+    def __init__(self, dashboard: Dashboard, control: Control, slider: Slider | None) -> None:
+        super().__init__(dashboard, control.label)
+        self._control, self._slider = control, slider
+
     def content(self) -> Iterable[Widget]:
-        control = self.dashboard.control()
-        self.field = Field(self.words(f"now {control.text}").plain)
-        return Static(self.words(control.help)), self.entry("Value", self.field)
+        self.field = Field(self.words(f"now {self._control.text}").plain)
+        return Static(self.words(self._control.help)), self.entry("Value", self.field)
 
     async def action_confirm(self) -> None:
+        if not self.field.value.strip():
+            self.action_close()
+            return
         try:
-            if self.field.value.strip():
-                self._set(self.field.value)
+            self._set(self._control.parse(self.field.value))
         except InputError as error:
             self.report(str(error).removeprefix("--"))
             self.field.select_all()
-        else:
-            self.action_close()
 
-    def _set(self, typed: str) -> None:
-        control, settings = self.dashboard.control(), self.dashboard.settings
-        value = control.parse(typed)
-        data = optional(lambda: self.dashboard.presenter.scene(settings).data)
-        if data and knobs.KNOBS.get(control.key) in knobs.MODEL_KNOBS:
-            control.put(settings, value).model.check(data, data.rows)
-        self.dashboard.put(control, value)
+    def _set(self, value: object) -> None:
+        dashboard = self.dashboard
+        if self._slider is None:
+            task = partial(self._control.put, dashboard.settings, value)
+            self.close_after("reading", lambda _: task, lambda settings: dashboard.apply(Change(settings)))
+            return
+        change = put(dashboard.scene, self._slider, value)
+        if self._slider.family and (data := optional(lambda: dashboard.scene.data)):
+            change.settings.model.check(data, data.rows)
+        dashboard.apply(change)
+        self.action_close()
 
 
 def dialog(dashboard: Dashboard) -> Dialog:
-    control = dashboard.control()
-    if not control.stops:
+    prompt, dashboard.prompt = dashboard.prompt, None
+    if prompt is not None:
+        return TypeValue(dashboard, prompt, None)
+    slider = slider_named(dashboard.settings, dashboard.settings.focus)
+    if not (control := slider.control(dashboard.scene)).stops:
         raise InputError(control.at_end)
-    return TypeValue(dashboard, control.label)
+    return TypeValue(dashboard, control, slider)

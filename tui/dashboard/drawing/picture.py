@@ -1,19 +1,19 @@
 """A whole frame, as cells."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tui.compute.cache import explained
-from tui.dashboard.drawing.knob_panel import Slider, draw_knobs
+from engine.messages import counted
+from tui.dashboard.drawing.knob_panel import SliderBox, draw_knobs
 from tui.dashboard.drawing.layout import SMALLEST, arrange, shown_panes
-from tui.dashboard.drawing.strips import Hint, Link, card_lines, draw_heading, draw_keys, note_lines, verdict_line
-from tui.dashboard.frame import Frame
-from tui.figures.charts import Sheet
-from tui.render.cells import palette as inks
+from tui.dashboard.drawing.strips import Link, card_lines, draw_heading, draw_keys, note_lines, verdict_line
+from tui.dashboard.frame import Frame, failure_sheet
+from tui.dashboard.keys import footer
+from tui.faults import classified
+from tui.render.cells import palette
 from tui.render.cells.grid import BLANK, Box, Grid, TerminalCaps
 from tui.render.cells.pane import draw_pane
 from tui.state.settings import Settings
-from tui.views import view_named
+from tui.views.registry import VIEWS
 
 CARD_ROWS = 7
 
@@ -22,7 +22,7 @@ CARD_ROWS = 7
 class Picture:
     grid: Grid
     links: list[Link] = field(default_factory=list)
-    sliders: list[Slider] = field(default_factory=list)
+    sliders: list[SliderBox] = field(default_factory=list)
     first_knob: int = 0
 
 
@@ -33,7 +33,7 @@ def is_too_small(width: int, height: int) -> bool:
 def panes_on_show(settings: Settings, width: int, height: int) -> list[int]:
     if is_too_small(width, height):
         return []
-    count = len(view_named(settings.view).panes)
+    count = len(VIEWS[settings.view].panes)
     if not settings.lesson:
         return shown_panes(width, height, count, settings.zoom)
     from tui.lessons.pages import page_of
@@ -46,42 +46,44 @@ def draw_frame(
     width: int,
     height: int,
     caps: TerminalCaps,
-    hints: Sequence[Hint],
     message: str = "",
     first_knob: int = 0,
 ) -> Picture:
     grid, settings = Grid.blank(width, height, caps), frame.settings
     if is_too_small(width, height):
         plea = f"Too small: regtui needs {SMALLEST[0]}×{SMALLEST[1]}. Enlarge the window, or press q."
-        for y, line in enumerate(grid.wrap([(plea, inks.PLAIN)], width)):
+        for y, line in enumerate(grid.wrap([(plea, palette.PLAIN)], width)):
             grid.write_spans(0, y, line)
         return Picture(grid)
 
+    view, message = VIEWS[settings.view], message or frame.fault
+    hidden = 0 if all(pane.failure for pane in frame.panes.values()) else len(view.panes) - len(frame.panes)
+    hints = list(footer(settings, f"+{counted(hidden, 'plot')}" if hidden else ""))
     picture = Picture(grid, [*draw_heading(grid, frame), *draw_keys(grid, hints)], first_knob=first_knob)
     if frame.card:
         below = card_lines(grid, frame.card)
     else:
         below = [
-            *note_lines(grid, () if settings.view == "data" else frame.notes, frame.notes_are_new),
+            *note_lines(grid, frame.notes if view.has_knobs else (), frame.notes_are_new),
             verdict_line(frame),
         ]
     below = below[: height // 2]
-    layout = arrange(Box(0, 1, width, height - 2 - len(below)), list(frame.panes), settings.view != "data")
+    layout = arrange(Box(0, 1, width, height - 2 - len(below)), list(frame.panes), view.has_knobs)
     if layout.knobs:
-        picture.sliders, picture.first_knob = draw_knobs(grid, layout.knobs, frame.groups, settings.focus, first_knob)
+        picture.sliders, picture.first_knob = draw_knobs(grid, layout.knobs, frame.groups, first_knob)
     for index, box in layout.panes.items():
         pane, area = frame.panes[index], grid.part(*box)
         try:
             draw_pane(area, pane.figure, pane.status)
         except Exception as error:
             area.codes[:] = BLANK
-            draw_pane(area, Sheet(title=pane.figure.title, paragraphs=[[(explained(error), inks.CAUTION)]]))
+            draw_pane(area, failure_sheet(pane.figure.title, str(classified(error))))
 
     for y, line in enumerate(below, height - 1 - len(below)):
         grid.write_spans(0, y, line)
     # A message covers what is there rather than pushing it up, so the plots do not jump.
-    lines = grid.wrap([(message, inks.BOLD)], width)[: height - 2] if message else []
+    lines = grid.wrap([(message, palette.BOLD)], width)[: height - 2] if message else []
     for y, line in enumerate(lines, height - 1 - len(lines)):
-        grid.codes[y], grid.styles[y] = BLANK, inks.PLAIN
+        grid.codes[y], grid.styles[y] = BLANK, palette.PLAIN
         grid.write_spans(0, y, line)
     return picture

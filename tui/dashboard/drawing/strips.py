@@ -5,41 +5,45 @@ from typing import TYPE_CHECKING
 
 from engine.messages import Note
 from tui.dashboard.frame import Frame
-from tui.render.cells import palette as inks
+from tui.dashboard.keys import view_key
+from tui.render.cells import palette
 from tui.render.cells.grid import Box, Grid, Span
-from tui.views import TITLES
+from tui.views.registry import VIEWS
 
 if TYPE_CHECKING:
     from tui.lessons.pages import Card
 
 Lines = list[list[Span]]
 Link = tuple[Box, str]
-"""A place to click, and the action that it runs."""
+"""A place to click, and the key that it presses."""
 Hint = tuple[str, str, str]
-"""A key, what it does, and its action."""
-SHORT_TITLES = {"bias-variance": "Bias", "validation": "CV", "residuals": "Resid"}
-MOODS = {"good": inks.GOOD, "poor": inks.POOR, "neutral": inks.ACCENT}
+"""A key, what it does, and the key that a click presses."""
+MOODS = {"good": palette.GOOD, "poor": palette.POOR, "neutral": palette.ACCENT}
 
 
 def draw_heading(grid: Grid, frame: Frame) -> list[Link]:
     """The data on the left, and the views on the right with as much of their names as fits."""
     name = f" {frame.name[:30]} "
     needed = grid.measure(name) + min(grid.measure(frame.summary), 36) + 3
-    for names in (TITLES, TITLES | SHORT_TITLES, {}):
+    keys = {view: view_key(place) for place, view in enumerate(VIEWS.values())}
+    current = VIEWS[frame.settings.view]
+    for names in ({view: view.title for view in keys}, {view: view.short_title or view.title for view in keys}, {}):
         tabs = {
-            view: f" {number} {title} " if view == frame.settings.view else f"{number} {names.get(view, '')}".rstrip()
-            for number, (view, title) in enumerate(TITLES.items(), 1)
+            view: f" {key} {view.title} " if view is current else f"{key} {names.get(view, '')}".rstrip()
+            for view, key in keys.items()
         }
         x = grid.width + 1 - sum(grid.measure(text) + 1 for text in tabs.values())
         if x >= needed:
             break
-    grid.part(0, 0, x - 1, 1).write_spans(0, 0, [(name, inks.BOLD | inks.REVERSE), (f" {frame.summary}", inks.PLAIN)])
+    grid.part(0, 0, x - 1, 1).write_spans(
+        0, 0, [(name, palette.BOLD | palette.REVERSE), (f" {frame.summary}", palette.PLAIN)]
+    )
     links = []
     for view, text in tabs.items():
         end = grid.write(
-            x, 0, text, inks.ACCENT | inks.REVERSE | inks.BOLD if view == frame.settings.view else inks.MUTED
+            x, 0, text, palette.ACCENT | palette.REVERSE | palette.BOLD if view is current else palette.MUTED
         )
-        links.append((Box(x, 0, end - x, 1), f"view({view!r})"))
+        links.append((Box(x, 0, end - x, 1), keys[view]))
         x = end + 1
     return links
 
@@ -51,9 +55,9 @@ def draw_keys(grid: Grid, hints: Sequence[Hint]) -> list[Link]:
     while sum(sizes[index] for index in kept) - 2 > grid.width and len(kept) > 2:
         del kept[-3]
     links, x, y = [], 0, grid.height - 1
-    for key, what, action in (hints[index] for index in kept):
-        end = grid.write_spans(x, y, [(key, inks.BOLD), (f" {what}", inks.MUTED)])
-        links.append((Box(x, y, end - x, 1), action))
+    for key, what, pressed in (hints[index] for index in kept):
+        end = grid.write_spans(x, y, [(key, palette.BOLD), (f" {what}", palette.MUTED)])
+        links.append((Box(x, y, end - x, 1), pressed))
         x = end + 2
     return links
 
@@ -62,33 +66,37 @@ def verdict_line(frame: Frame) -> list[Span]:
     if (verdict := frame.verdict) is None:
         return []
     if not frame.verdict_is_final:
-        return [(str(verdict), inks.MUTED)]
-    return [(f"{verdict.headline}:", MOODS[verdict.mood] | inks.BOLD), (f" {verdict.detail}", inks.PLAIN)]
+        return [(str(verdict), palette.MUTED)]
+    return [(f"{verdict.headline}:", MOODS[verdict.mood] | palette.BOLD), (f" {verdict.detail}", palette.PLAIN)]
 
 
 def note_lines(grid: Grid, notes: Sequence[Note], are_new: bool) -> Lines:
     if not notes:
         return []
     most = 3 if grid.height >= 32 else 2 if are_new else 1
-    lines = grid.wrap([(" ".join(note.message for note in notes), inks.CAUTION)], grid.width)
+    lines = grid.wrap([(" ".join(note.message for note in notes), palette.CAUTION)], grid.width)
     if len(lines) > most:
         more = "… 8 shows all"
         kept = grid.wrap(lines[most - 1], grid.width - len(more) - 1)[0]
-        lines[most - 1 :] = [[*kept, (more, inks.MUTED)]]
+        lines[most - 1 :] = [[*kept, (more, palette.MUTED)]]
     return lines
 
 
 def card_lines(grid: Grid, card: "Card") -> Lines:
-    heading = [(f" {card.title} ", inks.ACCENT | inks.REVERSE | inks.BOLD), (f" {card.page} ", inks.MUTED)]
-    text = [(card.text + " ", inks.PLAIN), (card.press, inks.ACCENT | inks.BOLD)]
+    heading = [(f" {card.title} ", palette.ACCENT | palette.REVERSE | palette.BOLD), (f" {card.page} ", palette.MUTED)]
+    text = [(card.text + " ", palette.PLAIN), (card.press, palette.ACCENT | palette.BOLD)]
     outcome = {
-        None: ("measuring…", inks.MUTED),
-        True: ("it holds.", inks.GOOD),
-        False: ("not on this sample.", inks.POOR),
+        None: ("measuring…", palette.MUTED),
+        True: ("it holds.", palette.GOOD),
+        False: ("not on this sample.", palette.POOR),
     }[card.holds]
-    claim = [("Claim: ", inks.BOLD), (card.claim, inks.PLAIN)]
-    evidence = [("Measured: ", inks.BOLD), (f"{card.evidence} ", inks.PLAIN), (outcome[0], outcome[1] | inks.BOLD)]
-    now = [(card.now, inks.MUTED)]
+    claim = [("Claim: ", palette.BOLD), (card.claim, palette.PLAIN)]
+    evidence = [
+        ("Measured: ", palette.BOLD),
+        (f"{card.evidence} ", palette.PLAIN),
+        (outcome[0], outcome[1] | palette.BOLD),
+    ]
+    now = [(card.now, palette.MUTED)]
     # Numbers come and go, so they get the same rows whatever their length.
-    measured = [[*evidence, (" ", inks.PLAIN), *now]] if grid.width >= 110 else [evidence, now]
+    measured = [[*evidence, (" ", palette.PLAIN), *now]] if grid.width >= 110 else [evidence, now]
     return [*grid.wrap([*heading, *text], grid.width), *grid.wrap(claim, grid.width), *measured]

@@ -8,7 +8,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 from tui.render.cells.grid import BLANK, Grid, TerminalCaps
 from tui.render.cells.palette import showable_styles
 
@@ -21,7 +21,7 @@ class Board(Widget):
 
     _shown: Grid | None = None
     """In the colours that the terminal has."""
-    _faded = inks.FAINT
+    _faded = palette.FAINT
 
     def show(self, grid: Grid) -> int:
         """Returns the bytes that it took."""
@@ -29,7 +29,7 @@ class Board(Widget):
         old, new, self._faded = (
             self._shown,
             Grid(grid.codes, showable[grid.styles], TerminalCaps()),
-            showable[inks.FAINT],
+            showable[palette.FAINT],
         )
         self._shown, driver = new, self.app._driver
         if old is None or old.codes.shape != new.codes.shape or driver is None:
@@ -61,11 +61,11 @@ class Board(Widget):
 
 def changes(old: Grid, new: Grid) -> str:
     """The escape codes and text that turn a screen showing one grid into the other."""
-    visible = (new.codes != BLANK) | ((old.styles | new.styles) & inks.REVERSE != 0)
+    visible = (new.codes != BLANK) | ((old.styles | new.styles) & palette.REVERSE != 0)
     changed = (old.codes != new.codes) | ((old.styles != new.styles) & visible)
     # Half of a wide character cannot be written alone.
     changed[((old.codes == 0) | (new.codes == 0)).any(axis=1) & changed.any(axis=1)] = True
-    parts, style = [], inks.PLAIN
+    parts, style = [], palette.PLAIN
     for y in np.flatnonzero(changed.any(axis=1)).tolist():
         codes, styles, cursor = new.codes[y].tolist(), new.styles[y].tolist(), -1
         for x in np.flatnonzero(changed[y]).tolist():
@@ -76,20 +76,20 @@ def changes(old: Grid, new: Grid) -> str:
                 parts.append(f"\x1b[{x - cursor}C")
                 cursor = x
             for place in range(cursor, x + 1):
-                if styles[place] != style and (codes[place] != BLANK or (styles[place] | style) & inks.REVERSE):
+                if styles[place] != style and (codes[place] != BLANK or (styles[place] | style) & palette.REVERSE):
                     parts.append(_switch(style, styles[place]))
                     style = styles[place]
                 if codes[place]:
                     parts.append(chr(codes[place]))
             cursor = x + 1
-    return "".join(parts) + "\x1b[0m" * (style != inks.PLAIN)
+    return "".join(parts) + "\x1b[0m" * (style != palette.PLAIN)
 
 
 @cache
 def _switch(old: int, new: int) -> str:
     codes = []
-    if (old ^ new) & ~inks.COLOUR or not new & inks.COLOUR:
-        codes = ["0", *["1"] * bool(new & inks.BOLD), *["7"] * bool(new & inks.REVERSE)]
-    if new & inks.COLOUR:
-        codes += Color.from_ansi(new & inks.COLOUR).get_ansi_codes()
+    if (old ^ new) & ~palette.COLOUR or not new & palette.COLOUR:
+        codes = ["0", *["1"] * bool(new & palette.BOLD), *["7"] * bool(new & palette.REVERSE)]
+    if new & palette.COLOUR:
+        codes += Color.from_ansi(new & palette.COLOUR).get_ansi_codes()
     return f"\x1b[{';'.join(codes)}m"

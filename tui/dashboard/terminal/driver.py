@@ -12,11 +12,11 @@ from typing import NoReturn
 
 from textual import constants
 from textual._xterm_parser import XTermParser
+from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.events import Key
 from textual.message import Message
 
-from tui.dashboard.app import Regtui
 from tui.render.cells.text import ascii_cells
 
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -28,10 +28,9 @@ LONE_ESCAPE = re.compile("\x1b(?![\\[Obf\x7f])")
 
 
 class Terminal(LinuxDriver):
-    def __init__(self, app: Regtui, *, debug: bool, mouse: bool, size: tuple[int, int] | None) -> None:
+    def __init__(self, app: App[None], *, debug: bool, mouse: bool, size: tuple[int, int] | None) -> None:
         super().__init__(app, debug=debug, mouse=mouse, size=size)
         self._file = sys.__stdout__  # Textual draws on standard error, which may be redirected.
-        self._is_ascii = app.caps.ascii
         self._wake_read, self._wake_write = os.pipe()
         self._endings = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
         # Textual's handler would start a second keyboard thread after a plain SIGSTOP.
@@ -60,12 +59,6 @@ class Terminal(LinuxDriver):
             _abandon()
         self.resume_application_mode()
 
-    def write(self, data: str) -> None:
-        """Textual's own borders and scroll bars pass through here too."""
-        if self._is_ascii and not data.isascii():
-            data = "".join(map(ascii_cells, data))
-        super().write(data)
-
     def disable_input(self) -> None:
         if self._key_thread and self._key_thread.is_alive():
             os.write(self._wake_write, b"\0")
@@ -90,6 +83,12 @@ class Terminal(LinuxDriver):
             except OSError:
                 _abandon()
         return data
+
+
+class AsciiTerminal(Terminal):
+    def write(self, data: str) -> None:
+        """Textual's own borders and scroll bars pass through here too."""
+        super().write(data if data.isascii() else "".join(map(ascii_cells, data)))
 
 
 def _events(parser: XTermParser, text: str) -> Iterator[Message]:

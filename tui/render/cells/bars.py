@@ -6,10 +6,12 @@ import re
 import numpy as np
 
 from engine.messages import format_number
+from tui.figures import styles
 from tui.figures.charts import Bars, FoldMap
-from tui.render.cells import palette as inks
+from tui.figures.styles import SeriesStyle
+from tui.render.cells import palette
 from tui.render.cells.grid import Grid
-from tui.render.cells.palette import Ink
+from tui.render.cells.palette import cell_style
 
 VALUE_WIDTH = 8
 TWO_SIDED_ROOM = 19
@@ -20,23 +22,23 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
     shown = np.argsort(-sizes, kind="stable").tolist()
     if len(shown) > grid.height:
         shown = shown[: max(grid.height - 1, 0)]
-        grid.write(0, grid.height - 1, f"and {len(sizes) - len(shown):,} smaller", inks.MUTED)
+        grid.write(0, grid.height - 1, f"and {len(sizes) - len(shown):,} smaller", palette.MUTED)
     values = max([VALUE_WIDTH, *(grid.measure(_number(bars, index)) for index in shown if bars.spreads is not None)])
     names = min(max([4, *(grid.measure(bars.names[index]) for index in shown)]), max(grid.width - values - 10, 4))
     left = names + values + 2
     two_sided = bars.signed and grid.width - left >= TWO_SIDED_ROOM
     reach = (grid.width - left - 1) // 2 if two_sided else grid.width - left
-    spacing = 2 if bars.inks is not None and 2 * len(shown) <= grid.height + 1 else 1
+    spacing = 2 if bars.bar_styles is not None and 2 * len(shown) <= grid.height + 1 else 1
     for row, index in zip(range(0, grid.height, spacing), shown if bars.ranked else sorted(shown), strict=False):
         value = float(bars.values[index])
-        ink = bars.inks[index] if bars.inks else inks.NEGATIVE if value < 0 else inks.POSITIVE
-        style = inks.PLAIN if value else inks.FAINT
+        series = bars.bar_styles[index] if bars.bar_styles else styles.NEGATIVE if value < 0 else styles.POSITIVE
+        style = palette.PLAIN if value else palette.FAINT
         grid.write(0, row, _abbreviated(grid, bars.names[index], names), style, names)
         grid.write_right(left - 1, row, _number(bars, index), style)
         if two_sided:
-            grid.write(left + reach, row, "│", inks.FAINT)
+            grid.write(left + reach, row, "│", palette.FAINT)
         area = grid.part(left + reach + 1 if two_sided and value > 0 else left, row, reach, 1)
-        draw_bar(area, _share(bars, float(sizes[index])), ink, leftward=two_sided and value < 0)
+        draw_bar(area, _share(bars, float(sizes[index])), series, leftward=two_sided and value < 0)
 
 
 def _number(bars: Bars, index: int) -> str:
@@ -60,7 +62,7 @@ def _share(bars: Bars, size: float) -> float:
     return math.log1p(size / bars.log_from) / math.log1p(bars.reach / bars.log_from)
 
 
-def draw_bar(row: Grid, share: float, ink: Ink, leftward: bool = False) -> None:
+def draw_bar(row: Grid, share: float, series: SeriesStyle, leftward: bool = False) -> None:
     """A bar over that share of the row, to half a cell, with an arrow if it does not fit. Only zero has none."""
     if not share > 0 or not row.width:
         return
@@ -70,16 +72,16 @@ def draw_bar(row: Grid, share: float, ink: Ink, leftward: bool = False) -> None:
         full, tip = full - 1, "◀" if leftward else "▶"
     body = ("=" if row.caps.ascii else "━") * full
     if leftward:
-        row.write_right(row.width, 0, tip + body, ink.style)
+        row.write_right(row.width, 0, tip + body, cell_style(series))
     else:
-        row.write(0, 0, body + tip, ink.style)
+        row.write(0, 0, body + tip, cell_style(series))
 
 
 def draw_folds(grid: Grid, folds: FoldMap) -> None:
     count = len(folds.errors)
     shown = count if count <= grid.height else grid.height - 1
     if shown < count:
-        grid.write(0, shown, f"and {count - shown:,} more folds", inks.MUTED)
+        grid.write(0, shown, f"and {count - shown:,} more folds", palette.MUTED)
     left = len(str(shown)) + 1
     of_row = np.asarray(folds.of_row)
     width = min(len(of_row), (grid.width - left - VALUE_WIDTH) * 3 // 5)
@@ -91,12 +93,12 @@ def draw_folds(grid: Grid, folds: FoldMap) -> None:
     spacing = 2 if 2 * shown <= grid.height else 1
     for fold in range(shown):
         row = grid.part(0, spacing * fold + spacing - 1, grid.width, 1)
-        row.write_right(left - 1, 0, str(fold + 1), inks.MUTED)
+        row.write_right(left - 1, 0, str(fold + 1), palette.MUTED)
         for column, owner in enumerate(cells.tolist()):
             if owner == fold:
-                row.write(left + column, 0, grid.marker(inks.CV), inks.CV.style)
+                row.write(left + column, 0, grid.marker(styles.CV), cell_style(styles.CV))
             elif owner < fold or not folds.forward:
-                row.write(left + column, 0, grid.marker(inks.TRAINS), inks.TRAINS.style)
+                row.write(left + column, 0, grid.marker(styles.TRAINS), cell_style(styles.TRAINS))
         end = left + width + VALUE_WIDTH
         row.write_right(end, 0, format_number(float(folds.errors[fold])))
-        draw_bar(row.part(end + 1, 0, grid.width - end - 1, 1), float(folds.errors[fold]) / (largest or 1), inks.CV)
+        draw_bar(row.part(end + 1, 0, grid.width - end - 1, 1), float(folds.errors[fold]) / (largest or 1), styles.CV)

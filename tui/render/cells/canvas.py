@@ -5,9 +5,10 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from tui.figures.axes import Axis
 from tui.figures.charts import Band, Classes, Columns, Cursor, Line, Mark, Points, Region
-from tui.render.cells import palette as inks
+from tui.figures.styles import SeriesStyle
+from tui.render.cells import palette
 from tui.render.cells.grid import BLANK, Codes, Grid
-from tui.render.cells.palette import Ink
+from tui.render.cells.palette import cell_style
 from tui.render.cells.raster import BRAILLE, line_dots
 
 DOT_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint32)
@@ -17,6 +18,10 @@ _LEFT_DOTS = 0x47
 _EIGHTHS = np.array([ord(block) for block in " ▁▂▃▄▅▆▇█"], np.uint32)
 _ASCII_EIGHTHS = np.array([ord(block) for block in "  ..:::##"], np.uint32)
 MARKER_SPACING = 7
+
+
+def cells_each(bars: Columns, width: int) -> int:
+    return -(-width // bars.most)
 
 
 class Canvas:
@@ -43,24 +48,24 @@ class Canvas:
             case Cursor():
                 self._cursor(mark)
 
-    def _lay(self, dots: Codes, ink: Ink) -> None:
+    def _lay(self, dots: Codes, series: SeriesStyle) -> None:
         """A cell has one colour, so the dots of the top mark replace what was there."""
         # Bars stay whole: dots are cut out of their solid cells, and pass behind their tops.
         touched = (dots != 0) & ~self._markers & ((self.grid.codes < _EIGHTHS[1]) | (self.grid.codes >= _EIGHTHS[-1]))
         on_bar = self.grid.codes[touched] == _EIGHTHS[-1]
-        self.grid.styles[touched] = np.where(on_bar, self.grid.styles[touched] | inks.REVERSE, ink.style)
-        self.grid.codes[touched] = ord(ink.ascii_marker) if self.grid.caps.ascii else dots[touched] + BRAILLE
+        self.grid.styles[touched] = np.where(on_bar, self.grid.styles[touched] | palette.REVERSE, cell_style(series))
+        self.grid.codes[touched] = ord(series.letter) if self.grid.caps.ascii else dots[touched] + BRAILLE
 
     def _line(self, line: Line) -> None:
         curves = np.atleast_2d(self.y.unit(line.y))
         curves = np.maximum(curves, 0) if line.floored else curves
         gap = np.full((len(curves), 1), np.nan)
         x = np.hstack([np.broadcast_to(self.x.unit(line.x), curves.shape), gap]).ravel()
-        dots = line_dots(x, np.hstack([curves, gap]).ravel(), self.grid.width, self.grid.height, line.ink.thin)
-        if line.ink.dotted:
+        dots = line_dots(x, np.hstack([curves, gap]).ravel(), self.grid.width, self.grid.height, line.style.thin)
+        if line.style.dotted:
             # A level line keeps one dot a cell and a steep one every other dot; no cell is emptied.
             dots = np.where(dots & _CHEQUER, dots & _CHEQUER, dots & _LEFT_DOTS)
-        elif not line.ink.thin:
+        elif not line.style.thin:
             # Where two lines run together, the lower keeps a cell in four, so that neither vanishes.
             self._lines_drawn += 1
             shared = self._lines & (dots != 0)
@@ -70,13 +75,16 @@ class Canvas:
             )
             dots = np.where(shared & peeps, np.uint32(0), dots)
             self._lines |= dots != 0
-        self._lay(dots, line.ink)
-        has_shape = line.ink.lettered or not (line.ink.dotted or line.ink.marker in "─┈")
+        self._lay(dots, line.style)
+        has_shape = line.style.lettered or not (line.style.dotted or line.style.marker in "─┈")
         if self.grid.caps.needs_markers and not self.grid.caps.ascii and has_shape:
-            columns = np.arange(ord(line.ink.ascii_marker) % MARKER_SPACING, self.grid.width, MARKER_SPACING)
+            columns = np.arange(ord(line.style.letter) % MARKER_SPACING, self.grid.width, MARKER_SPACING)
             columns = columns[dots[:, columns].any(axis=0)]
             places = (dots[:, columns] != 0).argmax(axis=0), columns
-            self.grid.codes[places], self.grid.styles[places] = ord(self.grid.marker(line.ink)), line.ink.style
+            self.grid.codes[places], self.grid.styles[places] = (
+                ord(self.grid.marker(line.style)),
+                cell_style(line.style),
+            )
             self._markers[places] = True
 
     def _places(self, x: Floats, y: Floats) -> tuple[Ints, Ints]:
@@ -91,18 +99,18 @@ class Canvas:
         columns, rows = self._places(x, y)
         roomy = len(x) <= self.grid.width * self.grid.height / 8 and self.grid.height > 6
         if points.marked or (points.marked is None and roomy):
-            self._stamp(columns, rows, self.grid.marker(points.ink), points.ink)
+            self._stamp(columns, rows, self.grid.marker(points.style), points.style)
         else:
             dots = np.zeros(self.grid.codes.shape, np.uint32)
             np.bitwise_or.at(dots, (rows // 4, columns // 2), DOT_BITS[rows % 4, columns % 2])
             # Dots join a line that is under them, so that both still show.
             on_line = self._lines & (dots != 0) & (self.grid.codes >> 8 == BRAILLE >> 8)
             self.grid.codes[on_line] |= dots[on_line]
-            self._lay(np.where(on_line, np.uint32(0), dots), points.ink)
+            self._lay(np.where(on_line, np.uint32(0), dots), points.style)
         if points.held:
             for beyond, edge, arrow in ((y > 1, 1.0, "↑^"), (y < 0, 0.0, "↓v")):
                 places = self._places(x[beyond], np.full(int(beyond.sum()), edge))
-                self._stamp(*places, arrow[self.grid.caps.ascii], points.ink)
+                self._stamp(*places, arrow[self.grid.caps.ascii], points.style)
 
     def _classes(self, classes: Classes) -> None:
         votes = np.zeros((len(classes.each), *self.grid.codes.shape))
@@ -114,11 +122,11 @@ class Canvas:
         votes[(rows + columns) % len(votes), rows, columns] += 0.5
         for place, points in enumerate(classes.each):
             won = votes.argmax(axis=0)[rows, columns] == place
-            self._stamp(2 * columns[won], 4 * rows[won], self.grid.marker(points.ink), points.ink)
+            self._stamp(2 * columns[won], 4 * rows[won], self.grid.marker(points.style), points.style)
 
-    def _stamp(self, columns: Ints, rows: Ints, glyph: str, ink: Ink) -> None:
+    def _stamp(self, columns: Ints, rows: Ints, glyph: str, series: SeriesStyle) -> None:
         self.grid.codes[rows // 4, columns // 2] = ord(glyph)
-        self.grid.styles[rows // 4, columns // 2] = ink.style
+        self.grid.styles[rows // 4, columns // 2] = cell_style(series)
 
     def _band(self, band: Band) -> None:
         wide, tall = 2 * self.grid.width, 4 * self.grid.height
@@ -131,10 +139,10 @@ class Canvas:
         )
         heights = 1 - (np.arange(tall)[:, None] + 0.5) / tall
         inside = ((heights >= low) & (heights <= high)).reshape(self.grid.height, 4, self.grid.width, 2)
-        self._lay((inside * DOT_BITS[None, :, None, :]).sum(axis=(1, 3), dtype=np.uint32) & _SPARSE, band.ink)
+        self._lay((inside * DOT_BITS[None, :, None, :]).sum(axis=(1, 3), dtype=np.uint32) & _SPARSE, band.style)
 
     def _columns(self, bars: Columns) -> None:
-        each = bars.cells_each(self.grid.width)
+        each = cells_each(bars, self.grid.width)
         count = self.grid.width // each
         running = np.interp(np.linspace(0, len(bars.y), count + 1), np.arange(len(bars.y) + 1), [0, *np.cumsum(bars.y)])
         heights = np.diff(running) * count / len(bars.y)
@@ -143,20 +151,20 @@ class Canvas:
         filled = np.clip(eighths - 8 * np.arange(self.grid.height)[::-1, None], 0, 8).astype(np.int64)
         area = self.grid.part(0, 0, filled.shape[1], self.grid.height)
         area.codes[:] = (_ASCII_EIGHTHS if self.grid.caps.ascii else _EIGHTHS)[filled]
-        area.styles[filled > 0] = bars.ink.style
+        area.styles[filled > 0] = cell_style(bars.style)
 
     def _region(self, region: Region) -> None:
         rows, columns = (
             ((np.arange(cells) + 0.5) / cells * known).astype(np.int64)
             for cells, known in zip(self.grid.codes.shape, region.inside.shape, strict=True)
         )
-        self._lay(region.inside[np.ix_(rows[::-1], columns)] * np.uint32(_SPARSE), region.ink)
+        self._lay(region.inside[np.ix_(rows[::-1], columns)] * np.uint32(_SPARSE), region.style)
 
     def _cursor(self, cursor: Cursor) -> None:
         columns, _ = self._places(self.x.unit([cursor.x]), np.zeros(1))
         for column in (columns // 2).tolist():
             empty = self.grid.codes[:, column] == BLANK
             self.grid.codes[empty, column] = ord("|" if self.grid.caps.ascii else "│")
-            self.grid.styles[empty, column] = inks.FAINT
+            self.grid.styles[empty, column] = palette.FAINT
             if cursor.label:
-                self.grid.write(column, 0, cursor.label, inks.BOLD)
+                self.grid.write(column, 0, cursor.label, palette.BOLD)

@@ -6,8 +6,8 @@ import numpy as np
 
 from tui.figures.axes import Axis, Tick
 from tui.figures.charts import Chart, Columns
-from tui.render.cells import palette as inks
-from tui.render.cells.canvas import Canvas
+from tui.render.cells import palette
+from tui.render.cells.canvas import Canvas, cells_each
 from tui.render.cells.grid import Grid
 
 GUTTER = 4
@@ -25,19 +25,19 @@ def draw_chart(grid: Grid, chart: Chart) -> None:
     width = grid.width - gutter - 1
     for mark in chart.marks:
         if isinstance(mark, Columns):
-            width -= width % mark.cells_each(width)
+            width -= width % cells_each(mark, width)
 
-    grid.codes[:height, gutter], grid.styles[:height, gutter] = ord("|" if grid.caps.ascii else "│"), inks.FAINT
+    grid.codes[:height, gutter], grid.styles[:height, gutter] = ord("|" if grid.caps.ascii else "│"), palette.FAINT
     for row, label in y_ticks.items():
-        grid.write_right(gutter, height - 1 - row, label, inks.MUTED)
-        grid.write(gutter, height - 1 - row, "┤", inks.FAINT)
-    grid.write(gutter, height, "└" + "─" * width, inks.FAINT)
+        grid.write_right(gutter, height - 1 - row, label, palette.MUTED)
+        grid.write(gutter, height - 1 - row, "┤", palette.FAINT)
+    grid.write(gutter, height, "└" + "─" * width, palette.FAINT)
     ticks = _placed(x, x.ticks(max(3, width // 7)), width)
     for column in write_labels(grid, height + 1, {gutter + 1 + column: label for column, label in ticks.items()}):
-        grid.write(column, height, "┬", inks.FAINT)
+        grid.write(column, height, "┬", palette.FAINT)
     name = f" {x.name}"
     room = min(grid.measure(name), width // 2)
-    grid.write(gutter + 1 + width - room, height, name, inks.MUTED, room)
+    grid.write(gutter + 1 + width - room, height, name, palette.MUTED, room)
 
     canvas = Canvas(grid.part(gutter + 1, 0, width, height), x, y)
     for mark in chart.marks:
@@ -51,7 +51,7 @@ def write_labels(grid: Grid, row: int, labels: dict[int, str]) -> list[int]:
         size = grid.measure(label)
         start = max(min(column - (size - 1) // 2, grid.width - size), 0)
         if not taken[max(start - 1, 0) : start + size + 1].any():
-            taken[start : grid.write(start, row, label, inks.MUTED)] = True
+            taken[start : grid.write(start, row, label, palette.MUTED)] = True
             written.append(column)
     return written
 

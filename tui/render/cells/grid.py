@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.segment import Segment
 
-from tui.render.cells import palette as inks
-from tui.render.cells.palette import Ink, rich_style
+from tui.figures.styles import SeriesStyle
+from tui.render.cells import palette
+from tui.render.cells.palette import rich_style
 from tui.render.cells.text import cells
 
 Codes = NDArray[np.uint32]
@@ -62,10 +63,10 @@ class Grid:
     def measure_spans(self, spans: Iterable[Span]) -> int:
         return sum(self.measure(text) for text, _ in spans)
 
-    def marker(self, ink: Ink) -> str:
-        return ink.ascii_marker if self.caps.ascii or (ink.lettered and self.caps.needs_markers) else ink.marker
+    def marker(self, series: SeriesStyle) -> str:
+        return series.letter if self.caps.ascii or (series.lettered and self.caps.needs_markers) else series.marker
 
-    def write(self, x: int, y: int, text: str, style: int = inks.PLAIN, most: int | None = None) -> int:
+    def write(self, x: int, y: int, text: str, style: int = palette.PLAIN, most: int | None = None) -> int:
         """Write as much as fits, ending in an ellipsis if that is not all. Returns where the text ends."""
         codes = cells(text, self.caps.ascii)
         room = self.width - x if most is None else min(self.width - x, most)
@@ -83,7 +84,7 @@ class Grid:
         self.codes[y, x:end], self.styles[y, x:end] = codes, style
         return end
 
-    def write_right(self, end: int, y: int, text: str, style: int = inks.PLAIN) -> int:
+    def write_right(self, end: int, y: int, text: str, style: int = palette.PLAIN) -> int:
         """Write so as to end just before a column. Returns where the text starts."""
         start = max(end - self.measure(text), 0)
         self.write(start, y, text, style, end - start)

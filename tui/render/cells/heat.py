@@ -4,8 +4,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.messages import format_number
+from tui.figures import styles
 from tui.figures.charts import Heat
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 from tui.render.cells.chart import write_labels
 from tui.render.cells.grid import Grid
 
@@ -28,21 +29,21 @@ def draw_heat(grid: Grid, heat: Heat) -> None:
     shades = _shades(heat.values, lowest)[np.ix_(rows, columns)]
     glyphs = np.array([ord(glyph) for glyph in _glyphs(grid)], np.uint32)
     area = grid.part(gutter, 0, len(columns), len(rows))
-    area.codes[:], area.styles[:] = glyphs[shades], np.array(inks.HEAT)[shades]
+    area.codes[:], area.styles[:] = glyphs[shades], np.array(palette.HEAT)[shades]
 
     def middle(places: Ints, index: int) -> int:
         return int(np.median(np.flatnonzero(places == index)))
 
     for row in np.unique(rows).tolist():
-        grid.write_right(gutter - 1, middle(rows, row), heat.y_labels[row], inks.MUTED)
+        grid.write_right(gutter - 1, middle(rows, row), heat.y_labels[row], palette.MUTED)
     labelled = [column for column in np.unique(columns).tolist() if not heat.x_marked or heat.x_marked[column]]
     labels = {gutter + middle(columns, column): heat.x_labels[column] for column in labelled}
     write_labels(grid.part(0, 0, gutter + len(columns) + 1, grid.height), len(rows), labels)
-    grid.write(gutter + len(columns) + 2, len(rows), heat.x_name, inks.MUTED)
-    for cell, marker in ((heat.here, "+"), (heat.best, grid.marker(inks.BEST))):
+    grid.write(gutter + len(columns) + 2, len(rows), heat.x_name, palette.MUTED)
+    for cell, marker in ((heat.here, "+"), (heat.best, grid.marker(styles.BEST))):
         if cell and cell[0] in rows and cell[1] in columns:
             x, y = middle(columns, cell[1]), middle(rows, cell[0])
-            area.write(x, y, marker, int(area.styles[y, x]) | inks.REVERSE | inks.BOLD)
+            area.write(x, y, marker, int(area.styles[y, x]) | palette.REVERSE | palette.BOLD)
     _draw_scale(
         grid.part(gutter + len(columns) + 1, 0, SCALE_WIDTH - 1, max(len(rows), min(height, 5))),
         lowest,
@@ -51,7 +52,7 @@ def draw_heat(grid: Grid, heat: Heat) -> None:
 
 
 def _glyphs(grid: Grid) -> str:
-    return "@@##==::." if grid.caps.ascii else "██▓▓▒▒░░·" if grid.caps.needs_markers else "█" * len(inks.HEAT)
+    return "@@##==::." if grid.caps.ascii else "██▓▓▒▒░░·" if grid.caps.needs_markers else "█" * len(palette.HEAT)
 
 
 def _shades(values: Floats, lowest: float) -> Ints:
@@ -78,5 +79,5 @@ def _draw_scale(grid: Grid, lowest: float, darkest: int) -> None:
     shown = np.unique(np.round(np.linspace(0, len(floors) - 1, min(grid.height, len(floors)))).astype(int))
     for row, shade in enumerate(shown[::-1].tolist()):
         grid.write_spans(
-            0, row, [(_glyphs(grid)[shade], inks.HEAT[shade]), (f" {format_number(floors[shade])}", inks.MUTED)]
+            0, row, [(_glyphs(grid)[shade], palette.HEAT[shade]), (f" {format_number(floors[shade])}", palette.MUTED)]
         )

@@ -1,11 +1,12 @@
 """Any figure, under its title and legend."""
 
 from tui.figures.charts import Bars, Chart, Figure, FoldMap, Heat, LegendEntry, Sheet
-from tui.render.cells import palette as inks
+from tui.render.cells import palette
 from tui.render.cells.bars import draw_bars, draw_folds
 from tui.render.cells.chart import draw_chart
 from tui.render.cells.grid import Grid, Span
 from tui.render.cells.heat import draw_heat
+from tui.render.cells.palette import cell_style
 from tui.render.cells.sheet import draw_sheet
 
 SUBTITLE_ROOM = 6
@@ -15,14 +16,16 @@ VALUE_ROOM = 7
 
 def draw_pane(grid: Grid, figure: Figure, status: str = "") -> None:
     beside_title, *legend = _legend_rows(grid, figure)
-    corner = [(status, inks.CAUTION)] if status else beside_title
+    corner = [(status, palette.CAUTION)] if status else beside_title
     end = max(grid.width - grid.measure_spans(corner), grid.measure(figure.title) + 1)
-    after_title = grid.write(0, 0, figure.title, inks.BOLD) + 2
-    grid.write(after_title, 0, _shortened(grid, figure.subtitle, end - after_title - 2 * bool(corner)), inks.MUTED)
+    after_title = grid.write(0, 0, figure.title, palette.BOLD) + 2
+    grid.write(after_title, 0, _shortened(grid, figure.subtitle, end - after_title - 2 * bool(corner)), palette.MUTED)
     grid.write_spans(end, 0, corner)
     for y, row in enumerate(legend, 1):
         grid.write_spans(0, y, row)
-    caption = grid.wrap([(figure.caption, inks.MUTED)], grid.width, max(grid.height // 4, 1)) if figure.caption else []
+    caption = (
+        grid.wrap([(figure.caption, palette.MUTED)], grid.width, max(grid.height // 4, 1)) if figure.caption else []
+    )
     for y, line in enumerate(caption, grid.height - len(caption)):
         grid.write_spans(0, y, line)
 
@@ -67,7 +70,7 @@ def _legend_rows(grid: Grid, figure: Figure) -> list[list[Span]]:
 def _planned_width(grid: Grid, keys: list[LegendEntry]) -> int:
     return (
         sum(
-            grid.measure(key.label) + (1 + grid.caps.ascii) * bool(key.ink) + VALUE_ROOM * bool(key.value) + 1
+            grid.measure(key.label) + (1 + grid.caps.ascii) * bool(key.style) + VALUE_ROOM * bool(key.value) + 1
             for key in keys
         )
         - 1
@@ -81,10 +84,10 @@ def _joined(grid: Grid, keys: list[LegendEntry], room: int) -> list[Span]:
     for after_marker, between in ((" ", "  "), (snug, "  "), (snug, " ")):
         spans: list[Span] = []
         for key in keys:
-            style = key.ink.style if key.ink else inks.MUTED
-            marker = grid.marker(key.ink) + after_marker if key.ink else ""
-            spans += [(between * bool(spans) + marker, style), (key.label, style & inks.COLOUR)]
-            spans += [(f" {key.value}", inks.PLAIN)] * bool(key.value)
+            style = cell_style(key.style) if key.style else palette.MUTED
+            marker = grid.marker(key.style) + after_marker if key.style else ""
+            spans += [(between * bool(spans) + marker, style), (key.label, style & palette.COLOUR)]
+            spans += [(f" {key.value}", palette.PLAIN)] * bool(key.value)
         if grid.measure_spans(spans) <= room:
             return spans
     # Half a number would read as another number.

@@ -6,19 +6,17 @@ from functools import partial
 import numpy as np
 
 from engine.data.dataset import Data
-from engine.metrics import ERROR_RATE
 from engine.studies.inspection.held_out import HeldOut, held_out
 from engine.studies.inspection.snapshot import Snapshot, decision_map, snapshot
 from tui.compute.runner import Priority
 from tui.compute.scene import Scene, optional
+from tui.figures import styles
 from tui.figures.axes import Axis
 from tui.figures.charts import Chart, Classes, LegendEntry, Line, Mark, Points, Region
-from tui.naming import model_name
-from tui.render.cells import palette as inks
 from tui.state.settings import Settings
 from tui.views.plots.scales import SHOWN_ROWS, feature_axis, target_axis
 
-CLASS_INKS = inks.NEGATIVE, inks.POSITIVE
+CLASS_STYLES = styles.NEGATIVE, styles.POSITIVE
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ def _data_layer(data: Data, feature: int) -> DataLayer:
         x = x + np.random.default_rng(0).uniform(-0.3, 0.3, len(x))
     subtitle = f"{data.target} by {data.features[feature].name}{', the rest typical' * (len(data.features) > 1)}"
     return DataLayer(
-        feature_axis(data, feature), target_axis(data, shown), Points(x, shown.y, inks.DATA, "data"), subtitle
+        feature_axis(data, feature), target_axis(data, shown), Points(x, shown.y, styles.DATA, "data"), subtitle
     )
 
 
@@ -58,21 +56,21 @@ def layered(layer: DataLayer, *curves: Mark) -> list[Mark]:
 
 def fit_chart(scene: Scene) -> Chart:
     settings, width = scene.settings, len(scene.data.features)
-    if width > 1 and settings.metric is ERROR_RATE:
+    if width > 1 and settings.metric.needs_classes:
         return _decisions(scene)
     if width > 1 and settings.x is None and scene.data.rows > 1:
         return _against_actual(scene)
     layer, seen = optional(lambda: data_layer(scene)), snapshot_of(scene)
     layer = layer or data_layer(scene)
-    curves, legend = [], [LegendEntry(inks.DATA, "data")]
+    curves, legend = [], [LegendEntry(styles.DATA, "data")]
     if seen.truth is not None:
-        curves.append(Line(seen.x, seen.truth, inks.TRUTH, "truth"))
-        legend.append(LegendEntry(inks.TRUTH, "truth"))
-    legend.append(LegendEntry(inks.MODEL, model_name(scene.model)))
+        curves.append(Line(seen.x, seen.truth, styles.TRUTH, "truth"))
+        legend.append(LegendEntry(styles.TRUTH, "truth"))
+    legend.append(LegendEntry(styles.MODEL, scene.model.describe()))
     if (pinned := settings.pinned) and (old := optional(lambda: snapshot_of(scene, pinned))):
-        curves.append(Line(old.x, old.curve, inks.PINNED, "pinned"))
-        legend.append(LegendEntry(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
-    marks = layered(layer, *curves, Line(seen.x, seen.curve, inks.MODEL, "model"))
+        curves.append(Line(old.x, old.curve, styles.PINNED, "pinned"))
+        legend.append(LegendEntry(styles.PINNED, f"pinned: {pinned.model.describe()}"))
+    marks = layered(layer, *curves, Line(seen.x, seen.curve, styles.MODEL, "model"))
     return Chart(title="Fit", subtitle=layer.subtitle, legend=legend, x=layer.x, y=layer.y, marks=marks)
 
 
@@ -85,12 +83,12 @@ def _against_actual(scene: Scene) -> Chart:
     layer, seen = optional(lambda: data_layer(scene)), _held_out(scene, scene.settings)
     y = (layer or data_layer(scene)).y
     ends = np.array([y.low, y.high])
-    marks: list[Mark] = [Line(ends, ends, inks.GUIDE)]
-    legend = [LegendEntry(inks.POINT, model_name(scene.model)), LegendEntry(inks.GUIDE, "perfect")]
+    marks: list[Mark] = [Line(ends, ends, styles.GUIDE)]
+    legend = [LegendEntry(styles.POINT, scene.model.describe()), LegendEntry(styles.GUIDE, "perfect")]
     if (pinned := scene.settings.pinned) and (old := optional(partial(_held_out, scene, pinned))):
-        marks.append(Points(old.actual, old.predicted, inks.PINNED, "pinned"))
-        legend.append(LegendEntry(inks.PINNED, f"pinned: {model_name(pinned.model)}"))
-    marks.append(Points(seen.actual, seen.predicted, inks.POINT, "model", held=True))
+        marks.append(Points(old.actual, old.predicted, styles.PINNED, "pinned"))
+        legend.append(LegendEntry(styles.PINNED, f"pinned: {pinned.model.describe()}"))
+    marks.append(Points(seen.actual, seen.predicted, styles.POINT, "model", held=True))
     actual, predicted = Axis(f"actual {y.name}", y.low, y.high), Axis("predicted", y.low, y.high)
     return Chart(title="Fit", subtitle="out-of-fold prediction", legend=legend, x=actual, y=predicted, marks=marks)
 
@@ -102,15 +100,13 @@ def _decisions(scene: Scene) -> Chart:
     seen = scene.study(decision_map, scene.model, data, first, second, priority=Priority.FIT)
     shown = scene.ask(Data.some, data, 400)
     x, y = feature_axis(data, first), feature_axis(data, second)
-    marks: list[Mark] = [Region(seen.chosen, inks.CHOSEN)]
-    legend = [LegendEntry(ink, name) for ink, name in zip(CLASS_INKS, data.classes, strict=True)]
-    legend.append(LegendEntry(inks.CHOSEN, f"predicts {data.classes[1]}"))
-    if seen.best is not None:
-        rows, columns = np.nonzero(np.diff(seen.best, axis=0)[:, 1:] | np.diff(seen.best, axis=1)[1:])
-        up, across = (np.array([rows, columns]) + 1.25) / np.array(seen.best.shape)[:, None]
-        edge = x.low + across * (x.high - x.low), y.low + up * (y.high - y.low)
-        marks.append(Points(*edge, inks.BOUNDARY, "best boundary", marked=False))
-        legend.append(LegendEntry(inks.BOUNDARY, "best boundary"))
-    by_class = zip((shown.X[shown.y == label] for label in (0, 1)), CLASS_INKS, data.classes, strict=True)
-    marks.append(Classes([Points(rows[:, first], rows[:, second], ink, name) for rows, ink, name in by_class]))
+    marks: list[Mark] = [Region(seen.chosen, styles.CHOSEN)]
+    legend = [LegendEntry(style, name) for style, name in zip(CLASS_STYLES, data.classes, strict=True)]
+    legend.append(LegendEntry(styles.CHOSEN, f"predicts {data.classes[1]}"))
+    if (boundary := seen.best_boundary()) is not None:
+        edge = x.low + boundary[0] * (x.high - x.low), y.low + boundary[1] * (y.high - y.low)
+        marks.append(Points(*edge, styles.BOUNDARY, "best boundary", marked=False))
+        legend.append(LegendEntry(styles.BOUNDARY, "best boundary"))
+    by_class = zip((shown.X[shown.y == label] for label in (0, 1)), CLASS_STYLES, data.classes, strict=True)
+    marks.append(Classes([Points(rows[:, first], rows[:, second], style, name) for rows, style, name in by_class]))
     return Chart(title="Decisions", subtitle=f"{y.name} by {x.name}", legend=legend, x=x, y=y, marks=marks)

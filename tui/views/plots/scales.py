@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import knobs
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.knobs import Value
+from engine.params import Knob, Value
 from engine.studies.inspection.slices import span
 from tui.figures.axes import Axis, rounded_up, spanning
 
@@ -20,12 +19,12 @@ SHOWN_ROWS = 2_000
 class KnobScale:
     """Places for a knob's values, including those that have none on a number line: zero on a log axis, no limit."""
 
-    name: str
+    knob: Knob
     values: Sequence[Value]
 
     @property
     def axis(self) -> Axis:
-        knob, places = knobs.KNOBS[self.name], self.places
+        knob, places = self.knob, self.places
         odd = [value for value in self.values if self.place(value) != value or value in knob.words.values()]
         named = tuple((self.place(value), "∞" if value is None else knob.text(value)) for value in odd)
         scale = "log" if knob.log else "whole" if knob.whole else "linear"
@@ -38,11 +37,11 @@ class KnobScale:
         return np.array([self.place(value) for value in self.values])
 
     def place(self, value: Value) -> float:
-        if isinstance(value, int | float) and (value or not knobs.KNOBS[self.name].log):
+        if isinstance(value, int | float) and (value or not self.knob.log):
             return value
         numbers = [other for other in self.values if isinstance(other, int | float) and other] or [1.0]
         if value == 0:
-            return min(numbers) / (2 if knobs.KNOBS[self.name].whole else 10)
+            return min(numbers) / (2 if self.knob.whole else 10)
         return max(numbers) * 1.2 + 1
 
 

@@ -1,0 +1,111 @@
+"""The linear family's parameters, and the least-squares problem that they set."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
+
+import numpy as np
+
+from engine import limits
+from engine.data.dataset import Data
+from engine.data.feature import Feature
+from engine.features.basis import gaps_in
+from engine.features.design import BASES, Design, count_terms, design_of
+from engine.features.missing import indicated_columns
+from engine.messages import InputError
+from engine.models.linear.factoring import system_of
+from engine.models.linear.system import System
+from engine.params import COUNTS, SIZES, Choice, Condition, Knob, Switch, decades
+
+REFIT_UP_TO = 500
+"""With so few rows, leaving one out moves the scaling enough to matter."""
+
+BASIS = Choice("basis", "What the inputs are expanded into", options=BASES)
+SOLVER = Choice("solver", "How the weights are found", options=("direct", "descent"))
+_DESCENT = Condition(SOLVER, "descent", "gradient descent")
+_FLEXIBILITY_REMEDIES = "Lower λ, or try trees.", "Raise λ."
+_PENALTY_REMEDIES = "Raise degree.", "Lower degree."
+DEGREE = Knob(
+    "degree", "Highest power of the inputs.", "D", label="degree", lowest=0, highest=limits.DEGREE,
+    ladder=tuple(range(16)), further=tuple(range(16, 31)), flexible=1, remedies=_FLEXIBILITY_REMEDIES,
+)  # fmt: skip
+LAMBDA = Knob(
+    "lambda", "Strength of the penalty on the weights.", "L", label="λ", lowest=0, highest=1e300,
+    ladder=(0.0, *decades(-6, 3)), whole=False, log=True, flexible=-1, remedies=_PENALTY_REMEDIES, is_measured=True,
+)  # fmt: skip
+PENALTY = Knob(
+    "penalty", "l2 shrinks weights, l1 also zeroes them; a number is the L1 share.", "l2|l1|R", label="penalty",
+    lowest=0, highest=1, ladder=(0.0, 0.5, 0.75, 0.9, 1.0), whole=False, words={"l2": 0.0, "l1": 1.0},
+    remedies=_PENALTY_REMEDIES, ends=("L2", "L1"), idle_without=LAMBDA,
+    slider_text=lambda ratio, _: {0: "L2", 1: "L1"}.get(ratio, f"{ratio:.0%} L1"),
+)  # fmt: skip
+RATE = Knob(
+    "rate", "Learning rate of gradient descent; auto is a stable one.", "A", label="rate", lowest=1e-300, highest=1e300,
+    ladder=decades(-4, 1), whole=False, log=True, words={"auto": None}, remedies=_FLEXIBILITY_REMEDIES,
+    requires=_DESCENT, is_measured=True,
+)  # fmt: skip
+STEPS = Knob(
+    "steps", "Steps of gradient descent; auto runs until it settles.", "N", label="steps", lowest=0,
+    highest=limits.STEPS, ladder=(0, *COUNTS[:5], *SIZES[:19]), further=(None,), log=True, words={"auto": None},
+    flexible=1, remedies=_FLEXIBILITY_REMEDIES, requires=_DESCENT,
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class LinearParams:
+    degree: Annotated[int, DEGREE] = 1
+    """For bumps and splines, how many each number gets."""
+    lam: Annotated[float, LAMBDA] = 0.0
+    penalty: Annotated[float | str, PENALTY] = 0.0
+    textbook: Annotated[bool, Switch("textbook", "Penalise raw powers and the intercept, as lectures do.")] = False
+    intercept: Annotated[bool, Switch("no-intercept", "Fit through the origin.")] = True
+    interactions: Annotated[bool, Switch("no-interactions", "Powers of each input, but no products.")] = True
+    basis: Annotated[str, BASIS] = "poly"
+    solver: Annotated[str, SOLVER] = "direct"
+    rate: Annotated[float | None, RATE] = None
+    steps: Annotated[int | None, STEPS] = None
+
+    @property
+    def l1_ratio(self) -> float:
+        return float(self.penalty)
+
+    @property
+    def is_least_squares(self) -> bool:
+        return not self.lam and self.solver == "direct"
+
+    def solved_directly(self) -> Self:
+        return replace(self, solver="direct", rate=None, steps=None)
+
+    def scaled_to(self, data: Data) -> Self:
+        """λ weighs against a sum over the rows, so a sample that stands in for more rows needs less of it."""
+        return self if data.fraction == 1 else replace(self, lam=self.lam * data.fraction)
+
+    def leaves_one_out_at_once(self, data: Data) -> bool:
+        return data.rows > REFIT_UP_TO and self.solver == "direct" and not self.lam * self.l1_ratio
+
+    def term_count(self, features: Sequence[Feature], degree: int | None = None) -> int:
+        """Not counting the intercept."""
+        products = self.interactions and self.basis == "poly"
+        return count_terms(features, self.degree if degree is None else degree, products)
+
+    def highest_degree(self, features: Sequence[Feature], most_terms: int = limits.TERMS) -> int:
+        return bisect(range(1, limits.DEGREE + 1), most_terms, key=lambda degree: self.term_count(features, degree))
+
+    def require_terms(self, features: Sequence[Feature]) -> None:
+        if (count := self.term_count(features)) > limits.TERMS:
+            amount = f"{count:,}" if count < 10**15 else f"about 1e{len(str(count)) - 1}"
+            raise InputError(
+                f"Degree {self.degree} makes {amount} terms, past the limit of {limits.TERMS:,}. "
+                f"The highest degree that fits these features is {self.highest_degree(features)}."
+            )
+
+    def design(self, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> Design:
+        self.require_terms(features)
+        switches = map(bool, (self.interactions, self.intercept, self.textbook))
+        return design_of(features, self.degree, self.basis, *switches, indicated)
+
+    def system(self, data: Data, predicts: bool = True) -> System:
+        """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""
+        gaps = np.ones(len(data.features), dtype=np.bool_) if predicts else gaps_in(data.X)
+        return system_of(self.design(data.features, indicated_columns(data.X, data.features)), data, gaps)
