@@ -58,7 +58,7 @@ class Source:
             raise InputError("Standard input can be read only once. Give --test a file.")
         if self.sample:
             table = sample_table(self.sample)
-            table = table if self.reading.na is None else reread(table, replace(table.options, na=self.reading.na))
+            table = table if self.reading.na is None else reread(table, ReadOptions(na=self.reading.na))
         else:
             table = reread(self.table, self.reading) if self.table else read_table(self.path or "", self.reading)
         if self.test_table:

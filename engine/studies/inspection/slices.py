@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.calendar import refresh_calendar
 from engine.data.dataset import Data
 from engine.data.folds import Fold
 from engine.metrics import MSE
@@ -43,6 +44,8 @@ def _inputs(data: Data, varied: dict[int, Floats]) -> Floats:
     for feature, values in varied.items():
         levels = len(data.features[feature].levels)
         X[:, feature] = np.clip(np.round(values), 0, levels - 1) if levels else values
+    if not any(data.features[feature].source for feature in varied):
+        refresh_calendar(X, data.features)
     return X
 
 

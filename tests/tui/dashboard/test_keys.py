@@ -106,10 +106,10 @@ def test_the_mouse_clicks_drags_and_scrolls(use, opening):
 
 def test_the_data_view_chooses_target_and_features(use, opening, flats):
     async def story(user):
-        assert "price from 3 features" in await user.press("8", "left")
-        assert "area from 3 features" in await user.press("down", "down", "enter")
+        assert "price from 4 features" in await user.press("8", "left")  # The date counts with its weekday.
+        assert "area from 4 features" in await user.press("down", "down", "enter")
         assert "is the target" in await user.press("left")
-        assert "area from 4 features" in await user.press("up", "up", "right")
+        assert "area from 5 features" in await user.press("up", "up", "right")
         await user.press("left", "1")
         assert (user.settings.source.selection.target, user.settings.source.selection.drop) == ("area", ("city",))
         assert "area by built" in await user.press("x")

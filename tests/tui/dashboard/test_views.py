@@ -67,8 +67,8 @@ def test_the_screen_shows_the_numbers_of_the_python_api(stage, opening, flats):
 
 def test_a_table_that_drifts_over_time_is_reported(stage, opening, tmp_path):
     rng = np.random.default_rng(0)
-    days = np.datetime64("2020-01-01") + np.arange(200)
-    rows = [f"{day},{rng.normal():.3f},{place / 10 + rng.normal():.3f}" for place, day in enumerate(days)]
+    days = np.datetime64("2020-01-01") + 7 * np.arange(90)
+    rows = [f"{day},{rng.normal():.3f},{place / 4 + rng.normal():.3f}" for place, day in enumerate(days)]
     (path := tmp_path / "sales.csv").write_text("\n".join(["day,price,sales", *rows]))
     assert "forward in time" in stage.text(opening(Source(path=str(path)), family="forest"))
     assert "forward in time" not in stage.text(opening(Source(path=str(path)), degree=1, lam=0.0))
