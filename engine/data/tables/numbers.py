@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -269,8 +270,9 @@ class Numbers:
 
     def scaled(self, sizes: Sequence[float], units: tuple[str, ...] = ()) -> Self:
         """With each of `unit_names` multiplied by its size."""
-        with np.errstate(over="ignore"):  # Whatever overflows is refused later, as past the limit.
-            return replace(self, values=self.values * np.array([*sizes, np.nan])[self.unit_codes], units=units)
+        with np.errstate(over="ignore"):
+            values = self.values * np.array([*sizes, np.nan])[self.unit_codes]
+        return replace(self, values=np.clip(values, -sys.float_info.max, sys.float_info.max), units=units)
 
     def in_units(self, units: tuple[str, ...]) -> Self:
         sizes = [unit_size(unit, units) if unit else 1 for unit in self.unit_names]
@@ -312,9 +314,9 @@ class Numbers:
         """Whether they take over where smaller numbers end, as in 950, 1.2K and in 850K, 3M, but not in 12, 221B."""
         if not suffixes or not (bare := self._sizes_in("")).any():
             return len({MAGNITUDES[unit] for unit in suffixes}) > 1
-        least = min(self._sizes_in(unit).min() * MAGNITUDES[unit] for unit in suffixes)
+        least = min(float(self._sizes_in(unit).min()) * MAGNITUDES[unit] for unit in suffixes)
         widest_gap = 1_000 if sum(self.unit_counts[unit] for unit in suffixes) > 1 else 3
-        return bool(least <= widest_gap * bare.max()) or all(len(unit) > 1 for unit in suffixes)
+        return least <= widest_gap * float(bare.max()) or all(len(unit) > 1 for unit in suffixes)
 
     def _clock_units(self, units: list[str]) -> tuple[str, ...]:
         """Beside short times that count seconds, 58:30 is in minutes."""

@@ -120,10 +120,13 @@ def _default_target(table: Table, taken: list[Column | None]) -> Column | None:
     fallback = None
     for column in reversed(table.columns):
         number = _as_target(column, table) if column.as_number else column
-        if column not in taken and number.kind == "number" and not number.is_empty:
-            if not _unfit(number, table, ~np.isnan(number.values)):
-                return column
-            fallback = fallback or column
+        if column in taken or number.kind != "number" or number.is_empty:
+            continue
+        rows = ~np.isnan(number.values)
+        are_codes = number is not column and (not number.words or rows.sum() < 0.75 * (table.rows - column.missing))
+        if not are_codes and not _unfit(number, table, rows):
+            return column
+        fallback = fallback or column
     return fallback
 
 
