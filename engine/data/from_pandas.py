@@ -11,7 +11,7 @@ from engine.data.feature import Feature
 from engine.data.names import unique_names
 from engine.data.tables.cells import Cells, NumberCells, TextCells, number_text, time_cells
 from engine.data.tables.columns import Column, TableContext
-from engine.data.tables.features import encode_columns, find_columns, match_cells, stacked
+from engine.data.tables.features import derived_by_source, encode_columns, find_columns, match_cells, stacked
 from engine.data.tables.numbers import H_MM_SS
 from engine.messages import InputError
 
@@ -34,9 +34,9 @@ def encode_frame(frame: Any, features: tuple[Feature, ...] | None) -> tuple[Floa
     places = find_columns(features, names, "X")
     # A frame that was made from data has the derived columns too, and may have lost the words that they came from.
     places |= {feature: names.index(feature.name) for feature in features if feature.source and feature.name in names}
-    values: dict[str, Floats] = {}
+    values, derived = dict[str, Floats](), derived_by_source(features)
     for feature, place in places.items():
-        matched = match_cells(_cells(frame.iloc[:, place], feature), feature, features, _CONTEXT, "X")
+        matched = match_cells(_cells(frame.iloc[:, place], feature), feature, derived[feature.name], _CONTEXT, "X")
         if strays := [note.message for note in matched.notes if note.code == "stray-values"]:
             raise InputError(f"The column {feature.name!r} must hold {feature.kind}s. {strays[0]}")
         values |= matched.values

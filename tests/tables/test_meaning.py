@@ -47,7 +47,7 @@ def test_each_of_these_is_a_level(with_target, levels):
 @pytest.mark.parametrize(
     ("cells", "count"),
     [
-        (["Oslo", "OSLO", "oslo", "New York", "new york", "New york"], 2),
+        (["Oslo", "OSLO", "Ｏｓｌｏ", "New York", "new york", "New york"], 2),
         (["PhD", "PhD", "PhD", "phd", "PHD", "MSc"], 2),
         (["McDonald", "MCDONALD", "Mcdonald", "Lee"], 2),
         (["M", "m", "F", "f"], 2),

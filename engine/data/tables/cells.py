@@ -208,7 +208,7 @@ def _key_function(texts: Sequence[str], keeps_case: bool) -> Callable[[str], str
         return lambda text: _BOOLEANS.get(text.casefold(), text)
     if present == {"m", "f"}:
         return str.casefold
-    return lambda text: _bound_key(text) or (tidy(text) if keeps_case else _folded(text))
+    return lambda text: _bound_key(text) or (_normalised(text) if keeps_case else _folded(text))
 
 
 def _bound_key(text: str) -> str:
@@ -217,9 +217,13 @@ def _bound_key(text: str) -> str:
     return f"{bound.relation}{bound.with_point if '.' in text else bound.with_comma}{bound.unit}" if bound else ""
 
 
+def _normalised(text: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(text))
+
+
 def _folded(text: str) -> str:
     """The same for Oslo, OSLO and "Oslo.". Case is kept in short codes, where Aa and AA can differ."""
-    key = unicodedata.normalize("NFKC", tidy(text))
+    key = _normalised(text)
     word = key.casefold().removesuffix(".")
     return word if len(word) > 2 or word == "no" else key
 
@@ -228,7 +232,7 @@ def _case_matters(cells: TextCells) -> bool:
     """Careless typing gives oslo, Oslo and OSLO. Forms such as nPK and NpK, used often, are meant."""
     groups: dict[str, Counter[str]] = {}
     for text, count in zip(cells.texts, cells.counts.tolist(), strict=True):
-        groups.setdefault(_folded(text), Counter())[tidy(text).removesuffix(".")] += count
+        groups.setdefault(_folded(text), Counter())[_normalised(text).removesuffix(".")] += count
     for word, counts in groups.items():
         usual = {word, word.upper(), word.title(), word.capitalize()}
         mixed = [count for form, count in counts.items() if form not in usual and 2 * count <= counts.total()]

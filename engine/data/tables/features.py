@@ -1,6 +1,6 @@
 """Typed columns as features: first those of the training table, and then new rows in the same terms."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,7 +29,7 @@ from engine.data.tables.numbers import (
     CLOCKS,
     H_MM,
     M_SS,
-    MAGNITUDES,
+    MAGNITUDE_SYMBOLS,
     SCALING_UNITS,
     Numbers,
     are_comparable,
@@ -136,13 +136,20 @@ def match_columns(
     columns: Sequence[Column], features: Sequence[Feature], context: TableContext, owner: str
 ) -> dict[str, Matched]:
     """By the name of each feature that is not derived."""
-    matched = {}
+    matched, derived = {}, derived_by_source(features)
     for feature, place in find_columns(features, [column.name for column in columns], owner).items():
         cells = columns[place].cells
         if feature.kind == "category":
             cells = _without_missing(cells.as_text(), () if feature.legacy else feature.levels)
-        matched[feature.name] = match_cells(cells, feature, features, context, owner)
+        matched[feature.name] = match_cells(cells, feature, derived[feature.name], context, owner)
     return matched
+
+
+def derived_by_source(features: Sequence[Feature]) -> defaultdict[str, list[Feature]]:
+    derived = defaultdict(list)
+    for feature in features:
+        derived[feature.source].append(feature)
+    return derived
 
 
 def _without_missing(cells: TextCells, levels: Sequence[str]) -> TextCells:
@@ -155,7 +162,7 @@ def feature_values(matched: dict[str, Matched], features: Sequence[Feature]) -> 
 
 
 def match_cells(
-    cells: Cells, feature: Feature, features: Sequence[Feature], context: TableContext, owner: str
+    cells: Cells, feature: Feature, derived: Sequence[Feature], context: TableContext, owner: str
 ) -> Matched:
     """What the new file and its flags show comes first. The training file settles the rest."""
     checkpoint()
@@ -164,11 +171,10 @@ def match_cells(
     context = replace(context, na=(*feature.na, *(context.na or ())), last_year=feature.last_year)
     if feature.kind == "category":
         return _match_category(cells.as_text().without(context.is_given_na), feature)
-    derived = [each for each in features if each.source == feature.name]
     text = next((each for each in derived if each.part == "text"), None)
     column = _read_values(context.without_missing(cells), feature, text, context, owner)
     column = without_values(column, [*sentinels, *given_na_values(column, context)])
-    if guesses and (codes := find_sentinels(column)) and feature.kind == "number":
+    if guesses and feature.kind == "number" and (codes := find_sentinels(column)):
         message = f"{feature.name!r} holds {codes[0]:g}, far from its other values. If that means missing, give --na."
         column = column.described("", Note("sentinel", message, "warning"))
     column, codes_of_words = _match_words(column, text, context)
@@ -221,8 +227,8 @@ def _numbers(cells: Cells, feature: Feature, text: Feature | None, owner: str) -
         numbers = cells.numbers
     elif feature.legacy:
         return _legacy_numbers(cells), []
-    elif {text.casefold() for text in cells.texts} <= _TRUTHS.keys() and feature.is_fraction:
-        numbers = read_numbers([_TRUTHS[text.casefold()] for text in cells.texts], cells.counts)
+    elif feature.is_fraction and all(cell.casefold() in _TRUTHS for cell in cells.texts):
+        numbers = read_numbers([_TRUTHS[cell.casefold()] for cell in cells.texts], cells.counts)
     elif words := set(filter(read_number, text.levels if text else ())):  # Such as 2a, which is no number of a's.
         numbers = read_numbers(cells.texts, cells.counts, lambda t: None if t in words else read_number_or_bound(t))
     else:
@@ -232,11 +238,16 @@ def _numbers(cells: Cells, feature: Feature, text: Feature | None, owner: str) -
         return numbers, [Note("unit", message, "warning")] if base in SCALING_UNITS else []
     if feature.units:
         return numbers.in_units(_checked_units(numbers, feature, owner)), []
+    return _for_bare_feature(numbers, feature, owner)
+
+
+def _for_bare_feature(numbers: Numbers, feature: Feature, owner: str) -> tuple[Numbers, list[Note]]:
+    """Training had no unit to compare with, so the numbers are taken in their own."""
     units = numbers.own_units
     if not units or not units[0]:
         return numbers.in_units(units), []
-    scaled = numbers.in_units(("", *units) if units[0] in SCALING_UNITS & MAGNITUDES.keys() else units)
-    message = f"{name!r} had no unit in training, and is in {units[0]} in {owner}."
+    scaled = numbers.in_units(("", *units) if units[0] in MAGNITUDE_SYMBOLS else units)
+    message = f"{feature.name!r} had no unit in training, and is in {units[0]} in {owner}."
     if units[0] == "%" and feature.is_fraction:
         scaled, message = replace(scaled, values=scaled.values / 100), f"{message} It was divided by 100."
     return scaled, [Note("unit", message, "warning")]
@@ -291,7 +302,7 @@ def _match_words(column: Column, text: Feature | None, context: TableContext) ->
         places[place] = sides.index(side) if side in sides else 0
         unmarked += [] if places[place] else [quoted(words.texts[place])]
     if unmarked:
-        message = f"{column.name!r} has bounds unlike any in training, taken as plain numbers: {listed(unmarked)}."
+        message = f"{column.name!r} has bounds with no indicator, taken as their numbers: {listed(unmarked)}."
         column = column.described("", Note("unseen-bounds", message, "warning"))
     is_known = words.rows_with(~np.isnan(places))
     column = with_strays(replace(column, words=words.only(~np.isnan(places))), (words.codes >= 0) & ~is_known, context)

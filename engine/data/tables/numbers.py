@@ -78,7 +78,8 @@ _SYNONYMS = {
 }
 _UNIT_NAMES = {unit.lower(): unit for scale in (MAGNITUDES, *_SCALES) for unit in scale if len(unit) > 1}
 _UNIT_NAMES |= {word: unit for unit, words in _SYNONYMS.items() for word in words.split()}
-SCALING_UNITS = {"%", "‰", "k", "K", "M", "B", "bn"}
+MAGNITUDE_SYMBOLS = {"k", "K", "M", "B", "bn"}
+SCALING_UNITS = {"%", "‰", *MAGNITUDE_SYMBOLS}
 """A number without one of these is not on the same scale as a number with it."""
 
 _MAGNITUDE_FIRST = re.compile(rf"(.*\d) ?({'|'.join(MAGNITUDES)}|Mio|Mrd)\.? ?({_CURRENCY})")
@@ -218,7 +219,7 @@ def unit_size(unit: str, units: Sequence[str]) -> float:
     unit = M_SS if unit == H_MM and M_SS in units else unit
     if unit == base:
         return 1
-    if units and unit in MAGNITUDES and (not base or is_currency(base) or base in SCALING_UNITS & MAGNITUDES.keys()):
+    if units and unit in MAGNITUDES and (not base or is_currency(base) or base in MAGNITUDE_SYMBOLS):
         return MAGNITUDES[unit] / MAGNITUDES.get(base, 1)
     if unit in units or unit in CLOCKS or base in CLOCKS:
         return next((sizes[unit] / sizes[base] for sizes in _SCALES if unit in sizes and base in sizes), math.nan)

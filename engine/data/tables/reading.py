@@ -23,6 +23,8 @@ from engine.messages import InputError, Note, counted, listed, quoted
 from engine.work import checkpoint
 
 LONGEST_FOOTER = 30
+MOST_GROUPS = 1_000
+"""The most subtotals that a total is checked against, unless it covers the whole table."""
 _TOTAL_WORD = (
     r"(grand |overall |sub-?|zwischen)?(totals?|totale|totaal|totalt|sum|summe|suma|somme|gesamt\w*|[合小][计計])"
 )
@@ -207,7 +209,7 @@ def _subtotal_rows(columns: Sequence[Floats], labelled: Bools) -> Ints:
     totals, running = totals[summed], running[summed]
     is_subtotal = (adds_up[summed] | (np.nan_to_num(totals) == np.diff(running, prepend=0))).any(axis=0) & (parts > 0)
     for place in np.flatnonzero(parts == 0):  # A total of several groups follows the last one's.
-        starts = np.column_stack([np.zeros(len(running)), running[:, :place]])
+        starts = np.column_stack([np.zeros(len(running)), running[:, max(0, place - MOST_GROUPS) : place]])
         is_subtotal[place] = _are_close(totals[:, [place]], running[:, [place]] - starts).any()
     return np.compress(is_subtotal, places)
 
