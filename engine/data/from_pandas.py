@@ -60,7 +60,7 @@ def _column(name: str, series: pd.Series) -> Column:
 def _cells(series: pd.Series, feature: Feature) -> Cells:
     held = "" if feature.kind == "category" else pd.api.types.infer_dtype(series)
     if held in ("datetime64", "datetime", "date"):
-        return time_cells(series if series.dtype.kind == "M" else pd.to_datetime(series, utc=True))
+        return time_cells(series if series.dtype.kind == "M" and held != "date" else pd.to_datetime(series, utc=True))
     if held and series.dtype.kind == "m":
         return time_cells(series) if feature.units[:1] not in ((), ("day",)) else _days(series)
     if held in _NUMERIC:

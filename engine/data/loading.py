@@ -58,14 +58,14 @@ def read_test_table(source: str | Path | bytes, options: ReadOptions = _AS_FOUND
 
 
 def select(table: Table, selection: Selection = _EVERYTHING, test: Table | None = None) -> Data:
-    from engine.data.tables.selecting import select_data
+    from engine.data.selecting import select_data
 
     return select_data(table, selection, test)
 
 
 def describe(table: Table, selection: Selection = _EVERYTHING) -> list[ColumnReport]:
     """Works even for a table that `select` refuses."""
-    from engine.data.tables.selecting import assign_roles, report_columns
+    from engine.data.tables.roles import assign_roles, report_columns
 
     return report_columns(assign_roles(table, selection))
 

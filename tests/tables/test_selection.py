@@ -159,6 +159,12 @@ def test_frames_of_every_dtype():
         encode(frame.drop(columns="n"), features)
 
 
+def test_arrow_backed_dates():
+    frame = pd.DataFrame({"t": pd.to_datetime(["1970-01-03", None])})
+    for dtype in ("date32[pyarrow]", "timestamp[us][pyarrow]"):
+        np.testing.assert_array_equal(encode(frame.astype(dtype))[0], [[2], [np.nan]])
+
+
 def test_a_frame_made_from_data_encodes_back_to_it():
     data = sample("penguins")
     frame = to_frame(data)

@@ -1,5 +1,6 @@
-"""Users' tables: from the bytes of a file to typed columns, and from those to rows for a model.
+"""Users' tables: from the bytes of a file to typed columns, and from those to features.
 
-`reading` joins the first half, and `selecting` the second. Import `engine.data.loading` rather than either: it leaves
-pandas and the other readers unloaded until a file is opened.
+`reading` joins the steps: `files`, `workbooks` and `records` open a format; `dialect`, `header` and `parsing` cut text
+into `cells`; `columns` infers their types with `numbers` and `dates`. Then `roles` chooses among the columns, and
+`features` encodes them. Import `engine.data.loading` instead: it leaves pandas unloaded until a file is opened.
 """

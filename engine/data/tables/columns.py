@@ -419,9 +419,9 @@ def _is_far(code: float, nearest: float, extent: float, column: Column) -> bool:
 def _without_sentinels(column: Column, sentinels: tuple[float, ...]) -> Column:
     count = counted(int(np.isin(column.values, sentinels).sum()), "cell")
     shown = listed([(date_text if column.kind == "date" else number_text)(value) for value in sentinels])
-    message = f"In {column.name!r}, took {shown} as missing in {count}, being far from the other values."
+    message = f"In {column.name!r}, took as missing {count} far from the other values: {shown}."
     note = Note("sentinel", f"{message} If that is wrong, give --na none.", "warning")
-    return replace(without_values(column, sentinels), sentinels=sentinels).described(f"{shown} is missing", note)
+    return replace(without_values(column, sentinels), sentinels=sentinels).described(f"{shown} taken as missing", note)
 
 
 def _with_recurring_words(column: Column, words: TextCells, context: TableContext) -> Column:
