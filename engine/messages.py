@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Literal
+from typing import Any, Literal
 
 
 class InputError(ValueError):
@@ -19,10 +19,29 @@ class Note:
     message: str
     severity: Literal["warning", "info"] = "info"
     """A warning could change what the user should believe or do."""
+    remedy: tuple[tuple[str, Any], ...] = ()
+    """The data flags, by keyword, that act on it or undo it. Lists are added to those already given."""
+
+    @property
+    def headline(self) -> str:
+        """Its first sentence."""
+        return self.message.partition(". ")[0].removesuffix(".") + "."
+
+    def to_json(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message, "severity": self.severity}
 
 
 def distinct(notes: Iterable[Note]) -> tuple[Note, ...]:
-    return tuple(dict.fromkeys(notes))
+    """Warnings first."""
+    return tuple(sorted(dict.fromkeys(notes), key=lambda note: note.severity != "warning"))
+
+
+def warning(code: str, message: str, **remedy: Any) -> Note:
+    return Note(code, message, "warning", tuple(remedy.items()))
+
+
+def warnings_in(notes: Iterable[Note]) -> list[Note]:
+    return [note for note in notes if note.severity == "warning"]
 
 
 def counted(number: int, noun: str) -> str:
@@ -50,6 +69,11 @@ def format_number(number: float | None, digits: int = 3) -> str:
     text = f"{number + 0.0:.{digits - 1}e}" if 0 < abs(number) < 1e-3 else f"{number + 0.0:.{digits}g}"
     mantissa, _, exponent = text.partition("e")
     return f"{float(mantissa):.{digits}g}e{int(exponent)}" if exponent else text
+
+
+def format_rounded(number: float) -> str:
+    """To three digits, as a person would quote an amount: 14,500 rather than 14,523 or 1.45e4."""
+    return f"{float(f'{number:.3g}'):,.0f}" if 100 <= abs(number) < 1e12 else format_number(number)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

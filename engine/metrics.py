@@ -7,10 +7,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.messages import InputError, unknown
+from engine.messages import InputError, format_number, format_rounded, unknown
 
 NEGLIGIBLE_ERROR = 1e-20
 """A squared error below this fraction of the target's variance is only rounding."""
+SUREST = 1e-15
+"""A probability is kept this far from 0 and 1, so that a sure mistake has a finite log loss."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,13 @@ MSE = Metric("squared", "MSE", "predicting the mean", lambda predictions: predic
 ERROR_RATE = Metric(
     "0-1", "error rate", "predicting the commoner class", lambda chances: np.heaviside(chances - 0.5, 0), np.abs, True
 )
-METRICS = {metric.name: metric for metric in (MSE, ERROR_RATE)}
+LOG_LOSS = Metric(
+    "log", "log loss", "predicting the base rate", lambda chances: np.clip(chances, SUREST, 1 - SUREST),
+    lambda misses: -np.log1p(-np.abs(misses)), True,
+)  # fmt: skip
+METRICS = {metric.name: metric for metric in (MSE, ERROR_RATE, LOG_LOSS)}
+MAE = Metric("absolute", "MAE", "predicting the mean", MSE.decisions, np.abs)
+"""Reported beside the others, but never used to choose."""
 
 
 def metric_named(name: str) -> Metric:
@@ -74,3 +82,54 @@ def prepared(data: Data, metric: Metric) -> Data:
 def guessing_error(data: Data, metric: Metric) -> float:
     """That of the best constant. For a problem it comes from the test rows, so it barely moves with the sample."""
     return metric.of_guessing(prepared(data.test if data.problem and data.test else data, metric).y)
+
+
+def area_under_roc(chances: Floats, targets: Floats) -> float | None:
+    """The chance that a row of the second class scores above one of the first, with ties counting half."""
+    ones, scores = int(targets.sum()), np.unique(chances, return_inverse=True)[1]
+    if not 0 < ones < len(targets) or np.isnan(chances).any():
+        return None
+    first, second = np.bincount(scores, 1 - targets), np.bincount(scores, targets)
+    return float(second @ (np.cumsum(first) - first / 2) / ones / (len(targets) - ones))
+
+
+@dataclass(frozen=True)
+class ErrorSummary:
+    """Some predictions' errors, in each of the ways that they are reported. The last three are for two classes."""
+
+    mse: float
+    mae: float | None = None
+    within_90: float | None = None
+    """Nine in ten predictions are off by no more than this."""
+    log_loss: float | None = None
+    auc: float | None = None
+    error_rate: float | None = None
+
+    @classmethod
+    def of(cls, predictions: Floats, targets: Floats, has_classes: bool, threshold: float = 0.5) -> "ErrorSummary":
+        misses = MAE.of(predictions, targets)
+        with np.errstate(invalid="ignore"):
+            sizes = float(MSE.mean(predictions, targets)), float(misses.mean()), float(np.quantile(misses, 0.9))
+        if not has_classes:
+            return cls(*sizes)
+        mistakes = float(ERROR_RATE.mean(predictions + (0.5 - threshold), targets))
+        return cls(*sizes, float(LOG_LOSS.mean(predictions, targets)), area_under_roc(predictions, targets), mistakes)
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(self.mse))
+
+    def r2(self, baseline_mse: float) -> float | None:
+        return 1 - self.mse / baseline_mse if baseline_mse else None
+
+    def sentence(self, baseline_mse: float) -> str:
+        """In the target's own units."""
+        if self.log_loss is not None:
+            return (
+                f"log loss {format_number(self.log_loss)}; AUC {format_number(self.auc)}; "
+                f"wrong on {format_number(100 * (self.error_rate or 0))}% of rows"
+            )
+        typical = f"typically off by {format_rounded(self.rmse if self.mae is None else self.mae)}"
+        bound = [] if self.within_90 is None else [f"nine in ten within ±{format_rounded(self.within_90)}"]
+        r2 = self.r2(baseline_mse)
+        return "; ".join([typical, *bound, *([] if r2 is None else [f"R² {r2:.{3 if 0.99 < r2 < 0.9995 else 2}f}"])])

@@ -152,6 +152,9 @@ class _Reader:
         self._kinds = {family.predictor.kind: family.predictor for family in families}
         limits.require(len(index["features"]), limits.COLUMNS, "features")
         self._features = tuple(Feature.restore(stored, index["format"]) for stored in index["features"])
+        own = {feature.name for feature in self._features if not feature.source}
+        if any(feature.column not in own for feature in self._features):
+            raise ValueError("a derived feature has no source")
 
     def saved_model(self) -> SavedModel:
         index, width = self._index, len(self._features)

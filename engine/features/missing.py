@@ -39,11 +39,11 @@ def indicated_columns(X: Floats, features: Sequence[Feature], fewest: int = FEWE
         return ()
     missing = np.count_nonzero(np.isnan(X), axis=0)
     # A number with words among its values has a derived category, which says already when it is missing.
-    worded = {feature.source for feature in features if feature.kind == "category"}
+    worded = {feature.source for feature in features if feature.part == "text"}
     return tuple(
         place
         for place, feature in enumerate(features)
-        if feature.kind == "date" or (feature.kind == "number" and feature.name not in worded)
+        if feature.kind in ("number", "date") and feature.name not in worded
         if min(missing[place], len(X) - missing[place]) >= fewest
     )
 

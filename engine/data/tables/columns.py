@@ -22,7 +22,7 @@ from engine.data.tables.cells import (
 )
 from engine.data.tables.dates import COMPACT, ISO, date_text, read_dates, utc_offsets, year_of
 from engine.data.tables.numbers import CLOCKS, M_SS, PLAIN, Numbers, read_bound, read_number_or_bound
-from engine.messages import Note, counted, listed, quoted
+from engine.messages import Note, counted, listed, quoted, warning
 from engine.work import checkpoint
 
 AnyCells = TypeVar("AnyCells", TextCells, NumberCells, Cells)
@@ -420,7 +420,7 @@ def _without_sentinels(column: Column, sentinels: tuple[float, ...]) -> Column:
     count = counted(int(np.isin(column.values, sentinels).sum()), "cell")
     shown = listed([(date_text if column.kind == "date" else number_text)(value) for value in sentinels])
     message = f"In {column.name!r}, took as missing {count} far from the other values: {shown}."
-    note = Note("sentinel", f"{message} If that is wrong, give --na none.", "warning")
+    note = warning("sentinel", f"{message} If that is wrong, give --na none.", na="none")
     return replace(without_values(column, sentinels), sentinels=sentinels).described(f"{shown} taken as missing", note)
 
 

@@ -131,6 +131,8 @@ def _archived(source: InputFile) -> InputFile:
     names = [name for name in names if not name.startswith("__MACOSX")]
     if {"[Content_Types].xml", "mimetype"} & set(names):
         return source
+    if names[:1] == ["regtui.json"]:
+        raise InputError(f"{source.name} is a model file, not a table. Use it as in: regtui predict MODEL FILE.")
     if len(names) != 1:
         raise InputError(f"{source.name} holds {len(names)} files. Unpack it, and name the one with the table.")
     return replace(source, unpack=lambda stored: zipfile.ZipFile(stored).open(names[0]))

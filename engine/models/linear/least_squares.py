@@ -13,6 +13,7 @@ from engine import work
 from engine.arrays import Floats, Ints
 from engine.features.basis import EPSILON
 from engine.features.design import Index, index_of
+from engine.linalg import svd
 from engine.models.linear.system import COARSEST, System
 from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
 
@@ -82,7 +83,7 @@ def _by_svd(system: System, fits: Ints, live: Ints, columns: Floats, target: Flo
     """A direction counts if it moves the predictions by more than rounding in the columns that it uses could."""
     places = np.ix_(fits, live + system.design.first_weighted)
     scale = system.column_lengths[places][:, None]
-    left, singular, right = np.linalg.svd(columns / scale, full_matrices=False)
+    left, singular, right = svd(columns / scale)
     counts = singular > lengths((right * system.rounding[places][:, None]).mT) + 16 * EPSILON * singular[:, :1]
     first = np.arange(len(fits))[:, None], np.argsort(~counts, kind="stable")[:, : counts.sum(axis=1).max()]
     singular, right = (singular * counts)[first][..., None], right[first]

@@ -9,6 +9,7 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data, numbered_features
+from engine.linalg import pseudo_inverse
 from engine.models.linear.fit import LinearFit, term_names
 from engine.models.linear.lasso import lasso
 from engine.models.linear.params import LinearParams
@@ -128,7 +129,7 @@ def _next_change(terms: Floats, target: Floats, signs: Floats, lam: float) -> fl
     """Between changes, the weights in use are w − λ·drift, and the other terms' slopes are slope + λ·tilt."""
     active, idle = terms[:, signs != 0], terms[:, signs == 0]
     scale = lengths(active)
-    solver = np.linalg.pinv(active / scale, rcond=1e-13) / scale[:, None]
+    solver = pseudo_inverse(active / scale, 1e-13) / scale[:, None]
     weights, push = solver @ target, signs[signs != 0] @ solver
     slope, tilt = (target - active @ weights) @ idle, push @ idle
     # A term that the active ones span has no slope of its own, and stays tied or out for good.
@@ -167,7 +168,7 @@ def two_term_problem(model: LinearParams, whole: NormalEquations, first: int | N
     # Two made-up rows with the same bowl, so that the ordinary solvers apply.
     curvatures, directions = np.linalg.eigh(gram)
     X = np.sqrt(np.where(curvatures > 1e-12 * curvatures[-1], curvatures, 0))[:, None] * directions.T
-    rows = Data.encoded(X, np.linalg.pinv(X.T) @ whole.cross[pair], numbered_features(2))
+    rows = Data.encoded(X, pseudo_inverse(X.T) @ whole.cross[pair], numbered_features(2))
     raw = LinearParams(1, model.lam, model.penalty, textbook=True, intercept=False)
     names = whole.terms[pair[0]], whole.terms[pair[1]]
     unpenalised, weights = (LinearFit(each, raw.system(rows), rows).penalised for each in (replace(raw, lam=0), raw))

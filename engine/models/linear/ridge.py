@@ -7,6 +7,7 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats
 from engine.features.basis import EPSILON
+from engine.linalg import svd
 from engine.models.linear.system import System
 from engine.models.linear.triangular import inverse, lengths, times, triangle
 
@@ -45,7 +46,7 @@ def _is_graded(terms: Floats) -> bool:
 
 def spectrum(terms: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
     """Singular values, with 0 for mere rounding; right vectors as rows; and the target along each left vector."""
-    right, singular, left = np.linalg.svd(terms.mT, full_matrices=False)
+    right, singular, left = svd(terms.mT)
     return singular * (singular > 8 * EPSILON * singular[:, :1]), right.mT, times(left, target)
 
 

@@ -26,7 +26,7 @@ def run(given: Given) -> None:
         # A table that cannot be modelled is just the one whose columns need a look.
         rows, notes = 0, (*source.table.notes, Note("unusable", str(error)))
     if given.get("json"):
-        print_json({"rows": rows, "columns": list(map(asdict, reports)), "notes": list(map(asdict, notes))})
+        print_json({"rows": rows, "columns": list(map(asdict, reports)), "notes": [note.to_json() for note in notes]})
         return
 
     from tui.views.data import HEADER, columns_sheet
