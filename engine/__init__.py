@@ -1,9 +1,7 @@
 """Numbers only: data, models and studies."""
 
-from engine.api import bias_variance, error_curve, evaluate, tune
+from engine.api import bias_variance, error_curve, evaluate, load, sample, tune
 from engine.data.dataset import Data
-from engine.data.loading import load
-from engine.data.samples import sample
 from engine.data.sampling import problem
 from engine.messages import InputError
 from engine.models.ensembles.average import Average

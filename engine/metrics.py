@@ -13,6 +13,8 @@ NEGLIGIBLE_ERROR = 1e-20
 """A squared error below this fraction of the target's variance is only rounding."""
 SUREST = 1e-15
 """A probability is kept this far from 0 and 1, so that a sure mistake has a finite log loss."""
+FEWEST_INDICATOR_ROWS = 10
+"""In fewer rows, a count or a measurement may be only 0 or 1 by chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +67,19 @@ def metric_named(name: str) -> Metric:
     return METRICS[str(name)]
 
 
+def _is_indicator(data: Data) -> bool:
+    if data.y[0] not in (0, 1) or data.problem is not None or data.rows < FEWEST_INDICATOR_ROWS:
+        return False
+    parts = [data] if data.test is None else [data, data.test]
+    return 0 < data.y.mean() < 1 and all(((part.y == 0) | (part.y == 1)).all() for part in parts)
+
+
 def prepared(data: Data, metric: Metric) -> Data:
-    """The data as this metric needs it: for one that scores classes, a two-valued target becomes its indicator."""
-    if not metric.needs_classes or data.classes:
+    """The data as this metric needs it: for one that scores classes, a two-valued target becomes its indicator.
+
+    A target of zeros and ones is two classes under any metric.
+    """
+    if data.classes or not (metric.needs_classes or _is_indicator(data)):
         return data
     values = np.unique(data.y if data.test is None else np.concatenate([data.y, data.test.y]))
     needs = f"--loss {metric} needs a target with two values, and {data.target} has"
@@ -75,8 +87,9 @@ def prepared(data: Data, metric: Metric) -> Data:
         raise InputError(f"{needs} only one.")
     if len(values) > 2 or data.problem is not None:
         raise InputError(f"{needs} more. Try --problem two-class.")
-    test = data.test and data.test.changed(y=1.0 * (data.test.y == values[1]))
-    return data.changed(y=1.0 * (data.y == values[1]), classes=tuple(f"{v:g}" for v in values), test=test)
+    classes = tuple(f"{value:g}" for value in values)
+    test = data.test and data.test.changed(y=1.0 * (data.test.y == values[1]), classes=classes)
+    return data.changed(y=1.0 * (data.y == values[1]), classes=classes, test=test)
 
 
 def guessing_error(data: Data, metric: Metric) -> float:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +17,20 @@ from engine.messages import InputError, Note, counted
 
 if TYPE_CHECKING:
     from engine.data.problems import Problem
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the audit found. Columns go by name, and rows by their numbers."""
+
+    left_out: tuple[tuple[str, str], ...] = ()
+    """Each column with the reason."""
+    subject: str = ""
+    subject_traits: tuple[str, ...] = ()
+    time: str = ""
+    dominant: str = ""
+    wild_rows: tuple[int, ...] = ()
+    is_exact_law: bool = False
 
 
 class Data:
@@ -41,8 +57,20 @@ class Data:
     fraction: float = 1.0
     """Below 1 when these rows are a sample that stands in for a larger set."""
 
+    frame: Any = None
+    """The DataFrame that X was given as, if any."""
+    removable: frozenset[str] = frozenset()
+    """The columns that nobody asked for by name, which the audit may leave out."""
+    unused: tuple[tuple[str, Floats], ...] = ()
+    """Columns that were left out as identifiers or text, and may still tell subjects apart. `take` drops them."""
+    shuffle: bool = False
+    """Whether the audit must leave the folds alone."""
+    findings: Findings | None = None
+    unaudited: Data | None = None
+
     def __init__(self, X: Any, y: Any, *, groups: Any = None, times: Any = None, test: Data | None = None) -> None:
         self.X, self.features = encode(X)
+        self.frame = X if hasattr(X, "columns") else None
         self.y = _numbers(y, "y").reshape(-1) if np.ndim(y) < 2 or np.shape(y)[1:] == (1,) else np.empty(0)
         self.target = name if isinstance(name := getattr(y, "name", None), str) else "y"
         if len(self.y) != len(self.X):
@@ -81,7 +109,30 @@ class Data:
             row_numbers=rows + 1 if self.row_numbers is None else self.row_numbers[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            unused=(),
         )
+
+    def without(self, columns: Collection[str]) -> Data:
+        """Less these columns, and the features derived from them."""
+        kept = [place for place, feature in enumerate(self.features) if feature.column not in columns]
+        if len(kept) == len(self.features):
+            return self
+        features = tuple(self.features[place] for place in kept)
+        return self.changed(
+            X=self.X.take(kept, axis=1), features=features, test=self.test and self.test.without(columns)
+        )
+
+    def column(self, name: str) -> Floats:
+        return self.X[:, [feature.name for feature in self.features].index(name)]
+
+    @property
+    def numbers(self) -> Ints:
+        """Of the rows, as users count them."""
+        return np.arange(1, self.rows + 1) if self.row_numbers is None else self.row_numbers
+
+    @property
+    def validation(self) -> str:
+        return "forward" if self.times is not None else "shuffled" if self.groups is None else "grouped"
 
     def followed_by(self, *others: Data) -> Data:
         """One pool of rows, for a sweep to train on some and predict others. Rows lose their numbers, groups, times."""

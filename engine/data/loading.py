@@ -1,6 +1,6 @@
 """Opening users' tables. The readers are slow to import, so each function imports what it needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -97,8 +97,8 @@ def write_predictions(
     return distinct(notes)
 
 
-def pandas_call(table: Table) -> str | None:
+def pandas_call(table: Table, needed: Collection[str] | None = None) -> str | None:
     """Source of a `pd.read_csv` expression with the table's columns and values, if the file is plain enough."""
     from engine.data.frames import read_csv_source
 
-    return read_csv_source(table)
+    return read_csv_source(table, table.names if needed is None else needed)

@@ -1,13 +1,12 @@
 """From a table and its columns' roles to rows for a model, with notes on what was done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
-from engine.data.diagnostics import diagnose
 from engine.data.feature import MISSING_LEVEL, Feature
 from engine.data.tables.cells import TextCells
 from engine.data.tables.columns import Column
@@ -23,6 +22,10 @@ from engine.data.tables.roles import Roles, assign_roles
 from engine.data.tables.table import Table
 from engine.messages import InputError, Note, counted, distinct, listed, quoted
 
+RARE = 2
+"""A level with no more rows than this is easily absent from a fold's training rows."""
+_REPEATABLE = ("an identifier", "free text")
+
 
 def select_data(table: Table, selection: Selection, test: Table | None) -> Data:
     roles = assign_roles(table, selection)
@@ -33,7 +36,7 @@ def select_data(table: Table, selection: Selection, test: Table | None) -> Data:
     if outcome.kind == "category" and len(outcome.levels) != 2:
         raise _not_numeric(target)
     columns, features = encode_columns(roles.features, rows, na, table.names)
-    notes = [*table.notes, *_row_notes(roles, target), *_column_notes(roles, target), *diagnose(columns, y, features)]
+    notes = [*table.notes, *_row_notes(roles, target), *_column_notes(roles, target), *_rare_levels(columns, features)]
     if selection.target is None:
         notes += _default_target_notes(roles, target, selection)
     data = Data.encoded(
@@ -46,6 +49,14 @@ def select_data(table: Table, selection: Selection, test: Table | None) -> Data:
         row_numbers=_row_numbers(table, roles.rows),
         groups=_groups(roles.group, roles.rows) if roles.group else None,
         times=roles.time.values[rows] if roles.time else None,
+        shuffle=selection.shuffle,
+        removable=frozenset(() if selection.features else table.names)
+        - {c.name for c in table.columns_named(selection.keep)},
+        unused=tuple(
+            (name, table.column(name).values[rows])
+            for name, why in roles.left_out.items()
+            if why in _REPEATABLE or "levels" in why
+        ),
     )
     if test is not None:
         data.test = _test_data(test, data, outcome, selection)
@@ -175,3 +186,13 @@ def _test_data(test: Table, data: Data, outcome: Feature, selection: Selection) 
         row_numbers=_row_numbers(test, rows),
         notes=(*test.notes, *notes),
     )
+
+
+def _rare_levels(columns: Sequence[Floats], features: Sequence[Feature]) -> Iterator[Note]:
+    rare = []
+    for feature, values in zip(features, columns, strict=True):
+        if feature.levels and not feature.source:
+            counts = np.bincount(values[~np.isnan(values)].astype(np.int64))
+            rare += [f"{quoted(feature.levels[place])} in {feature.name!r}" for place in np.flatnonzero(counts <= RARE)]
+    if rare:
+        yield Note("rare-levels", f"Some levels have only one or two rows: {listed(rare)}.")

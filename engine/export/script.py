@@ -13,8 +13,6 @@ from engine.models.sklearn_source import Script
 IMPORTED_IF_USED = {
     "np": "import numpy as np",
     "pd": "import pandas as pd",
-    "engine": "import engine",
-    "to_frame": "from engine.data.frames import to_frame",
 }
 FITTING = """\
 model.fit(X, y)
@@ -22,14 +20,13 @@ predictions = model.predict(X)
 print("Training MSE:", mean_squared_error(y, predictions))"""
 
 
-def sklearn_script(model: Model, data: Data, table: Table | None, loading: str) -> str:
-    """`loading` is the source of an expression that gives this same data. It serves only where pandas cannot."""
+def sklearn_script(model: Model, data: Data, table: Table | None) -> str:
     script = Script(imports={"sklearn.metrics.mean_squared_error"})
     with work.session():
         model.check(data, data.rows)
         built = model.sklearn_pipeline(data, script)
     comments = "".join(f"# {comment}\n" for comment in script.comments)
-    parts = reading(data, table, loading), *script.definitions, f"{comments}model = {built.source()}", FITTING
+    parts = reading(data, table), *script.definitions, f"{comments}model = {built.source()}", FITTING
     body = "\n\n".join(parts)
     return f"{_imports(body, {*script.imports, *built.imports()})}\n\n{body}\n"
 

@@ -1,7 +1,10 @@
 """Other libraries' models: anything with scikit-learn's `fit` and `predict`."""
 
 import copy
+import inspect
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Annotated, Any, NoReturn, Self
@@ -10,13 +13,15 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
-from engine.data.dataset import Data
+from engine.data.dataset import Data, numbered_features
 from engine.data.feature import Feature
 from engine.data.folds import Fold
 from engine.features.missing import filled, indicated_columns, medians
 from engine.messages import InputError, counted, unknown
 from engine.models.base import Model, Predictor, State
 from engine.params import SEED
+
+PROBED_ROWS = 200
 
 
 def as_model(candidate: Any) -> Model:
@@ -27,6 +32,17 @@ def as_model(candidate: Any) -> Model:
     if not all(callable(getattr(candidate, method, None)) for method in ("fit", "predict")):
         raise InputError(f"A model needs fit and predict methods, which this {type(candidate).__name__} lacks.")
     return SklearnAdapter(candidate)
+
+
+def clone(estimator: Any) -> Any:
+    """With its parameters and nothing that it has learned, as scikit-learn clones. Other objects are copied."""
+    if isinstance(estimator, type):
+        return estimator
+    if hasattr(estimator, "__sklearn_clone__"):
+        return estimator.__sklearn_clone__()
+    if hasattr(estimator, "get_params") and "deep" in inspect.signature(estimator.get_params).parameters:
+        return type(estimator)(**{name: clone(value) for name, value in estimator.get_params(deep=False).items()})
+    return copy.deepcopy(estimator)
 
 
 @dataclass(frozen=True)
@@ -55,20 +71,31 @@ class SklearnAdapter(Model):
             raise InputError(f"{type(self.estimator).__name__} offers no parameters through get_params and set_params.")
         if name not in known:
             raise unknown("parameter", name, known)
-        estimator = copy.deepcopy(self.estimator)
+        estimator = clone(self.estimator)
         estimator.set_params(**{name: value})
         return replace(self, estimator=estimator)
 
     def train(self, data: Data) -> "SklearnFit":
-        estimator = copy.deepcopy(self.estimator)
+        """It gets the table as the user gave it. Only if it cannot take that does it get plain numbers."""
+        fit = SklearnFit(
+            data.features, data.frame, medians(data.X), indicated_columns(data.X, data.features), self._fresh()
+        )
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            fit.estimator.fit(fit.as_given(data.X), data.y.copy())
+            if np.isfinite(fit.evaluate(data.X[:PROBED_ROWS])).all():
+                return fit
+        fit = replace(fit, estimator=self._fresh(), needs_numbers=True)
+        fit.estimator.fit(fit.as_numbers(data.X), data.y.copy())
+        return fit
+
+    def _fresh(self) -> Any:
+        estimator = clone(self.estimator)
         for name, state in self.parameters().items():
             # An unset state is set too, so that a study gives the same numbers every time.
             if name.rpartition("__")[2] == "random_state" and (self.seed or state is None):
                 own = int(state) if isinstance(state, Integral) else 0
                 estimator.set_params(**{name: (own + self.seed) % 2**32})
-        fit = SklearnFit(data.features, medians(data.X), indicated_columns(data.X, data.features), estimator)
-        estimator.fit(fit.inputs(data.X), data.y.copy())
-        return fit
+        return estimator
 
     @classmethod
     def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
@@ -82,11 +109,22 @@ class SklearnFit(Predictor):
     kind = "outside"
 
     features: tuple[Feature, ...]
+    frame: Any
+    """The user's DataFrame, for its types."""
     fill: Floats
     indicated: tuple[int, ...]
     estimator: Any
+    needs_numbers: bool = False
 
-    def inputs(self, X: Floats) -> Floats:
+    def as_given(self, X: Floats) -> Any:
+        """A new array if the features came as one, and otherwise a DataFrame of the user's own columns."""
+        if self.frame is None and self.features == numbered_features(len(self.features)):
+            return X.copy()
+        from engine.data.frames import as_given
+
+        return as_given(X, self.features, self.frame)
+
+    def as_numbers(self, X: Floats) -> Floats:
         """A new array, with missing numbers filled and indicated, and an indicator for each level of a category."""
         width = sum(len(feature.levels) or 1 for feature in self.features)
         limits.require(len(X) * width, limits.CELLS, "cells", "Leave out the categories with most levels.")
@@ -100,11 +138,22 @@ class SklearnFit(Predictor):
     def evaluate(self, X: Floats) -> Floats:
         if not len(X):
             return np.empty(0)
-        predictions = np.asarray(self.estimator.predict(self.inputs(X)), dtype=np.float64).ravel()
+        predictions = np.asarray(self._predict(X), dtype=np.float64).ravel()
         if len(predictions) != len(X):
             given = counted(len(predictions), "prediction")
             raise InputError(f"{type(self.estimator).__name__} gave {given} for {counted(len(X), 'row')}.")
         return predictions
+
+    def _predict(self, X: Floats) -> Any:
+        if self.needs_numbers:
+            return self.estimator.predict(self.as_numbers(X))
+        # One that was trained without gaps may not take them.
+        if np.isnan(X).any():
+            with suppress(ValueError):
+                if np.isfinite(predictions := self.estimator.predict(self.as_given(X))).all():
+                    return predictions
+            X = filled(X, np.where([bool(feature.levels) for feature in self.features], np.nan, self.fill))
+        return self.estimator.predict(self.as_given(X))
 
     def state(self) -> NoReturn:
         raise InputError(f"{type(self.estimator).__name__} cannot go in a model file. Save it with its own library.")

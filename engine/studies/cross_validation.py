@@ -79,11 +79,13 @@ def unseen_level_notes(data: Data, folds: Folds) -> tuple[Note, ...]:
     return (Note("unseen-in-fold", f"Some held-out rows have a level that their training rows lack: {named}."),)
 
 
-def validate(case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bool = False) -> Iterator[Errors]:
-    """With `folds_only`, the fit to all rows is skipped where that saves time."""
+def validate(
+    case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bool = False, kept: list[Floats] | None = None
+) -> Iterator[Errors]:
+    """With `folds_only`, the fit to all rows is skipped where that saves time. `kept` gets each fold's predictions."""
     check(case, folds)
     tally, throttle = _RunningErrors(len(case.models), _part_sizes(folds)), Throttle()
-    for scores in _scores(case, folds, metric, seed, folds_only):
+    for scores in _scores(case, folds, metric, seed, folds_only, kept):
         tally.add(scores)
         if throttle.due(tally.progress):
             yield tally.errors()
@@ -108,9 +110,11 @@ def _part_sizes(folds: Folds) -> Ints:
     return np.array([len(part) for part in np.array_split(np.arange(rows), min(rows, HOLDOUT_PARTS))])
 
 
-def _scores(case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bool) -> Iterator[Scores]:
+def _scores(
+    case: Case, folds: Folds, metric: Metric, seed: int, folds_only: bool, kept: list[Floats] | None
+) -> Iterator[Scores]:
     family, data = type(case.models[0]), case.data
-    if _is_plain(case, folds) and (family.scores_in_blocks or not folds_only):
+    if kept is None and _is_plain(case, folds) and (family.scores_in_blocks or not folds_only):
         yield from family.score_sweep(case.models, data, folds, metric)
         return
     if not folds_only:
@@ -118,6 +122,8 @@ def _scores(case: Case, folds: Folds, metric: Metric, seed: int, folds_only: boo
         yield from family.score_sweep(case.models, used, no_folds(used), metric)
     thinned = [Fold(case.thinned(fold.train, seed), fold.test) for fold in folds]
     for fold, predictions in zip(thinned, family.predict_sweep(case.models, data, thinned), strict=True):
+        if kept is not None:
+            kept.append(predictions)
         # One holdout set has no folds to take a spread from, so its slices stand in for them.
         slices = min(len(fold.test), HOLDOUT_PARTS) if len(folds) == 1 else 1
         parts = zip(*(np.array_split(each, slices, axis=-1) for each in (predictions, data.y[fold.test])), strict=True)

@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.messages import Note
-from engine.metrics import ERROR_RATE, MSE, NEGLIGIBLE_ERROR, Metric, prepared
+from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, NEGLIGIBLE_ERROR, Metric, prepared
 from engine.models.base import Model
 from engine.params import Knob, Value, magnitude
 from engine.studies.cross_validation import Errors, check, folds_for, unseen_level_notes, validate
@@ -25,7 +25,8 @@ SERIES = ("train", "cv", "cv_se", "test", "oob")
 class ErrorCurve(Result):
     JSON_FIELDS = (
         "over", "values", "loss", "train_mse", "cv_mse", "cv_se", "test_mse", "oob_mse",
-        "train_error_rate", "cv_error_rate", "test_error_rate", "oob_error_rate", "best", "best_1se",
+        "train_error_rate", "cv_error_rate", "test_error_rate", "oob_error_rate",
+        "train_log_loss", "cv_log_loss", "test_log_loss", "best", "best_1se",
     )  # fmt: skip
 
     over: str | None
@@ -33,6 +34,7 @@ class ErrorCurve(Result):
     values: list[Any]
     metric: Metric
     errors: Errors
+    leaves_one_out: bool
     guessing: float
     """The loss of always predicting the mean, or the commoner class."""
 
@@ -49,6 +51,9 @@ class ErrorCurve(Result):
     cv_error_rate = property(lambda self: self._series("cv", ERROR_RATE))
     test_error_rate = property(lambda self: self._series("test", ERROR_RATE))
     oob_error_rate = property(lambda self: self._series("oob", ERROR_RATE))
+    cv_log_loss = property(lambda self: self._series("cv", LOG_LOSS))
+    train_log_loss = property(lambda self: self._series("train", LOG_LOSS))
+    test_log_loss = property(lambda self: self._series("test", LOG_LOSS))
     cv_se = property(lambda self: self._series("cv_se", self.metric))
 
     @property
@@ -58,7 +63,7 @@ class ErrorCurve(Result):
 
     @property
     def best_1se(self) -> Any:
-        """The simplest value whose error is within one standard error of the lowest."""
+        """The simplest value whose error is within one standard error of the lowest, if simplicity is known."""
         return None if self.best_1se_index is None else self.values[self.best_1se_index]
 
     @cached_property
@@ -68,7 +73,7 @@ class ErrorCurve(Result):
 
     @cached_property
     def best_1se_index(self) -> int | None:
-        if (best := self.best_index) is None:
+        if (best := self.best_index) is None or (self.over and self.knob is None):
             return None
         return self._simplest_below(self.errors.cv[best] + np.nan_to_num(self.errors.cv_se[best], posinf=0))
 
@@ -127,6 +132,7 @@ def curve_study(
             values=sweep.values,
             metric=metric,
             errors=errors,
+            leaves_one_out=folds.leaves_one_out,
             guessing=guessing,
             progress=progress,
         )

@@ -17,6 +17,8 @@ from engine.studies.inspection.residuals import Residuals
 from engine.studies.learning_curve import Gain, doubling_gain
 
 MOST = 0.6
+CARRIED = 0.75
+FEWEST_FOLDS = 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def diagnose_curve(curve: ErrorCurve, value: Value, decomposition: Decomposition
     if knob is ROWS:
         return Verdict("neutral", "More rows", doubling_gain(curve, at).sentence)
 
+    if fold := _overruling_fold(curve, at, best):
+        return fold
     lowest, margin = float(cv[best]), float(np.nan_to_num(curve.errors.cv_se[best]))
     above = f"error is {excess(cv[at], lowest)} the best."
     if cv[at] <= lowest + max(margin, 0.005 * lowest) + NEGLIGIBLE_ERROR * curve.guessing:
@@ -65,6 +69,23 @@ def diagnose_curve(curve: ErrorCurve, value: Value, decomposition: Decomposition
         beside = f" for this {knob.idle_without.label}" if knob.idle_without else ""
         return Verdict("poor", f"Wrong {knob.label}{beside}", f"{above} Turn it towards {knob.ends[rising]}.")
     return Verdict("poor", "Too much variance" if rising else "Off the best", f"{above} {turn}")
+
+
+def _overruling_fold(curve: ErrorCurve, at: int, best: int) -> Verdict | None:
+    """Where one fold carries the error, and the others would judge this value otherwise, the curve is no guide."""
+    parts = curve.errors.parts
+    if curve.progress < 1 or len(parts) < FEWEST_FOLDS or not np.isfinite(parts[:, [at, best]]).all():
+        return None
+    worst, totals = int(parts[:, at].argmax()), parts.sum(axis=0)
+    if not parts[worst, at] > CARRIED * totals[at] > NEGLIGIBLE_ERROR * curve.guessing:
+        return None
+    others = np.delete(parts, worst, axis=0).mean(axis=0)
+    if parts[worst, best] <= CARRIED * totals[best] and others[at] > 1.1 * others[best]:
+        return None
+    unit = "row" if curve.leaves_one_out else "fold"
+    share = min(parts[worst, at] / totals[at], 0.99)
+    detail = f"{share:.0%} of it, and the rest give {format_number(float(others[at]))}. See the worst rows."
+    return Verdict("neutral", f"One {unit} carries the error", detail)
 
 
 def _beyond_the_knob(decomposition: Decomposition | None, knob: Knob, value: Value, error: float) -> Verdict | None:

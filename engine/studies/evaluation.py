@@ -6,22 +6,30 @@ from typing import Any
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Scheme
+from engine.data.folds import Folds, Scheme, check_scheme
 from engine.messages import Note, listed
-from engine.metrics import ERROR_RATE, MSE, Metric, prepared
+from engine.metrics import MAE, MSE, ErrorSummary, Metric, prepared
 from engine.models.base import Model, Predictor
-from engine.studies.curves import SERIES, curve_study
-from engine.studies.drift import check_drift
+from engine.studies.audit.caveats import caveats_study
+from engine.studies.cross_validation import check, folds_for, unseen_level_notes, validate
+from engine.studies.inspection.held_out import HeldOut, held_out
 from engine.studies.results import Result, final
+from engine.studies.sweeps import Case
+
+PREDICTED_ROWS = 100_000
+"""Past this many, a family that scores in blocks is not asked for every held-out prediction."""
+_MEASURES = "mse", "rmse", "mae", "log_loss", "auc"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FitReport(Result):
     JSON_FIELDS = (
-        "model", "knobs", "rows", "target", "features", "intercept", "coefficients", "std_errors", "importances",
-        "train_mse", "cv_mse", "cv_se", "cv_r2", "forward_mse", "test_mse", "oob_mse", "sigma", "log_likelihood",
-        "train_error_rate", "cv_error_rate", "test_error_rate",
+        "model", "knobs", "rows", "target", "features", "validation", "intercept", "coefficients", "std_errors",
+        "importances", "train_mse", *(f"{rows}_{measure}" for rows in ("cv", "test", "oob") for measure in _MEASURES),
+        "cv_se", "cv_r2", "forward_mse", "forward_rmse", "shuffled_mse", "shuffled_rmse", "sigma", "log_likelihood",
+        "base_rate", "train_error_rate", "cv_error_rate", "test_error_rate",
     )  # fmt: skip
 
     predictor: Predictor
@@ -30,23 +38,50 @@ class FitReport(Result):
     rows: int
     target: str
     features: list[str]
-    intercept: float | None
-    coefficients: dict[str, float] | None
-    std_errors: dict[str, float] | None
-    importances: dict[str, float] | None
-    train_mse: float
-    cv_mse: float | None
+    validation: str
+    errors: dict[str, ErrorSummary]
+    """By the rows that they are measured on: train, cv, test, oob, forward and shuffled, as far as they apply."""
+    held_out: HeldOut | None
     cv_se: float | None
-    cv_r2: float | None
-    forward_mse: float | None = None
-    """With a date among the features, the error when each fold trains only on earlier rows."""
-    test_mse: float | None
-    oob_mse: float | None
-    sigma: float
-    log_likelihood: float
-    train_error_rate: float | None = None
-    cv_error_rate: float | None = None
-    test_error_rate: float | None = None
+    baseline_mse: float
+    """The target's variance."""
+    base_rate: float | None
+
+    def __getattr__(self, name: str) -> Any:
+        """Such as `cv_rmse` or `test_log_loss`."""
+        if name not in self.JSON_FIELDS:
+            raise AttributeError(name)
+        rows, _, measure = name.partition("_")
+        return getattr(self.errors[rows], measure) if rows in self.errors else None
+
+    @property
+    def intercept(self) -> float | None:
+        return weights.intercept if (weights := self.predictor.weights()) else None
+
+    @property
+    def coefficients(self) -> dict[str, float] | None:
+        return weights.coefficients if (weights := self.predictor.weights()) else None
+
+    @property
+    def std_errors(self) -> dict[str, float] | None:
+        return weights.std_errors if (weights := self.predictor.weights()) else None
+
+    @property
+    def importances(self) -> dict[str, float] | None:
+        gains = self.predictor.importances()
+        return None if gains is None else dict(zip(self.features, gains.tolist(), strict=True))
+
+    @property
+    def cv_r2(self) -> float | None:
+        return self.errors["cv"].r2(self.baseline_mse) if "cv" in self.errors else None
+
+    @property
+    def sigma(self) -> float:
+        return self.errors["train"].rmse
+
+    @property
+    def log_likelihood(self) -> float:
+        return log_likelihood(self.errors["train"].mse, self.rows)
 
 
 def log_likelihood(mse: float, rows: int) -> float:
@@ -62,49 +97,52 @@ def knob_values(model: Model) -> dict[str, Any]:
 
 def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> FitReport:
     data = prepared(data, metric)
-    errors, notes = _errors(model, data, cv, MSE, seed)
+    folds, has_classes = folds_for(data, check_scheme(cv), seed), bool(data.classes)
+    check(Case((model,), data), folds)
     predictor = model.train(data)
-    weights = predictor.weights()
-    train, held_out = math.nan if errors["train"] is None else errors["train"], errors["cv"]
-    spread = float((data.y - data.y[0]).var())  # Exactly 0 for a constant target.
-    forward, drift = check_drift(model, data, held_out, MSE, seed)
-    names, importances = [feature.name for feature in data.features], predictor.importances()
+    errors = {"train": ErrorSummary.of(predictor.evaluate(data.X), data.y, has_classes)}
+    if data.test is not None:
+        errors["test"] = ErrorSummary.of(predictor.evaluate(data.test.X), data.test.y, has_classes)
+    if (out_of_bag := predictor.out_of_bag()) is not None and (covered := ~np.isnan(out_of_bag)).any():
+        errors["oob"] = ErrorSummary.of(out_of_bag[covered], data.y[covered], has_classes)
+    seen, cv_se = None, math.nan
+    if len(folds):
+        errors["cv"], cv_se, seen = _cross_validate(model, data, folds, seed)
+    caveats = final(caveats_study(model, data, seed))
+    others = {"forward": caveats.forward_mse, "shuffled": caveats.shuffled_mse}
+    errors |= {rows: ErrorSummary(mse) for rows, mse in others.items() if mse is not None}
     report = FitReport(
         predictor=predictor,
         model=model.family,
         knobs=knob_values(model),
         rows=data.rows,
         target=data.target,
-        features=names,
-        intercept=weights.intercept if weights else None,
-        coefficients=weights.coefficients if weights else None,
-        std_errors=weights.std_errors if weights else None,
-        importances=None if importances is None else dict(zip(names, importances.tolist(), strict=True)),
-        train_mse=train,
-        cv_mse=held_out,
-        cv_se=errors["cv_se"],
-        cv_r2=1 - held_out / spread if held_out is not None and spread else None,
-        forward_mse=forward,
-        test_mse=errors["test"],
-        oob_mse=errors["oob"],
-        sigma=math.sqrt(train),
-        log_likelihood=log_likelihood(train, data.rows),
+        features=[feature.name for feature in data.features],
+        validation=data.validation,
+        errors={rows: each for rows, each in errors.items() if rows == "train" or not math.isnan(each.mse)},
+        held_out=seen,
+        cv_se=None if math.isnan(cv_se) else cv_se,
+        baseline_mse=float((data.y - data.y[0]).var()),  # Exactly 0 for a constant target.
+        base_rate=float(data.y.mean()) if has_classes else None,
     )
-    if metric is ERROR_RATE:
-        rates, _ = _errors(model, data, cv, metric, seed)
-        report = replace(
-            report, train_error_rate=rates["train"], cv_error_rate=rates["cv"], test_error_rate=rates["test"]
-        )
-    notes = (*notes, *predictor.notes, *drift)
+    notes = (*predictor.notes, *unseen_level_notes(data, folds), *caveats.notes)
     return report.noting(*notes, *(() if any("constant" in note.code for note in notes) else _constant_notes(data)))
 
 
-def _errors(
-    model: Model, data: Data, cv: Scheme, metric: Metric, seed: int
-) -> tuple[dict[str, float | None], tuple[Note, ...]]:
-    curve = final(curve_study(model, data, None, None, cv, metric, seed))
-    found = {name: float(getattr(curve.errors, name)[0]) for name in SERIES}
-    return {name: None if math.isnan(value) else value for name, value in found.items()}, curve.notes
+def _cross_validate(model: Model, data: Data, folds: Folds, seed: int) -> tuple[ErrorSummary, float, HeldOut]:
+    """The errors, the standard error of their MSE, and held-out predictions: all of them unless that is costly."""
+    case, kept = Case((model,), data.changed(test=None)), list[Floats]()
+    is_one_fit = folds.leaves_one_out and model.leaves_one_out_at_once(data)
+    if is_one_fit or (model.scores_in_blocks and data.rows > PREDICTED_ROWS and len(folds) > 1 and not data.classes):
+        squared, absolute = (final(validate(case, folds, each, seed, folds_only=True)) for each in (MSE, MAE))
+        seen = final(held_out(model, data, None, seed, PREDICTED_ROWS // 10))
+        summary = ErrorSummary.of(seen.predicted, seen.actual, bool(data.classes))
+        return replace(summary, mse=float(squared.cv[0]), mae=float(absolute.cv[0])), float(squared.cv_se[0]), seen
+    squared = final(validate(case, folds, MSE, seed, folds_only=True, kept=kept))
+    rows = np.argsort(folds.of_row, kind="stable")[data.rows - int(folds.held_out.sum()) :]
+    seen = HeldOut(rows=rows, actual=data.y[rows], predicted=np.hstack(kept)[0])
+    summary = ErrorSummary.of(seen.predicted, seen.actual, bool(data.classes))
+    return replace(summary, mse=float(squared.cv[0])), float(squared.cv_se[0]), seen
 
 
 def _constant_notes(data: Data) -> tuple[Note, ...]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine import work
 from engine.messages import Note, distinct
-from engine.metrics import ERROR_RATE, Metric
+from engine.metrics import ERROR_RATE, MSE, Metric
 
 Answer = TypeVar("Answer")
 
@@ -40,7 +40,7 @@ class Scored(Result):
     loss = property(lambda self: self.metric.name)
 
     def to_json(self) -> dict[str, Any]:
-        hidden = (name for name in self.JSON_FIELDS if name.endswith("_mse") and self.metric is ERROR_RATE)
+        hidden = (name for name in self.JSON_FIELDS if name.endswith("_mse") and self.metric is not MSE)
         return super().to_json() | dict.fromkeys(hidden)
 
 

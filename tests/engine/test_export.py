@@ -43,7 +43,7 @@ def path(tmp_path):
 
 def script_for(model, path, **options):
     data = engine.load(path, **options)
-    return sklearn_script(model, data, read_table(path), f"engine.load({str(path)!r}, **{options!r})"), data
+    return sklearn_script(model, data, read_table(path)), data
 
 
 def run(script):
@@ -65,7 +65,7 @@ def test_linear_models_predict_the_same_on_old_and_new_rows(shape, textbook, int
     new = messy_frame(1, ("Oslo", "unseen", None)).drop(columns="y")
     for lam, penalty in PENALTIES:
         model = replace(shape, textbook=textbook, intercept=intercept, lam=lam, penalty=penalty)
-        script = sklearn_script(model, data, table, "None")
+        script = sklearn_script(model, data, table)
         assert "engine" not in script
         rebuilt = assert_same(model, script, data)["model"]
         np.testing.assert_allclose(rebuilt.predict(new), model.fit(data).predict(new), atol=1e-5)
@@ -84,16 +84,15 @@ def test_linear_models_predict_the_same_on_old_and_new_rows(shape, textbook, int
 )
 def test_ill_conditioned_fits_to_a_problem(model, rows):
     data = engine.problem("sine", rows)
-    assert_same(model, sklearn_script(model, data, None, f"engine.problem('sine', {rows})"), data)
+    assert_same(model, sklearn_script(model, data, None), data)
 
 
 @pytest.mark.parametrize(
     "model", [Linear(2), Linear(2, 1.0), Linear(2, 1.0, intercept=False), Linear(3, basis="spline")]
 )
 def test_constant_and_repeated_columns(model):
-    loading = "engine.Data([[0.7 * i, 0.7 * i + 273.15, 0.1] for i in range(30)], [i % 7 for i in range(30)])"
-    data = eval(loading)
-    assert_same(model, sklearn_script(model, data, None, loading), data)
+    data = engine.Data([[0.7 * i, 0.7 * i + 273.15, 0.1] for i in range(30)], [i % 7 for i in range(30)])
+    assert_same(model, sklearn_script(model, data, None), data)
 
 
 @pytest.mark.parametrize("options", [{"missing": "drop"}, {"target": "b", "features": "town"}, {"group": "town"}])
@@ -107,13 +106,13 @@ def test_pandas_selects_the_same_rows_and_columns(options, path):
 def test_a_two_valued_target_becomes_its_indicator(values, path):
     messy_frame(0).assign(y=lambda frame: np.where(frame.y > 2, *values)).to_csv(path, index=False)
     data = prepared(engine.load(path, target="y"), ERROR_RATE)
-    assert_same(Linear(), sklearn_script(Linear(), data, read_table(path), "None"), data)
+    assert_same(Linear(), sklearn_script(Linear(), data, read_table(path)), data)
 
 
-def test_dates_are_read_by_the_engine(path):
+def test_rows_that_pandas_would_read_otherwise_go_into_the_script(path):
     messy_frame(0).assign(day=pd.date_range("2020-01-01", periods=60)).to_csv(path, index=False)
     script, data = script_for(Linear(2), path, features="a,day")
-    assert "engine.load" in script
+    assert "engine" not in script and "ROWS = [" in script
     assert_same(Linear(2), script, data)
 
 
@@ -157,4 +156,4 @@ def test_awkward_text_stays_text_in_a_script_run_on_its_own(tmp_path):
 )
 def test_what_cannot_be_expressed_is_refused(model, reason):
     with pytest.raises(InputError, match=reason):
-        sklearn_script(model, engine.problem(), None, "engine.problem()")
+        sklearn_script(model, engine.problem(), None)

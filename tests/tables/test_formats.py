@@ -112,7 +112,7 @@ def test_workbook_skips_a_cover_sheet_and_reads_dates():
     content = workbook(Cover=[["About this book"]], Data=table, More=[["p", "q"], [1, 2], [3, 7]])
     data = load(content)
     assert data.X.tolist() == [[1, 2.468], [2, 3.702], [4, 6.17]]
-    assert "--sheet" in data.notes[0].message
+    assert any("--sheet" in note.message for note in data.notes)
     assert load(content, sheet="more").target == load(content, sheet="3").target == "q"
     assert read_table(content, ReadOptions(sheet="Data", skip=2)).notes == ()
     with pytest.raises(InputError, match="Did you mean 'Data'"):

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from engine.data.dataset import Data
-from engine.messages import Note
+from engine.messages import Note, warnings_in
 from tui.cli.console import terminal_caps
 from tui.figures.charts import Figure
 from tui.flags.options import Given
@@ -39,6 +39,7 @@ class Printer:
     def __init__(self, given: Given) -> None:
         self.caps = terminal_caps(given)
         self.console = _Console(highlight=False, emoji=False, markup=False)
+        self._led: list[Note] = []
 
     def text(self, words: str, style: str = "") -> Text:
         return Text(to_ascii(printable(words)) if self.caps.ascii else printable(words), style)
@@ -46,7 +47,12 @@ class Printer:
     def say(self, words: str = "", style: str = "") -> None:
         self.console.print(self.text(words, style), soft_wrap=not self.console.is_terminal)
 
-    def heading(self, data: Data, *lines: str) -> None:
+    def heading(self, data: Data, notes: Iterable[Note], *lines: str) -> None:
+        """Warnings come before all else, since they could change what the result means."""
+        self._led = warnings_in(notes)
+        for note in self._led:
+            self.say(f"Warning: {note.message}", "yellow")
+            self.say()
         self.say(f"{data.name}: {data_name(data)}", "bold")
         for line in (*lines, ""):
             self.say(line)
@@ -83,9 +89,19 @@ class Printer:
             segments += [*Segment.adjust_line_length(line, Segment.get_line_length(line) - padding), Segment.line()]
         self.console.print(Segments(segments), crop=False)
 
-    def notes(self, notes: Iterable[Note]) -> None:
+    def notes(self, notes: Iterable[Note], in_full: bool = False) -> None:
+        """On standard error: the warnings that have not led the result, and the other notes in a line or two."""
+        routine = []
         for note in notes:
+            if note.severity != "warning":
+                routine.append(note)
+            elif note not in self._led:
+                self.aside(f"warning: {note.message}")
+        shown = routine if in_full or len(routine) <= 2 else routine[:1]
+        for note in shown:
             self.aside(f"note: {note.message}")
+        if more := len(routine) - len(shown):
+            self.aside(f"note: {more} more notes. regtui columns shows those on the table, and --json all of them.")
 
     def aside(self, words: str) -> None:
         """On standard error, after whatever has been printed so far."""

@@ -10,7 +10,7 @@ from engine.files import check_writable
 from engine.messages import InputError, Note
 from engine.metrics import prepared
 from engine.models.base import Model, Predictor
-from engine.params import changed_values, params_of
+from engine.studies.audit.checks import audit
 from engine.studies.results import Result
 from engine.studies.sweeps import find_knob
 from tui.cli.console import progress_bar
@@ -30,7 +30,7 @@ def prepare(given: Given) -> tuple[Settings, Data]:
         if settings.source.problem:
             # One row shows whether the model is past a limit, before millions are drawn.
             settings.model.check(draw_rows(replace(settings.source, rows=1), 0), limits.ROWS)
-        return settings, draw_rows(settings.source, settings.seed)
+        return settings, audit(draw_rows(settings.source, settings.seed))
 
 
 def wait_for(study: Iterable[Found], label: str, given: Given) -> Found:
@@ -80,27 +80,6 @@ def export(given: Given, settings: Settings, data: Data, model: Model, predictor
     if given.get("code"):
         from engine.export.script import sklearn_script
 
-        script = sklearn_script(model, data, settings.source.table, _loading(settings))
+        script = sklearn_script(model, data, settings.source.table)
         # Names appear only in string literals, where an escape means the same as the letter.
         print(script.encode("ascii", "backslashreplace").decode() if printer.caps.ascii else script, end="")
-
-
-def _loading(settings: Settings) -> str:
-    """The call of the Python API that gives the same data."""
-    source = settings.source
-    if source.problem:
-        function, first, keywords = (
-            "problem",
-            source.problem,
-            {"rows": source.rows, "noise": source.noise, "seed": settings.seed},
-        )
-    else:
-        function, first = ("sample", source.sample) if source.sample else ("load", source.path or "")
-        keywords = {
-            keyword: getattr(options, keyword)
-            for options in (source.selection, source.reading)
-            for keyword, param in params_of(options).items()
-            if param in changed_values(options)
-        }
-    arguments = [repr(first), *(f"{name}={value!r}" for name, value in keywords.items() if value is not None)]
-    return f"engine.{function}({', '.join(arguments)})"

@@ -9,6 +9,7 @@ from engine.data.dataset import Data
 from engine.messages import InputError
 from engine.metrics import prepared
 from engine.models.base import Model
+from engine.studies.audit.checks import audit
 from engine.studies.results import final
 from tui.compute.cache import Answer, Query
 from tui.compute.runner import Priority, steps_of
@@ -39,9 +40,10 @@ class RequestLog:
     """Of the least advanced answer that was asked for since `start_figure`."""
     rough_rows: int | None = None
     """Likewise, the rows behind an answer that rests on only some of them."""
+    is_auditing: bool = False
 
     def start_figure(self) -> None:
-        self.progress = self.rough_rows = None
+        self.progress, self.rough_rows = 0.0 if self.is_auditing else None, None
 
     @property
     def is_final(self) -> bool:
@@ -80,9 +82,28 @@ class Scene:
     def rows_for(self, settings: Settings) -> Data:
         source = settings.source
         data: Data = self.ask(draw_rows, *rows_query(source, settings.seed).arguments)
+        if source.table:
+            data = self._audited(data)
         if source.table and source.rows and source.rows < data.rows:
             data = self.ask(Data.some, data, source.rows, settings.seed)
         return self.ask(prepared, data, settings.metric) if settings.metric.needs_classes and not data.classes else data
+
+    def _audited(self, data: Data) -> Data:
+        """The first plots do not wait for the audit. They are provisional until it is done."""
+        try:
+            return self.ask(audit, data, priority=Priority.LARGE)
+        except Pending:
+            if self._log:
+                self._log.is_auditing = True
+            return data
+
+    @property
+    def final_data(self) -> Data:
+        """For work whose result is kept."""
+        data = self.data
+        if self._log and self._log.is_auditing:
+            raise Pending
+        return data
 
     @property
     def is_waiting(self) -> bool:

@@ -8,13 +8,13 @@ from typing import Any
 from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS
 from engine.data.problems import DATA_KNOBS
-from engine.messages import Note
+from engine.messages import Note, distinct, warnings_in
 from engine.metrics import guessing_error
 from engine.models.base import Model
 from engine.params import Knob, Stops, Value, defaults_of, including, magnitude
+from engine.studies.audit.caveats import caveats_study
 from engine.studies.bias_variance.decomposition import Decomposition, decomposition_study
 from engine.studies.curves import ErrorCurve, curve_study
-from engine.studies.drift import drift_study
 from engine.studies.sweeps import find_knob, knob_stops, knob_value, sweep_values
 from tui.compute.runner import Priority
 from tui.compute.scene import Scene, optional
@@ -112,7 +112,10 @@ def error_at_cursor(scene: Scene) -> float | None:
     return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
 
 
-def drift_of(scene: Scene) -> Sequence[Note]:
-    if not any(feature.kind == "date" for feature in scene.data.features):
-        return ()
-    return scene.study(drift_study, scene.model, scene.data, *scene.settings.validation, priority=Priority.SPARE).notes
+def notes_of(scene: Scene) -> Sequence[Note]:
+    """The data's notes, with this model's errors in the warnings once those are known."""
+    data, findings = scene.data, scene.data.findings
+    if findings is None or not (warnings_in(data.notes) or findings.time or findings.subject_traits):
+        return data.notes
+    found = optional(lambda: scene.ask(caveats_study, scene.model, data, scene.settings.seed, priority=Priority.SPARE))
+    return found.notes if found and found.progress == 1 else distinct(data.notes)

@@ -11,7 +11,7 @@ from engine.messages import Note, format_number
 from engine.studies.diagnosis import Verdict
 from tui.compute.runner import Priority, Runner
 from tui.compute.scene import Pending, RequestLog, Scene, optional
-from tui.compute.sweeps import curve_along, drift_of, error_at_cursor
+from tui.compute.sweeps import curve_along, error_at_cursor, notes_of
 from tui.controls.control import Control, Slider
 from tui.faults import classified
 from tui.figures import styles
@@ -60,8 +60,6 @@ class Frame:
     verdict: Verdict | None
     verdict_is_final: bool
     notes: Sequence[Note]
-    notes_are_new: bool
-    """Until the first key after they appear, notes may take room from the plots."""
     card: "Card | None"
     waiting: bool
     """Whether something on show is not final."""
@@ -76,7 +74,6 @@ class Presenter:
         self._last_known: dict[Hashable, Any] = {}
         self._figures: dict[tuple[str, int], Figure] = {}
         self._verdicts: dict[str, Verdict | None] = {}
-        self._noted: tuple[Sequence[Note], Settings | None] = (), None
         self._visited: set[str] = set()
         self._fault = ""
 
@@ -90,8 +87,7 @@ class Presenter:
         """`also_needed` asks for something that a key or a dialog is waiting for."""
         log, self._fault = RequestLog(self._runner.answer, self._last_known), ""
         scene = Scene(settings, log)
-        heading = self._guarded(lambda: scene.latest("heading", lambda: (data_name(scene.data), scene.data.notes)))
-        summary, notes = heading or ("", ())
+        summary = self._guarded(lambda: scene.latest("summary", lambda: data_name(scene.data))) or ""
         panes = {index: self._pane(scene, log, index) for index in shown}
         if len(panes) > 1 and len({pane.failure for pane in panes.values()}) == 1 and panes[shown[0]].failure:
             panes = {shown[0]: panes[shown[0]]}  # One reason need not be given four times.
@@ -108,14 +104,12 @@ class Presenter:
         waiting = bool(log.wanted)
         self._visited.add(settings.family)
         drawn = [self._group(scene, log, *pair) for pair in zip(panel, rows, strict=True)]
-        drift = self._guarded(lambda: scene.latest("drift", lambda: drift_of(scene))) or ()
+        notes = self._guarded(lambda: scene.latest("notes", lambda: notes_of(scene))) or ()
         if also_needed:
             self._guarded(lambda: also_needed(scene))
         self._runner.request(log.wanted, log.in_use)
 
-        if self._noted[0] != notes:
-            self._noted = notes, settings
-        source, is_new = settings.source, self._noted[1] is settings
+        source = settings.source
         name = source.table.name if source.table else source.problem or ""
         return Frame(
             settings,
@@ -125,8 +119,7 @@ class Presenter:
             panes,
             verdict,
             verdict_is_final,
-            (*drift, *notes),
-            is_new,
+            notes,
             card,
             waiting,
             self._fault,

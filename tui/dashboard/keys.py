@@ -92,6 +92,7 @@ _COMMANDS = [
     Key("o", "app.dialog('opening')", "open", "Open a file, problem or sample", "", True),
     Key("L", "app.dialog('lessons')", "lessons", "Take a lesson", "", True),
     Key("T", "app.dialog('tuning')", "tune", "Search all model families for the best", "", True),
+    Key("w", "app.dialog('notes')", "warnings", "List the warnings and notes, and act on one"),
     Key("n", actions.resample, "resample", "Draw a new sample; on a table, new folds", "", _with_knobs),
     Key("space", actions.pin, "pin", "Pin this fit to compare with, or unpin it", "Space", _with_knobs),
     Key("u", "undo", "undo", "Undo", "", True),

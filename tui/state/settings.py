@@ -8,14 +8,15 @@ from typing import Annotated, Any
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme
 from engine.data.problems import NOISE, PROBLEMS, ROWS
-from engine.metrics import ERROR_RATE, METRICS, MSE, Metric, metric_named
+from engine.metrics import ERROR_RATE, LOG_LOSS, METRICS, MSE, Metric, metric_named
 from engine.models.base import Model
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import BAG, INDEPENDENT, Bagged
 from engine.models.registry import FAMILIES, knob_names
 from engine.params import SEED, Choice, Knob, Param, Switch, defaults_of, params_of, values_of
+from engine.studies.audit.checks import has_rare_class
 from engine.studies.bias_variance.decomposition import REPEATS
-from tui.state.source import SOURCE_KEYWORDS, Source
+from tui.state.source import SOURCE_KEYWORDS, Source, draw_rows
 
 
 class _Scheme(Param):
@@ -179,7 +180,7 @@ class Settings:
         return replace(lone, focus=main, over=main, worked_on=None)
 
     def with_opening_values(self, data: Data, given: Collection[Param] = ()) -> "Settings":
-        settings = replace(self, metric=ERROR_RATE) if data.classes else self
+        settings = replace(self, metric=LOG_LOSS if has_rare_class(data) else ERROR_RATE) if data.classes else self
         for name, family in FAMILIES.items():
             for param, value in family.opening(data, given).items():
                 settings = settings.with_value(name, param, value)
@@ -190,6 +191,13 @@ class Settings:
         kept = {name: getattr(self, name) for name in ("family", "view", "default_bag", "focus", "over")}
         table = self.shelved if self.source.problem else replace(self, shelved=None)
         return Settings(source, self.seed, shelved=table if source.problem else None, **kept).with_opening_values(data)
+
+    def with_data_flags(self, **changes: Any) -> "Settings":
+        """Reads the table again if need be, and refuses what leaves no usable rows. So it may take long."""
+        source = self.source.changed(**changes)
+        source = source if source.reading == self.source.reading else source.opened()
+        draw_rows(source, self.seed)
+        return replace(self, source=source, pinned=None)
 
     def family_values(self) -> Iterator[tuple[str, Param, Any]]:
         return ((owner, param, value) for (owner, param), value in self.values if owner != VIEWS_OWN)

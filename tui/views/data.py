@@ -13,14 +13,13 @@ from engine.data.samples import SAMPLES
 from engine.messages import InputError, Note, format_number
 from engine.metrics import MSE
 from engine.params import params_of
+from engine.studies.audit.checks import as_audited
 from engine.studies.diagnosis import Verdict
 from tui.compute.scene import Scene, optional
-from tui.compute.sweeps import drift_of
 from tui.controls.control import Change, Control, Key
 from tui.figures import styles
 from tui.figures.charts import Phrase, Sheet
 from tui.state.settings import Settings
-from tui.state.source import draw_rows
 from tui.views.view import View
 
 ROLE_STYLES = {"target": styles.BEST, "feature": styles.MODEL, "left out": styles.MUTED}
@@ -29,11 +28,10 @@ HEADER = "column", "role", "kind", "missing", "histogram", "values"
 
 def reports_of(scene: Scene) -> list[ColumnReport]:
     source = scene.settings.source
-    return (
-        scene.ask(_drawn_columns, scene.data)
-        if source.table is None
-        else scene.ask(describe, source.table, source.effective_selection)
-    )
+    if source.table is None:
+        return scene.ask(_drawn_columns, scene.data)
+    reports, data = scene.ask(describe, source.table, source.effective_selection), optional(lambda: scene.data)
+    return as_audited(reports, data) if data else reports
 
 
 def _drawn_columns(data: Data) -> list[ColumnReport]:
@@ -76,7 +74,7 @@ def columns_sheet(
             (remark, style),
         ]
 
-    paragraphs = [[(note.message, styles.CAUTION)] for note in notes]
+    paragraphs = [[(note.message, styles.MUTED)] for note in notes]
     rows = [row(report) for report in reports]
     return Sheet(
         title=title, header=HEADER, rows=rows, aligned_right=frozenset({3}), chosen=chosen, paragraphs=paragraphs
@@ -85,7 +83,7 @@ def columns_sheet(
 
 def columns_figure(scene: Scene) -> Sheet:
     source, data, reports = scene.settings.source, optional(lambda: scene.data), reports_of(scene)
-    notes = [*(optional(lambda: drift_of(scene.aside())) or ()), *(data.notes if data else ())]
+    notes = []
     if source.sample:
         notes.append(Note("credit", f"Data: {SAMPLES[source.sample].credit}."))
     if data and data.problem:
@@ -156,10 +154,7 @@ def _prompt(scene: Scene, keyword: str, label: str) -> Control:
     param, value = params_of(options)[keyword], getattr(options, keyword)
 
     def put(settings: Settings, value: Any) -> Settings:
-        source = settings.source.changed(**{keyword: value})
-        source = source if source.reading == settings.source.reading else source.opened()
-        draw_rows(source, settings.seed)  # Refuses a row that is not there, while the dialog can still say so.
-        return replace(settings, source=source, pinned=None)
+        return settings.with_data_flags(**{keyword: value})
 
     def parse(text: str) -> Any:
         return param.check(None if text.strip() == "auto" else text)

@@ -69,19 +69,7 @@ def weights_figure(scene: Scene) -> Figure:
     seen = snapshot_of(scene)
     if seen.weights is not None:
         return weight_bars(scene, seen)
-    caption = " ".join(note.message for note in seen.notes)
-    if seen.importances is None:
-        return replace(permutation_bars(scene), caption=caption)
-    names = [feature.name for feature in scene.data.features]
-    return Bars(
-        title="Importances",
-        subtitle="share of the splits' gain",
-        caption=caption,
-        names=names,
-        values=seen.importances,
-        ranked=True,
-        reach=1.0 if len(names) < 4 else 0.6,
-    )
+    return replace(permutation_bars(scene), caption=" ".join(note.message for note in seen.notes))
 
 
 def permutation_bars(scene: Scene) -> Bars:
@@ -90,11 +78,11 @@ def permutation_bars(scene: Scene) -> Bars:
     return Bars(
         title="Importances",
         subtitle=f"{settings.metric.label} rise if shuffled",
-        names=[feature.name for feature in data.features],
+        names=found.names,
         caption=" ".join(note.message for note in found.notes),
         values=found.rises,
         ranked=True,
-        reach=guessing(scene) * (2 if len(data.features) < 4 else 0.8),
+        reach=guessing(scene) * (2 if len(found.names) < 4 else 0.8),
     )
 
 

@@ -420,7 +420,7 @@ def _without_sentinels(column: Column, sentinels: tuple[float, ...]) -> Column:
     count = counted(int(np.isin(column.values, sentinels).sum()), "cell")
     shown = listed([(date_text if column.kind == "date" else number_text)(value) for value in sentinels])
     message = f"In {column.name!r}, took as missing {count} far from the other values: {shown}."
-    note = warning("sentinel", f"{message} If that is wrong, give --na none.", na="none")
+    note = warning("sentinel", f"{message} If that is wrong, give --na none.", na=("none",))
     return replace(without_values(column, sentinels), sentinels=sentinels).described(f"{shown} taken as missing", note)
 
 

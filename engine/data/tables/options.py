@@ -101,9 +101,14 @@ class Selection:
     drop_rows: Annotated[
         tuple[int, ...], _RowNumbers("drop-rows", "Leave out these rows, numbered as the notes number them.", "N,M")
     ] = ()
+    shuffle: Annotated[bool, Switch("shuffle", "Use plain shuffled folds, whatever the table suggests.")] = False
 
     def __post_init__(self) -> None:
         check_params(self)
+        if self.shuffle and (self.group or self.time):
+            raise InputError(
+                f"--shuffle and --{'group' if self.group else 'time'} cannot both decide the folds. Choose one."
+            )
 
 
 def split_keywords(keywords: dict[str, Any]) -> tuple[ReadOptions, Selection]:

@@ -67,9 +67,7 @@ def assign_roles(table: Table, selection: Selection) -> Roles:
     for column in dropped:
         if column in kept or column is target:
             raise InputError(f"{column.name!r} is given to both --drop and --{'keep' if column in kept else 'target'}.")
-    others = [
-        c for c in table.columns if c in kept or (c not in (target, group) and (c is not time or c.kind == "date"))
-    ]
+    others = [c for c in table.columns if c in kept or (c not in (target, group))]
     target, time = target and _as_target(target, table), time and (time.as_number or time)
     rows = np.ones(table.rows, bool)
     for column in filter(None, (target, group, time)):

@@ -12,7 +12,7 @@ from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.data.problems import NOISE, ROWS
 from engine.messages import Note
-from engine.metrics import ERROR_RATE, MSE, Metric, prepared
+from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, Metric, prepared
 from engine.models.base import Model
 from engine.params import Knob, magnitude
 from engine.studies.bias_variance.halves import decompose_by_halves, default_halvings
@@ -89,7 +89,7 @@ class Decomposition(Scored):
 
     def beside(self, curve: ErrorCurve) -> "Decomposition":
         """With what cross-validation at full size adds to a table's split."""
-        if self.bias2_plus_noise is None or (best := curve.best_index) is None:
+        if self.bias2_plus_noise is None or (best := curve.best_index) is None or curve.metric is not self.metric:
             return self
         cv, cv_se = curve.errors.cv, np.nan_to_num(curve.errors.cv_se, posinf=0)
         full_size = cv if self.over else float(cv[0])
@@ -107,6 +107,9 @@ def decomposition_study(
     seed: int,
 ) -> Iterator[Decomposition]:
     data, cv = prepared(data, metric), check_scheme(cv)
+    metric = (
+        MSE if metric is LOG_LOSS else metric
+    )  # Log loss has no such parts, so the probabilities' squares stand in.
     repeats = None if repeats is None else REPEATS.check(repeats)
     if data.problem is None:
         folds = make_folds(data, cv, seed)

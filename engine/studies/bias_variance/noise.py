@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
+from engine.studies.audit.grouping import row_hashes
 
 FEWEST_COMPARISONS = 8
 
@@ -27,12 +28,7 @@ def estimate_noise(data: Data, seed: int) -> float | None:
 
 def _replicates(X: Floats, y: Floats) -> tuple[Floats, Floats]:
     """For each input that occurs more than once: how often, and its targets' sum of squares about their mean."""
-    # Sorting one hash of each row is far cheaper than sorting rows.
-    key = np.zeros(len(y), np.uint64)
-    for column in X.T:
-        key = (key ^ (column + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        key ^= key >> np.uint64(29)
-    _, first, group, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
+    _, first, group, sizes = np.unique(row_hashes(X), return_index=True, return_inverse=True, return_counts=True)
     gaps = y - y[first][group]
     squares = np.bincount(group, gaps**2) - np.bincount(group, gaps) ** 2 / sizes
     return sizes[sizes > 1].astype(np.float64), squares[sizes > 1]

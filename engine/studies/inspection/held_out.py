@@ -6,33 +6,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import work
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, make_folds
 from engine.metrics import Metric
 from engine.models.base import Model
-from engine.studies.cross_validation import out_of_fold
+from engine.studies.cross_validation import out_of_fold, standard_error
 from engine.studies.inspection.snapshot import small_enough
 from engine.studies.results import Result, Throttle
 
 ENOUGH_ROWS = 1_500
 MOST_FITS = 30
 PERMUTED_CELLS = 30_000
+MOST_SHUFFLES = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class HeldOut(Result):
+    rows: Ints
     actual: Floats
     predicted: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Importances(Result):
+    names: list[str]
     rises: Floats
-    """How much the held-out error grows when each feature is shuffled."""
+    """How much the held-out error grows when each column is shuffled."""
+    se: Floats
 
 
-def _last_folds(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[Fold]:
+def last_folds(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[Fold]:
     """The last few folds: enough of them to hold out that many rows."""
     folds, rng = make_folds(data, cv, seed), np.random.default_rng([seed, 14])
     if len(folds) > MOST_FITS:
@@ -42,30 +46,39 @@ def _last_folds(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> l
     return [Fold(fold.train, np.sort(rng.permutation(fold.test)[:rows])) for fold in folds[-needed:]]
 
 
-def held_out(model: Model, data: Data, cv: Scheme, seed: int) -> Iterator[HeldOut]:
-    folds, throttle = _last_folds(model, data, cv, seed, ENOUGH_ROWS), Throttle()
-    actual, predicted = np.empty(0), np.empty(0)
-    for done, (rows, found) in enumerate(out_of_fold(model, data, folds), 1):
-        actual, predicted = np.append(actual, data.y[rows]), np.append(predicted, found)
+def held_out(model: Model, data: Data, cv: Scheme, seed: int, most: int = ENOUGH_ROWS) -> Iterator[HeldOut]:
+    folds, throttle = last_folds(model, data, cv, seed, most), Throttle()
+    rows, predicted = np.empty(0, np.int64), np.empty(0)
+    for done, (own, found) in enumerate(out_of_fold(model, data, folds), 1):
+        rows, predicted = np.append(rows, own), np.append(predicted, found)
         if done == len(folds) or throttle.due(done / len(folds)):
-            yield HeldOut(actual=actual, predicted=predicted, progress=done / len(folds))
+            yield HeldOut(rows=rows, actual=data.y[rows], predicted=predicted, progress=done / len(folds))
 
 
 def permutation_importances(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Importances]:
-    width, rng, throttle = len(data.features), np.random.default_rng([seed, 15]), Throttle()
-    folds = _last_folds(model, data, cv, seed, int(np.clip(PERMUTED_CELLS // width, 100, ENOUGH_ROWS)))
-    rises, rows = np.zeros(width), 0
+    """A column is shuffled together with the features that are derived from it."""
+    columns: dict[str, list[int]] = {}
+    for place, feature in enumerate(data.features):
+        columns.setdefault(feature.column, []).append(place)
+    most = int(np.clip(PERMUTED_CELLS // len(columns), 100, ENOUGH_ROWS))
+    folds, rng, throttle = last_folds(model, data, cv, seed, most), np.random.default_rng([seed, 15]), Throttle()
+    shuffles = int(np.clip(most // data.rows, 1, MOST_SHUFFLES))
     model, notes = small_enough(model, data.rows)
+    by_row = []
     for done, fold in enumerate(folds, 1):
-        predictor, X, y = model.train(data.take(fold.train)), data.X[fold.test], data.y[fold.test]
-        before = metric.of(predictor.evaluate(X), y).sum()
-        for feature in range(width):
+        predictor, rows = model.train(data.take(fold.train)), np.tile(fold.test, shuffles)
+        X, y, rises = data.X[rows], data.y[rows], np.empty((len(columns), len(fold.test)))
+        before = metric.of(predictor.evaluate(X), y)
+        for rise, places in zip(rises, columns.values(), strict=True):
             work.checkpoint()
             # Values come from the whole table, so that a fold of one row is shuffled too.
             shuffled = X.copy()
-            shuffled[:, feature] = data.X[rng.integers(data.rows, size=len(X)), feature]
-            with np.errstate(invalid="ignore"):
-                rises[feature] += metric.of(predictor.evaluate(shuffled), y).sum() - before
-        rows += len(y)
+            shuffled[:, places] = data.X[rng.integers(data.rows, size=(len(X), 1)), places]
+            with np.errstate(invalid="ignore", over="ignore"):
+                rise[:] = (metric.of(predictor.evaluate(shuffled), y) - before).reshape(shuffles, -1).mean(axis=0)
+        by_row.append(rises)
         if done == len(folds) or throttle.due(done / len(folds)):
-            yield Importances(rises=rises / rows, notes=notes, progress=done / len(folds))
+            rises = np.hstack(by_row)
+            with np.errstate(invalid="ignore", over="ignore"):
+                means, errors = rises.mean(axis=1), np.array([standard_error(each) for each in rises])
+            yield Importances(names=list(columns), rises=means, se=errors, notes=notes, progress=done / len(folds))

@@ -83,7 +83,7 @@ def residuals(model: Model, data: Data, seed: int) -> Residuals:
         quantiles=np.sort(scaled)[ranks],
         beyond_three=float(np.mean(np.abs(scaled) > 3)),
         skew=float(np.mean(scaled**3)),
-        worst_rows=worst + 1 if data.row_numbers is None else data.row_numbers[worst],
+        worst_rows=data.numbers[worst],
         worst_actual=data.y[worst],
         worst_predicted=predicted[worst],
     )

@@ -26,7 +26,6 @@ class Snapshot(Result):
     members: Floats | None
     terms: tuple[str, ...] = ()
     weights: Floats | None = None
-    importances: Floats | None = None
 
 
 def small_enough(model: Model, rows: int) -> tuple[Model, tuple[Note, ...]]:
@@ -55,7 +54,6 @@ def snapshot(model: Model, data: Data, feature: int) -> Snapshot:
         members=predictor.members(X, SHOWN_MEMBERS),
         terms=weights.terms if weights else (),
         weights=weights.penalised if weights else None,
-        importances=predictor.importances(),
         notes=notes or predictor.notes,
     )
 

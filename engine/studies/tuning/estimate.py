@@ -1,13 +1,14 @@
 """In plain words: what to expect of a chosen model, and what limits it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
-from engine.messages import InputError, counted, format_number
-from engine.metrics import NEGLIGIBLE_ERROR, Metric
+from engine.messages import InputError, Note, format_number, format_rounded, warning
+from engine.metrics import MSE, NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.studies.bias_variance.decomposition import decomposition_study
 from engine.studies.bias_variance.halves import default_halvings
@@ -30,8 +31,11 @@ class ErrorEstimate:
     has_skill: bool
 
     @classmethod
-    def of(cls, metric: Metric, losses: Floats, guesses: Floats, groups: Ints | None) -> "ErrorEstimate":
-        """From each row's loss under the choice and under guessing."""
+    def of(
+        cls, metric: Metric, predicted: Floats, guessed: Floats, actual: Floats, groups: Ints | None
+    ) -> "ErrorEstimate":
+        """Skill is judged by squared error. With a rare class, good probabilities may change no decision."""
+        losses, guesses = metric.of(predicted, actual), metric.of(guessed, actual)
         unit = np.arange(len(losses)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
         def se(values: Floats) -> float:
@@ -42,45 +46,73 @@ class ErrorEstimate:
 
         with np.errstate(over="ignore"):
             expected, baseline = float(losses.mean()), float(guesses.mean())
-        has_skill = baseline - expected > SKILL_ERRORS * se(guesses - losses)
+            gains = MSE.of(guessed, actual) - MSE.of(predicted, actual)
+            has_skill = bool(gains.mean() > SKILL_ERRORS * se(gains))
         return cls(metric, expected, se(losses), baseline, se(guesses), has_skill)
 
-    @property
-    def promise(self) -> str:
-        saved = f"{1 - self.expected / self.baseline:.0%}"
-        if saved == "100%" and self.expected > NEGLIGIBLE_ERROR * self.baseline:
-            saved = "over 99%"
-        error = f"{self.metric.label} of {format_number(self.expected)}"
-        return f"Expect an {error} on new rows, {saved} below {self.metric.baseline}."
+    def _amount(self, error: float) -> str:
+        if self.metric is MSE:
+            return f"an RMSE of {format_rounded(math.sqrt(error))}"
+        return f"{'an' if self.metric.label[0] in 'aeiou' else 'a'} {self.metric.label} of {format_number(error)}"
+
+    def promise(self, rows: str) -> str:
+        guess = self._amount(self.baseline).partition(" of ")[2]
+        return f"Expect {self._amount(self.expected)} on {rows}, against {guess} for {self.metric.baseline}."
 
     @property
     def disclaimer(self) -> str:
-        errors = f"{self.metric.label} {format_number(self.expected)} against {format_number(self.baseline)}"
         return (
-            f"No model is shown to beat {self.metric.baseline} ({errors}). The error is noise as far as these features "
-            "and rows can show, and the data cannot tell what twice the rows would gain."
+            f"These models found nothing: none is shown to beat {self.metric.baseline}, which gives "
+            f"{self._amount(self.baseline)}. Other features, or many more rows, might help."
         )
+
+    def test_notes(self, test_error: float, test_rows: int) -> tuple[Note, ...]:
+        """A test file's error is compared with the promise, allowing for the luck of both."""
+        luck = 1.3 + 2 * math.sqrt(2 / test_rows) + 2 * self.expected_se / max(self.expected, 1e-300)
+        if self.expected / luck <= test_error <= self.expected * luck + NEGLIGIBLE_ERROR * self.baseline:
+            return ()
+        side = "above" if test_error > self.expected else "below"
+        promised = self._amount(self.expected).partition(" of ")[2]
+        message = (
+            f"The test file gives {self._amount(test_error)}, far {side} the {promised} that was expected. "
+            "Its rows differ from the training rows in some way: check their units, period and source."
+        )
+        return (warning("test-differs", message),)
+
+
+def promised_rows(data: Data) -> str:
+    subject = data.findings.subject if data.findings else ""
+    return "later rows" if data.times is not None else f"rows of a new {subject!r}" if subject else "new rows"
 
 
 def limit_sentence(model: Model, data: Data, metric: Metric, seed: int, error: float) -> str:
-    """`error` is the model's at full size."""
+    """What limits the model, and what to try. `error` is its error at full size."""
+    if data.findings and data.findings.wild_rows:
+        return "So few rows carry that error that it says little about the model."
     repeats = min(SPLIT_REPEATS, default_halvings(data))
     try:
-        decomposition = final(decomposition_study(model, data, None, None, repeats, None, metric, seed))
+        parts = final(decomposition_study(model, data, None, None, repeats, None, metric, seed))
     except InputError:
-        return "There are too few rows to tell bias from variance."
-    if decomposition.total <= NEGLIGIBLE_ERROR * data.y.var():
+        return "There are too few rows to say what limits it."
+    if parts.total <= NEGLIGIBLE_ERROR * data.y.var():
         return "The fit is exact."
-    fits = "" if decomposition.rows_per_fit is None else f" in fits to {counted(decomposition.rows_per_fit, 'row')}"
-    if decomposition.unstable:
-        return f"A few training sets give wild predictions{fits}, so variance is a risk that cannot be sized."
-    if decomposition.rows_per_fit is not None and decomposition.total > 2 * error:
+    if parts.unstable:
+        return "A few training sets give wild predictions (variance), so a simpler model would be safer."
+    if parts.rows_per_fit is not None and parts.total > 2 * error:
         return "Fits to half the rows do far worse, so the model is at the edge of what these rows can support."
-    if decomposition.bias2 is None:
-        share = f"{np.clip(decomposition.variance / decomposition.total, 0, 1):.0%} of the error{fits}"
-        if decomposition.variance > decomposition.total / 2:
-            return f"Variance limits it: that is {share}."
-        return f"Bias and noise limit it, and this table cannot tell them apart; variance is {share}."
-    shares = {"Bias": decomposition.bias2, "Variance": max(decomposition.variance, 0), "Noise": decomposition.noise}
-    listed = ", ".join(f"{name.lower()} {share / sum(shares.values()):.0%}" for name, share in shares.items())
-    return f"{max(shares, key=shares.__getitem__)} limits it ({listed}{fits})."
+    variance = f"{np.clip(parts.variance / parts.total, 0, 1):.0%}"
+    if parts.variance > parts.total / 2:
+        return (
+            f"The fit changes much with the rows that it sees (variance is {variance} of the error), "
+            "so more rows would help most."
+        )
+    if parts.bias2 is None:
+        return (
+            f"Only {variance} of the error comes from the luck of the rows (variance). The rest is what these features "
+            "or this kind of model cannot capture, so new features would help most."
+        )
+    if parts.bias2 > parts.noise:
+        bias = f"{parts.bias2 / parts.total:.0%}"
+        return f"The model misses part of the shape (bias is {bias} of the error), so a more flexible one might help."
+    noise = f"{min(parts.noise / parts.total, 1):.0%}"
+    return f"Rows with the same features still differ (noise is {noise} of the error), so only new features would help."

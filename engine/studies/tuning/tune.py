@@ -8,12 +8,13 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, check_scheme, count_units, make_folds
-from engine.messages import InputError, Note
-from engine.metrics import Metric, prepared
-from engine.studies.drift import check_drift
+from engine.messages import InputError, Note, warnings_in
+from engine.metrics import ERROR_RATE, MSE, Metric, prepared
+from engine.studies.audit.caveats import caveats_study
+from engine.studies.audit.checks import has_rare_class
 from engine.studies.learning_curve import measure_gain
-from engine.studies.results import Scored, error_rate
-from engine.studies.tuning.estimate import ErrorEstimate, limit_sentence
+from engine.studies.results import Scored, error_rate, final
+from engine.studies.tuning.estimate import ErrorEstimate, limit_sentence, promised_rows
 from engine.studies.tuning.search import Candidate, FamilySearch, simplest_tied
 
 FEWEST_ROWS = 10
@@ -34,11 +35,12 @@ FINE_FOLDS = 10
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tuning(Scored):
     JSON_FIELDS = (
-        "loss", "candidates", "choice", "expected_mse", "expected_se", "baseline_mse", "test_mse",
+        "loss", "validation", "candidates", "choice", "expected_mse", "expected_se", "baseline_mse", "test_mse",
         "expected_error_rate", "baseline_error_rate", "test_error_rate", "doubling_gain", "verdict",
     )  # fmt: skip
 
     stage: str
+    validation: str
     candidates: list[Candidate]
     choice: Candidate | None = None
     expected_mse: float | None = None
@@ -63,10 +65,13 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Tu
     folds = asked if len(asked) <= MOST_FOLDS else make_folds(searched, FINE_FOLDS, seed)
     rounds = len(judges) + 1.5
 
-    search = FamilySearch(searched, folds, metric, seed)
+    # With a rare class, no model may change a decision, and only the probabilities tell them apart.
+    search = FamilySearch(searched, folds, MSE if metric is ERROR_RATE and has_rare_class(whole) else metric, seed)
     for done in search.run():
         candidates = search.candidates
-        result = Tuning(metric=metric, stage="searching", candidates=candidates, progress=done / rounds)
+        result = Tuning(
+            metric=metric, validation=whole.validation, stage="searching", candidates=candidates, progress=done / rounds
+        )
         yield result
     result = replace(result, choice=simplest_tied(candidates), stage="checking the choice on unseen rows")
     yield result
@@ -81,12 +86,14 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Tu
         gain = measure_gain(model, prepared(data, metric), metric, seed)
         yield replace(result, stage="splitting the error", progress=1 - 0.25 / rounds)
         limit = limit_sentence(model, searched, metric, seed, choice.cv_mse)
-        verdict, share = f"{estimate.promise} {limit} {gain.sentence.capitalize()}", gain.fraction
+        verdict, share = f"{estimate.promise(promised_rows(whole))} {limit} {gain.sentence.capitalize()}", gain.fraction
     on_test = None if whole.test is None else model.score_whole([model], whole, metric).test
     test_mse = None if on_test is None else float(on_test[0])
-    _, drift = check_drift(model, searched, choice.cv_mse, metric, seed)
+    notes = final(caveats_study(model, prepared(data, metric), seed)).notes
+    notes += () if whole.test is None or test_mse is None else estimate.test_notes(test_mse, whole.test.rows)
+    verdict = " ".join([*(note.headline for note in warnings_in(notes)), verdict])
     result = replace(result, stage="done", progress=1.0, verdict=verdict, doubling_gain=share, test_mse=test_mse)
-    yield result.noting(*whole.notes, *_shortcuts(data.rows, searched, folds is not asked), *search.notes, *drift)
+    yield result.noting(*_shortcuts(data.rows, searched, folds is not asked), *search.notes, *notes)
 
 
 def _set_aside(data: Data, seed: int) -> tuple[Data, list[Fold]]:
@@ -109,29 +116,34 @@ def _judge(
     result: Tuning, data: Data, judges: list[Fold], saw_them: bool, cv: Scheme, seed: int, rounds: float
 ) -> Generator[Tuning, None, ErrorEstimate]:
     """If the search saw a fold's rows, it is run again without them, so that they judge a choice they never swayed."""
-    losses, guesses, metric, candidates = [], [], result.metric, result.candidates
+    predicted, guessed, metric, candidates = [], [], result.metric, result.candidates
     extrapolates = simplest_tied(candidates).fitted_as.extrapolates
     for turn, fold in enumerate(judges, 1):
         if saw_them:
             training = data.take(fold.train)
-            search = FamilySearch(training, make_folds(training, cv, seed), metric, seed)
+            search = FamilySearch(training, make_folds(training, cv, seed), candidates[0].metric, seed)
             yield from (replace(result, progress=(turn + done) / rounds) for done in search.run())
             candidates = search.candidates
-        model, targets = simplest_tied(candidates).fitted_as, data.y[fold.test]
+        model = simplest_tied(candidates).fitted_as
         (predictions,) = model.predict_sweep([model], data, [fold])
         if not extrapolates:
             # This fold's own pick may be a polynomial, whose wild values the real choice could never give.
             predictions = predictions.clip(data.y[fold.train].min(), data.y[fold.train].max())
-        losses.append(metric.of(predictions[0], targets))
-        guesses.append(metric.of(np.asarray(data.y[fold.train].mean()), targets))
-    groups = None if data.groups is None else np.concatenate([data.groups[fold.test] for fold in judges])
-    return ErrorEstimate.of(metric, np.concatenate(losses), np.concatenate(guesses), groups)
+        predicted.append(predictions[0])
+        guessed.append(np.full(len(fold.test), data.y[fold.train].mean()))
+    rows = np.concatenate([fold.test for fold in judges])
+    groups = None if data.groups is None else data.groups[rows]
+    return ErrorEstimate.of(metric, np.concatenate(predicted), np.concatenate(guessed), data.y[rows], groups)
 
 
 def _judged(result: Tuning, estimate: ErrorEstimate) -> Tuning:
     """The mean is tied after all if the search's lead over it was modest, and vanished on unseen rows."""
     mean, *others = result.candidates
-    if estimate.expected >= estimate.baseline and simplest_tied(result.candidates).cv_mse > mean.cv_mse / 2:
+    if (
+        not estimate.has_skill
+        and estimate.expected >= estimate.baseline
+        and simplest_tied(result.candidates).cv_mse > mean.cv_mse / 2
+    ):
         mean = replace(mean, tied=True)
     result = replace(result, candidates=[mean, *others], baseline_mse=estimate.baseline)
     if mean.tied:

@@ -167,8 +167,15 @@ def test_an_outside_models_randomness_follows_the_salt(state):
     assert (first != other).any()
 
 
-def test_an_outside_model_gets_indicators_and_no_missing_values():
-    recorder, X = Recorder(), np.array([[1, 0], [np.nan, 1], [4, np.nan]])
+def test_an_outside_model_that_needs_numbers_gets_indicators_and_no_missing_values():
+    class Strict(Recorder):
+        def __deepcopy__(self, memo):
+            return self
+
+        def fit(self, X, y):
+            return super().fit(np.asarray_chkfinite(X, float), y)
+
+    recorder, X = Strict(), np.array([[1, 0], [np.nan, 1], [4, np.nan]])
     as_model(recorder).train(Data.encoded(X, np.zeros(3), (Feature("x"), Feature("g", "category", ("a", "b")))))
     np.testing.assert_array_equal(recorder.calls[0][0], [[1, 1, 0], [2.5, 0, 1], [4, 0, 0]])
 

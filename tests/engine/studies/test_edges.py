@@ -69,7 +69,7 @@ def test_odd_data(name):
 
 @pytest.mark.parametrize("name", ["constant target", "huge", "outlier"])
 def test_tuning_odd_data_claims_nothing(name):
-    assert strict(engine.tune(ODD[name]))["verdict"].startswith("No model")
+    assert strict(engine.tune(ODD[name]))["verdict"].startswith("These models found nothing")
 
 
 def test_a_constant_target_has_no_r2():

@@ -46,7 +46,7 @@ def test_it_picks_the_right_family_and_expects_the_right_error():
         result = engine.tune(data)
         assert kind(result.choice) == expected
         assert result.choice is next(candidate for candidate in result.candidates if candidate.tied)
-        assert result.verdict.startswith("No model is shown to beat" if truth == "nothing" else "Expect an MSE")
+        assert result.verdict.startswith("These models found nothing" if truth == "nothing" else "Expect an RMSE")
         ratios.append(result.expected_mse / error_on(made_up(truth, 5000), result.choice.fitted_as, data))
     assert np.mean(ratios) == pytest.approx(1, abs=0.1)
 
@@ -85,7 +85,7 @@ def test_every_way_of_validating_finds_the_line(rows, roles, cv):
 def test_copies_within_groups_are_not_taken_for_skill():
     once = made_up("nothing", 30)
     result = engine.tune(Data(np.repeat(once.X, 5, axis=0), np.repeat(once.y, 5), groups=np.arange(150) // 5))
-    assert result.verdict.startswith("No model")
+    assert result.verdict.startswith("These models found nothing")
     assert result.expected_se > 0.15 * result.expected_mse
 
 

@@ -125,7 +125,7 @@ def test_a_fault_shows_in_its_pane_and_keeps_its_traceback(stage, opening, monke
     assert "1 / 0" in faults.popitem()[0] and not faults
 
 
-@pytest.mark.parametrize("broken", ["tui.compute.sweeps.drift_study", "tui.compute.sweeps.knob_stops"])
+@pytest.mark.parametrize("broken", ["tui.compute.sweeps.caveats_study", "tui.compute.sweeps.knob_stops"])
 def test_a_fault_outside_any_pane_is_shown_too(stage, opening, flats, monkeypatch, faults, broken):
     monkeypatch.setattr(broken, lambda *_: 1 / 0)
     assert "Unexpected ZeroDivisionError" in stage.text(opening(flats, view="residuals"))

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from engine.data.loading import describe
 from engine.messages import InputError, Note
+from engine.studies.audit.checks import as_audited, audit
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer, print_json
 from tui.flags.options import Given
@@ -20,8 +21,8 @@ def run(given: Given) -> None:
         raise InputError("Say which table to describe: regtui columns FILE, or --sample NAME.")
     reports = describe(source.table, source.effective_selection)
     try:
-        data = draw_rows(source, 0)
-        rows, notes = data.rows, data.notes
+        data = audit(draw_rows(source, 0))
+        rows, notes, reports = data.rows, data.notes, as_audited(reports, data)
     except InputError as error:
         # A table that cannot be modelled is just the one whose columns need a look.
         rows, notes = 0, (*source.table.notes, Note("unusable", str(error)))
@@ -38,4 +39,4 @@ def run(given: Given) -> None:
     header = [name for name in HEADER if not (is_narrow and name == "histogram")]
     cells = [[row[HEADER.index(name)] for name in header] for row in columns_sheet(reports, (), "").table()[1]]
     printer.table(header, cells, left=[place for place, name in enumerate(header) if name != "missing"])
-    printer.notes(notes)
+    printer.notes(notes, in_full=True)

@@ -28,7 +28,9 @@ def run(given: Given) -> None:
     from tui.views.plots.curves import error_chart
 
     printer = Printer(given)
-    printer.heading(data, f"Model: {settings.model.describe(knob)}", f"{curve.metric.label} by {knob.name}")
+    printer.heading(
+        data, curve.notes, f"Model: {settings.model.describe(knob)}", f"{curve.metric.label} by {knob.name}"
+    )
     _print_table(printer, curve, knob)
     printer.plot(error_chart(curve, marked_value(given, settings.model, curve.best)))
     printer.notes(curve.notes)

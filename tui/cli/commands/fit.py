@@ -1,12 +1,18 @@
 """`regtui fit`: one model's weights, errors and plot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+
+import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.loading import find_name
 from engine.messages import InputError, format_number
+from engine.metrics import MSE
 from engine.studies.evaluation import FitReport, fit_report
+from engine.studies.inspection.held_out import permutation_importances
+from engine.studies.results import final
+from engine.studies.tuning.estimate import promised_rows
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import check_export, export, idle_flag_notes, prepare
@@ -16,7 +22,7 @@ from tui.flags.parsing import refuse_any
 from tui.naming import scheme_name
 from tui.state.settings import Settings
 
-LISTED_ROWS = 60
+LISTED_ROWS = 30
 
 
 def run(given: Given) -> None:
@@ -42,16 +48,25 @@ def run(given: Given) -> None:
 def _print(given: Given, printer: Printer, settings: Settings, data: Data, report: FitReport) -> None:
     from tui.views.plots.fit import fit_chart
 
-    printer.heading(data, f"Model: {settings.model.describe()}")
+    printer.heading(data, report.notes, f"Model: {settings.model.describe()}")
+    if unseen := report.errors.get("cv"):
+        printer.say(f"On {promised_rows(data)}: {unseen.sentence(report.baseline_mse)}.", "bold")
+        printer.say()
+    _print_errors(printer, report, settings, data)
     if report.coefficients is not None:
         header = ("term", "weight", "std error") if report.std_errors else ("term", "weight")
         weights = [("intercept", report.intercept or 0.0)] if "no-intercept" not in given else []
-        weights += report.coefficients.items()
-        printer.table(header, _first([_weight_row(term, weight, report.std_errors) for term, weight in weights]))
-    elif report.importances is not None:
-        ranked = sorted(report.importances.items(), key=lambda item: -item[1])
-        printer.table(("feature", "importance"), _first([(name, f"{share:.3f}") for name, share in ranked]))
-    printer.table(("", ""), _errors(report, scheme_name(settings.cv, data.rows)), left=(0, 1))
+        weights += _leading_weights(report)
+        rows = [_weight_row(term, weight, report.std_errors) for term, weight in weights]
+        printer.table(header, _with_rest(rows, len(report.coefficients) - LISTED_ROWS))
+    elif unseen and len(data.features) > 1:
+        with progress_bar("Shuffling each column", given):
+            found = final(permutation_importances(settings.model, data, settings.cv, MSE, settings.seed))
+        ranked = np.argsort(-found.rises, kind="stable")[:LISTED_ROWS].tolist()
+        rows = [(found.names[at], format_number(found.rises[at]), format_number(found.se[at], 2)) for at in ranked]
+        printer.table(
+            ("feature", "importance (MSE rise if shuffled)", "± SE"), _with_rest(rows, len(found.names) - LISTED_ROWS)
+        )
     with suppress(InputError):  # The numbers stand even where there are too few rows for a plot.
         printer.plot(fit_chart(Scene(settings, data=data)))
 
@@ -61,28 +76,42 @@ def _weight_row(term: str, weight: float, std_errors: dict[str, float] | None) -
     return (*row, format_number(std_errors.get(term), 4)) if std_errors else row
 
 
-def _first(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
-    if len(rows) <= LISTED_ROWS:
-        return rows
-    return [*rows[:LISTED_ROWS], [f"and {len(rows) - LISTED_ROWS:,} more in --json"]]
+def _leading_weights(report: FitReport) -> list[tuple[str, float]]:
+    """In their own order, unless there are too many: then those with the largest effect come first."""
+    weights, named = report.predictor.weights(), list((report.coefficients or {}).items())
+    if weights is None or len(named) <= LISTED_ROWS:
+        return named
+    sizes = dict(zip(weights.terms, np.abs(weights.penalised), strict=True))
+    return sorted(named, key=lambda pair: -sizes.get(pair[0], 0))[:LISTED_ROWS]
 
 
-def _errors(report: FitReport, scheme: str) -> Iterator[tuple[str, str]]:
-    validated = f"CV MSE ({scheme})"
-    figures = {
-        "training MSE": report.train_mse,
-        validated: report.cv_mse,
-        "CV R²": report.cv_r2,
-        "MSE forward in time": report.forward_mse,
-        "test MSE": report.test_mse,
-        "out-of-bag MSE": report.oob_mse,
-        "training error rate": report.train_error_rate,
-        "CV error rate": report.cv_error_rate,
-        "test error rate": report.test_error_rate,
-        "σ": report.sigma,
-        "log-likelihood": report.log_likelihood,
+def _with_rest(rows: Sequence[Sequence[str]], more: int) -> Sequence[Sequence[str]]:
+    return [*rows, [f"and {more:,} smaller"]] if more > 0 else rows
+
+
+def _print_errors(printer: Printer, report: FitReport, settings: Settings, data: Data) -> None:
+    """Those on unseen rows come first."""
+    kind = {"shuffled": "", "grouped": ", grouped", "forward": ", forward in time"}[report.validation]
+    names = {
+        "cv": f"CV ({scheme_name(settings.cv, data.rows)}{kind})",
+        "test": "test",
+        "forward": "forward in time",
+        "shuffled": "with --shuffle",
+        "oob": "out-of-bag",
+        "train": "training",
     }
-    for name, value in figures.items():
-        if value is not None:
-            spread = f" ± {format_number(report.cv_se, 2)}" if name == validated and report.cv_se is not None else ""
-            yield name, format_number(value, 5) + spread
+    measures = {"RMSE": "rmse", "MAE": "mae", "MSE": "mse"}
+    if data.classes:
+        measures = {"log loss": "log_loss", "AUC": "auc", "error rate": "error_rate", "MSE": "mse"}
+    rows = [
+        (name, *(format_number(getattr(report.errors[key], measure), 5) for measure in measures.values()))
+        for key, name in names.items()
+        if key in report.errors
+    ]
+    printer.table(("error", *measures), rows)
+    facts = {"CV MSE's standard error": report.cv_se, "CV R²": report.cv_r2}
+    if data.classes:
+        facts[f"base rate of {data.classes[1]}"] = report.base_rate
+    elif not settings.model.memorises:
+        facts |= {"σ of the training residuals": report.sigma, "log-likelihood": report.log_likelihood}
+    printer.table(("", ""), [(name, format_number(at, 5)) for name, at in facts.items() if at is not None], left=(0, 1))

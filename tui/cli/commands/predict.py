@@ -35,7 +35,7 @@ def run(given: Given) -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     options = ReadOptions(**keywords_given(given, ReadOptions))
     found = write_predictions(given["file"], options, saved.features, evaluate, sys.stdout)
-    Printer(given).notes([*found, *notes])
+    Printer(given).notes([*found, *notes], in_full=True)
 
 
 def _is_standard_output(path: Path) -> bool:

@@ -33,7 +33,7 @@ def _print(given: Given, settings: Settings, data: Data, decomposition: Decompos
     from tui.views.plots.curves import decomposition_bars, decomposition_chart, decomposition_series
 
     printer, knob = Printer(given), decomposition.knob
-    printer.heading(data, f"Model: {settings.model.describe(knob)}")
+    printer.heading(data, decomposition.notes, f"Model: {settings.model.describe(knob)}")
     guessing = guessing_error(data, settings.metric)
 
     columns = {name: values for name, values, _ in decomposition_series(decomposition)}

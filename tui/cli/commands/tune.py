@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from rich.console import Console, Group
 from rich.live import Live
 
+from engine.messages import format_number, format_rounded
+from engine.metrics import MSE
 from engine.studies.results import final
 from engine.studies.tuning.tune import Tuning, tune_study
 from tui.cli.output import Printer, print_json
@@ -27,10 +29,18 @@ def run(given: Given) -> None:
         print_json(tuning.to_json())
         return
     if not given.get("code"):
-        printer.heading(data)
+        printer.heading(data, tuning.notes)
         printer.table(CANDIDATE_HEADER, _rows(tuning), TEXT_COLUMNS)
         printer.say(f"Choose: {model_flags(tuning.choice.fitted_as)}", "bold")
         printer.say(tuning.verdict)
+        if (error := tuning.test_mse) is not None:
+            is_squared = settings.metric is MSE
+            amount = (
+                f"RMSE {format_rounded(error**0.5)}"
+                if is_squared
+                else f"{settings.metric.label} {format_number(error)}"
+            )
+            printer.say(f"On the test rows: {amount}.", "bold")
     printer.notes(tuning.notes)
 
 

@@ -60,7 +60,7 @@ def _screen(dashboard: Dashboard, deadline: float, scene: Scene, path: str) -> T
 
 
 def _model(scene: Scene, path: str) -> Task:
-    return partial(_fit_and_save, scene.model, scene.data, path, scene.settings.source.files)
+    return partial(_fit_and_save, scene.model, scene.final_data, path, scene.settings.source.files)
 
 
 def _fit_and_save(model: Model, data: Data, path: str, inputs: list[str]) -> None:

@@ -38,7 +38,7 @@ class Tune(Dialog):
 
     def on_mount(self) -> None:
         def search(scene: Scene) -> Tuning:
-            return scene.ask(tune_study, scene.data, *scene.settings.validation, priority=Priority.DIALOG)
+            return scene.ask(tune_study, scene.final_data, *scene.settings.validation, priority=Priority.DIALOG)
 
         self.await_answer(search, self._show, "searching")
 

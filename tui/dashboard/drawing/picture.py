@@ -60,13 +60,7 @@ def draw_frame(
     hidden = 0 if all(pane.failure for pane in frame.panes.values()) else len(view.panes) - len(frame.panes)
     hints = list(footer(settings, f"+{counted(hidden, 'plot')}" if hidden else ""))
     picture = Picture(grid, [*draw_heading(grid, frame), *draw_keys(grid, hints)], first_knob=first_knob)
-    if frame.card:
-        below = card_lines(grid, frame.card)
-    else:
-        below = [
-            *note_lines(grid, frame.notes if view.has_knobs else (), frame.notes_are_new),
-            verdict_line(frame),
-        ]
+    below = card_lines(grid, frame.card) if frame.card else [*note_lines(grid, frame.notes), verdict_line(frame)]
     below = below[: height // 2]
     layout = arrange(Box(0, 1, width, height - 2 - len(below)), list(frame.panes), view.has_knobs)
     if layout.knobs:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from engine.messages import Note
+from engine.messages import Note, counted, warnings_in
 from tui.dashboard.frame import Frame
 from tui.dashboard.keys import view_key
 from tui.render.cells import palette
@@ -70,16 +70,19 @@ def verdict_line(frame: Frame) -> list[Span]:
     return [(f"{verdict.headline}:", MOODS[verdict.mood] | palette.BOLD), (f" {verdict.detail}", palette.PLAIN)]
 
 
-def note_lines(grid: Grid, notes: Sequence[Note], are_new: bool) -> Lines:
+def note_lines(grid: Grid, notes: Sequence[Note]) -> Lines:
+    """One line counts them, and begins the first warning."""
     if not notes:
         return []
-    most = 3 if grid.height >= 32 else 2 if are_new else 1
-    lines = grid.wrap([(" ".join(note.message for note in notes), palette.CAUTION)], grid.width)
-    if len(lines) > most:
-        more = "… 8 shows all"
-        kept = grid.wrap(lines[most - 1], grid.width - len(more) - 1)[0]
-        lines[most - 1 :] = [[*kept, (more, palette.MUTED)]]
-    return lines
+    warnings = warnings_in(notes)
+    counts = [
+        counted(count, noun)
+        for count, noun in ((len(warnings), "warning"), (len(notes) - len(warnings), "note"))
+        if count
+    ]
+    style = palette.CAUTION if warnings else palette.MUTED
+    lead = [("w ", palette.BOLD), (f"{', '.join(counts)}: ", style | palette.BOLD * bool(warnings))]
+    return [[*lead, (notes[0].headline, style)]]
 
 
 def card_lines(grid: Grid, card: "Card") -> Lines:

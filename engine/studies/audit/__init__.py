@@ -1,0 +1,1 @@
+"""Finding what would make the validated error lower than the error on new rows."""

@@ -1,0 +1,146 @@
+"""What the audit's findings mean for one model: its error under each of the other ways of looking at the table."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.data.dataset import Data, Findings
+from engine.data.folds import make_folds
+from engine.messages import InputError, Note, distinct, format_rounded, warning
+from engine.metrics import MSE, NEGLIGIBLE_ERROR
+from engine.models.base import Model
+from engine.studies.audit.checks import dominance_warning, wild_rows_warning
+from engine.studies.audit.grouping import groups_of
+from engine.studies.cross_validation import validate
+from engine.studies.results import Result, final
+from engine.studies.sweeps import Case
+
+COMPARED_ROWS = 10_000
+WORTH_TELLING = 1.15
+"""How many times larger the error forward in time must be."""
+MUCH_WORSE = 1.5
+MUCH_WORSE_BY_YEAR = 4.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Caveats(Result):
+    """Its notes are the data's, with this model's errors written into the warnings."""
+
+    shuffled_mse: float | None = None
+    """Where the audit changed the folds, the error that --shuffle would give."""
+    forward_mse: float | None = None
+
+
+def caveats_study(model: Model, data: Data, seed: int) -> Iterator[Caveats]:
+    """It yields between its steps, so that other studies get their turn."""
+    result = Caveats(notes=data.notes, progress=0.0)
+    comparison = _Comparison(model, data, seed)
+    for step in (
+        comparison.shuffled,
+        comparison.forward,
+        comparison.hidden_subjects,
+        comparison.dominant,
+        comparison.wild,
+    ):
+        yield result
+        result = step(result)
+    yield replace(result, progress=1.0, notes=distinct(result.notes))
+
+
+def _with(result: Caveats, note: Note) -> Caveats:
+    """In place of any note of the same kind."""
+    return replace(result, notes=(*(old for old in result.notes if old.code != note.code), note))
+
+
+def _rmse(mse: float) -> str:
+    return format_rounded(math.sqrt(mse))
+
+
+class _Comparison:
+    """On a large table these are made on a sample, with the same rows on both sides."""
+
+    def __init__(self, model: Model, data: Data, seed: int) -> None:
+        self.model, self.data, self.seed, self.findings = model, data, seed, data.findings or Findings()
+
+    def _error(self, data: Data) -> tuple[float, float]:
+        """With its standard error. NaN where there are too few rows or features for this model."""
+        rows = data.stand_in(COMPARED_ROWS).changed(test=None)
+        try:
+            case, folds = Case((self.model,), rows), make_folds(rows, None, self.seed)
+            errors = final(validate(case, folds, MSE, self.seed, folds_only=True))
+        except InputError:
+            return math.nan, math.nan
+        return float(errors.cv[0]), float(errors.cv_se[0])
+
+    def shuffled(self, result: Caveats) -> Caveats:
+        data, original = self.data, self.data.unaudited
+        changed = next((note for note in result.notes if note.code in ("subjects", "copies", "forward")), None)
+        if changed is None or original is None:
+            return result
+        leaks = [name for name, _ in self.findings.left_out if name != self.findings.subject]
+        error = self._error(original.without(leaks).changed(y=data.y, classes=data.classes))[0]
+        if math.isnan(error):
+            return result
+        message = f"{changed.message.removesuffix('.')}: the RMSE is then {_rmse(error)}."
+        return replace(_with(result, replace(changed, message=message)), shuffled_mse=error)
+
+    def forward(self, result: Caveats) -> Caveats:
+        data, name = self.data, self.findings.time
+        if not name or data.times is not None or data.shuffle:
+            return result
+        times = data.column(name)
+        timed = data.changed(times=times, groups=None).take(np.flatnonzero(~np.isnan(times)))
+        if math.isnan(forward := self._error(timed)[0]):
+            return result
+        result, usual = replace(result, forward_mse=forward), self._error(data)[0]
+        # A mere year among the features is seldom what a table is about, so it takes more to be worth a warning.
+        is_dated = any(feature.name == name and feature.kind == "date" for feature in data.features)
+        factor = WORTH_TELLING if is_dated else MUCH_WORSE_BY_YEAR
+        if not forward > factor * usual + NEGLIGIBLE_ERROR * data.y.var():
+            return result
+        # Forward folds also train on fewer rows. Times dealt out at random show what that alone costs.
+        control, se = self._error(
+            timed.changed(times=np.random.default_rng([self.seed, 16]).permutation(timed.column(name)))
+        )
+        if not forward > max(factor * control, control + 2 * se):
+            return result
+        message = (
+            f"This model's RMSE is {_rmse(usual)} here, but {_rmse(forward)} forward in time. "
+            f"To predict later rows, expect the second, and give --time {name}."
+        )
+        return _with(result, warning("time-drift", message, time=name))
+
+    def hidden_subjects(self, result: Caveats) -> Caveats:
+        if not (traits := self.findings.subject_traits):
+            return result
+        usual = self._error(self.data)[0]
+        grouped, se = self._error(self.data.changed(groups=groups_of(self.data.column(traits[0]))))
+        if not grouped > max(MUCH_WORSE * usual, usual + se) + NEGLIGIBLE_ERROR * self.data.y.var():
+            return result
+        message = (
+            f"Rows that share {' and '.join(map(repr, traits))} look like repeats of one subject: the RMSE is "
+            f"{_rmse(usual)} for known subjects, but {_rmse(grouped)} for new ones. "
+            f"To predict new ones, give --group {traits[0]}."
+        )
+        return _with(result, warning("hidden-subjects", message, group=traits[0]))
+
+    def dominant(self, result: Caveats) -> Caveats:
+        if not (name := self.findings.dominant):
+            return result
+        usual, error = self._error(self.data)[0], self._error(self.data.without([name]))[0]
+        errors = (
+            "" if math.isnan(usual + error) else f"The RMSE is {_rmse(usual)} with it, and {_rmse(error)} without. "
+        )
+        return _with(result, dominance_warning(name, errors))
+
+    def wild(self, result: Caveats) -> Caveats:
+        data, numbers = self.data, self.findings.wild_rows
+        if not (is_wild := np.isin(data.numbers, numbers)).any():
+            return result
+        error = self._error(data.take(np.flatnonzero(~is_wild)))[0]
+        without = (
+            "" if math.isnan(error) else f"Without {'it' if len(numbers) == 1 else 'them'} the RMSE is {_rmse(error)}. "
+        )
+        return _with(result, wild_rows_warning(data, numbers, without))
