@@ -26,7 +26,7 @@ def draw_heat(grid: Grid, heat: Heat) -> None:
     rows = _fitted(len(heat.y_labels), height, 3, [cell[0] for cell in marked])[::-1]
     columns = _fitted(len(heat.x_labels), width, 8, [cell[1] for cell in marked])
     lowest = float(np.nanmin(heat.values))
-    shades = _shades(heat.values, lowest)[np.ix_(rows, columns)]
+    shades = shades_of(heat.values, lowest)[np.ix_(rows, columns)]
     glyphs = np.array([ord(glyph) for glyph in _glyphs(grid)], np.uint32)
     area = grid.part(gutter, 0, len(columns), len(rows))
     area.codes[:], area.styles[:] = glyphs[shades], np.array(palette.HEAT)[shades]
@@ -55,7 +55,7 @@ def _glyphs(grid: Grid) -> str:
     return "@@##==::." if grid.caps.ascii else "██▓▓▒▒░░·" if grid.caps.needs_markers else "█" * len(palette.HEAT)
 
 
-def _shades(values: Floats, lowest: float) -> Ints:
+def shades_of(values: Floats, lowest: float) -> Ints:
     return np.searchsorted(np.array(RATIOS) * lowest, np.nan_to_num(values, nan=np.inf)).astype(np.int64)
 
 
