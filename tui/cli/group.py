@@ -21,6 +21,7 @@ from tui.flags.options import (
     DATA,
     JOBS,
     JSON,
+    OUTPUT,
     PATH,
     READING,
     SAVE,
@@ -53,8 +54,12 @@ def _sweep() -> dict[Param, Any]:
     return _study() | over_flag() | plain(VALUES)
 
 
+def _screen() -> dict[Param, Any]:
+    return _study() | plain(REPEATS) | screen_flags()
+
+
 COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] = {
-    DASHBOARD: ("The dashboard.", _FILE, lambda: _study() | plain(REPEATS) | screen_flags() | plain(ASCII, JOBS)),
+    DASHBOARD: ("The dashboard.", _FILE, lambda: _screen() | plain(ASCII, JOBS)),
     "fit": (
         "One model: its weights, its errors and a plot.",
         _FILE,
@@ -66,6 +71,11 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
         "The best of each model family, and which to choose.",
         _FILE,
         lambda: DATA | VALIDATION | _EXPORT | _OUTPUT,
+    ),
+    "figure": (
+        "A view of the dashboard, or one plot: printed, as JSON, or with -o as .png, .pdf, .svg or .csv.",
+        _FILE,
+        lambda: _screen() | plain(OUTPUT) | _OUTPUT,
     ),
     "predict": (
         "A file's rows as CSV, each with a saved model's prediction.",

@@ -16,7 +16,7 @@ from tui.cli.console import terminal_caps
 from tui.figures.charts import Figure
 from tui.flags.options import Given
 from tui.naming import data_name
-from tui.render.cells.grid import Grid
+from tui.render.cells.grid import BLANK, Grid
 from tui.render.cells.text import printable, to_ascii
 
 PLOT_WIDTH, PLOT_HEIGHT = 100, 20
@@ -78,7 +78,9 @@ class Printer:
 
         grid = Grid.blank(min(self.console.width, PLOT_WIDTH), height, self.caps)
         draw_pane(grid, figure)
-        self._print_lines(grid.segments(y) for y in range(height))
+        # Room that the figure did not need is left out, but for single lines between its parts.
+        inked = (grid.codes != BLANK).any(axis=1)
+        self._print_lines(grid.segments(y) for y in range(height) if inked[y] or (inked[y - 1] and inked[y:].any()))
 
     def _print_lines(self, lines: Iterable[list[Segment]]) -> None:
         """Without the spaces that pad them out."""

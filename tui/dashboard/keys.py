@@ -98,7 +98,7 @@ _COMMANDS = [
     Key("u", "undo", "undo", "Undo", "", True),
     Key("x", actions.next_feature, "x axis", "Put the next feature on the x axis", "", _with_knobs),
     Key("c", "copy", "copy", "Copy the command that reopens this screen", "", True),
-    Key("s", "app.dialog('saving')", "save", "Save a picture, a plot's numbers or the model", "", True),
+    Key("s", "app.dialog('saving')", "save", "Save a figure, its numbers or the model", "", True),
     PALETTE := Key("ctrl+p", "app.dialog('palette')", "palette", "Search these commands by name", "Ctrl+P"),
     Key("ctrl+z", "app.suspend_process", "suspend", "Suspend to the shell", "Ctrl+Z"),
     Key("ctrl+l", "app.repaint", "repaint", "Repaint the screen", "Ctrl+L"),

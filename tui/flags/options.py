@@ -75,6 +75,7 @@ LESSON = _Completed("lesson", "Start this lesson. The key L lists them.", "NAME"
 PAGE = _Place("page", "The lesson's page.", "N", label="page", lowest=1, highest=10_000)
 TEXT_ONLY = Switch("text-only", "Show the lesson's page, but do not let it set the screen.")
 SAVE = Param("save", "Store the fitted model, for regtui predict.", "MODEL")
+OUTPUT = Param("output", "Write to this file. Its ending chooses the format.", "FILE")
 CODE = Switch("code", "Print a scikit-learn script that rebuilds the model.")
 JSON = Switch("json", "Print one JSON object instead of a table and a plot.")
 ASCII = Switch("ascii", "Draw with ASCII characters only.")
@@ -119,7 +120,7 @@ def sections() -> dict[str, set[str]]:
         "Validation": names(VALIDATION, over_flag(), plain(VALUES, REPEATS)),
         "Screen": names(screen_flags()) - {"over"},
         "Reading a file, where it is ambiguous": names(READING),
-        "Output": names(plain(JSON, SAVE, CODE, ASCII, JOBS)),
+        "Output": names(plain(JSON, OUTPUT, SAVE, CODE, ASCII, JOBS)),
     }
 
 
@@ -143,11 +144,11 @@ def click_option(param: Param, default: Any) -> click.Option:
         spelling, rest = f"{spelling}/--no-{param.name}", {}
     elif isinstance(param, Switch):
         rest = {"is_flag": True, "flag_value": not param.name.startswith("no-")}
-    elif param in (TEST, SAVE):
+    elif param in (TEST, SAVE, OUTPUT):
         rest["type"] = PATH
     else:
         rest["shell_complete"] = lambda _context, _flag, start: [w for w in _words(param) if w.startswith(start)]
-    declarations = [spelling, param.name.replace("-", "_")]
+    declarations = [*["-o"] * (param is OUTPUT), spelling, param.name.replace("-", "_")]
     return click.Option(declarations, help=_help(param, default), default=None, callback=callback, **rest)
 
 

@@ -36,10 +36,12 @@ def test_the_python_example_runs(regtui, capsys):
 
 def test_every_flag_is_described():
     spellings = {spelling for command in map(Command, COMMANDS) for spelling in command.spellings}
-    assert spellings | {"--help", "--version"} == set(re.findall(r"--[a-z][a-z-]*", REFERENCE))
+    assert spellings - {"-o"} | {"--help", "--version"} == set(re.findall(r"--[a-z][a-z-]*", REFERENCE))
 
 
-@pytest.mark.parametrize("line", ["fit", "curve --over degree", "split", "tune --rows 12", "columns --sample penguins"])
+@pytest.mark.parametrize(
+    "line", ["fit", "figure --zoom 1", "curve --over degree", "split", "tune --rows 12", "columns --sample penguins"]
+)
 def test_every_json_field_is_described(regtui, line):
     table = REFERENCE.partition(f"| `{line.split()[0]}` | Meaning |")[2].partition("\n\n")[0]
     first_cells = " ".join(row.split("|")[1] for row in table.splitlines()[2:])

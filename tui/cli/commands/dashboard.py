@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine import work
+from engine.data.dataset import Data
 from engine.messages import InputError, unknown
 from engine.metrics import prepared
 from tui.cli.console import progress_bar, terminal_caps
@@ -16,13 +17,14 @@ from tui.flags.options import Given
 from tui.flags.parsing import source_from
 from tui.render.cells.grid import TerminalCaps
 from tui.render.cells.text import printable
+from tui.state.settings import Settings
 from tui.state.source import draw_rows
 
 SWITCH_INTERVAL = 0.0005
 """A busy worker must yield to keys quickly."""
 NO_TERMINAL = (
     "The dashboard needs an interactive terminal (over SSH, use ssh -t). "
-    "Without one, try regtui fit, curve, split or tune."
+    "Without one, try regtui figure, fit, curve, split or tune."
 )
 
 
@@ -30,16 +32,7 @@ def run(given: Given) -> int:
     is_usable = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
     if is_usable and not given.keys() & {"path", "problem", "sample", "lesson"} and _has_piped_data():
         given = {**given, "path": "-"}
-    with work.session(given.get("jobs")), progress_bar("Reading", given, "path" in given):
-        source = source_from(given, rows_of_tables=True)
-        data = draw_rows(source if source.problem else replace(source, rows=None), given.get("seed", 0))
-    settings = opening_settings(given, source, data)
-    if not settings.lesson:
-        prepared(data, settings.metric)
-        settings.model.check(data, data.rows)
-        names = [feature.name for feature in data.features]
-        if settings.x is not None and settings.x.casefold() not in map(str.casefold, names):
-            raise unknown("feature", settings.x, names)
+    settings, data = opened(given)
     if not is_usable:
         raise InputError(NO_TERMINAL)
     _take_keyboard()
@@ -51,13 +44,28 @@ def run(given: Given) -> int:
     from tui.dashboard.terminal.driver import AsciiTerminal, Terminal
 
     driver = AsciiTerminal if caps.ascii else Terminal
-    app = Regtui(settings, caps, given.get("jobs"), driver, data if settings.source == source else None)
+    app = Regtui(settings, caps, given.get("jobs"), driver, data)
     del data
     with kept_tracebacks() as tracebacks:
         app.run()
     for text in tracebacks:
         print("\n".join(map(printable, text.splitlines())), file=sys.stderr)
     return app.return_code or 0
+
+
+def opened(given: Given) -> tuple[Settings, Data | None]:
+    """The screen that the flags ask for, and its rows if they have been read already."""
+    with work.session(given.get("jobs")), progress_bar("Reading", given, "path" in given):
+        source = source_from(given, rows_of_tables=True)
+        data = draw_rows(source if source.problem else replace(source, rows=None), given.get("seed", 0))
+    settings = opening_settings(given, source, data)
+    if not settings.lesson:
+        prepared(data, settings.metric)
+        settings.model.check(data, data.rows)
+        names = [feature.name for feature in data.features]
+        if settings.x is not None and settings.x.casefold() not in map(str.casefold, names):
+            raise unknown("feature", settings.x, names)
+    return settings, data if settings.source == source else None
 
 
 def _configure_textual(caps: TerminalCaps) -> None:

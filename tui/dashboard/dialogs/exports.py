@@ -1,25 +1,24 @@
-"""What can be saved: the screen as SVG, the model, and each plot's numbers as CSV."""
+"""What can be saved: the screen as SVG, the model, and the plots as pictures or numbers."""
 
-import io
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.data.dataset import Data
-from engine.data.loading import write_csv
 from engine.files import write_atomically
 from engine.models.base import Model
 from engine.storage import save
-from tui.compute.scene import Pending, Scene
+from tui.compute.scene import Pending, Scene, optional
 from tui.dashboard.drawing.picture import panes_on_show
 from tui.dashboard.screen import Dashboard
-from tui.figures.charts import Figure
+from tui.dashboard.still import NUMBERS, PICTURES, all_panes, either, plots_of, summary_of, write_plots
 from tui.render.svg import svg_of
 from tui.views.registry import VIEWS
 
 PICTURE_PATIENCE = 2.0
-Task = Callable[[], None]
+Task = Callable[[], str | None]
+"""Writes a file, and may have a remark to make about it."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,8 @@ class Export:
     file_name: str
     task: Callable[[Scene, str], Task]
     """What writes it to a path. This raises `Pending` until there is all that it needs."""
+    endings: Sequence[str] = ()
+    """Those that choose its format, if it has several."""
 
 
 def exports(dashboard: Dashboard) -> list[Export]:
@@ -41,12 +42,14 @@ def exports(dashboard: Dashboard) -> list[Export]:
     for index in panes_on_show(settings, *dashboard.app.size):
         title = drawn[index].figure.title if index in drawn else VIEWS[settings.view].panes[index][0]
         name = "-".join(filter(str.isalnum, title.lower().split())) or "plot"
-        found.append(Export(f"{title}: its numbers, as CSV", f"{name}.csv", partial(_numbers, index)))
+        found.append(_of_plots(title, name, [index], (*PICTURES, NUMBERS)))
+    if len(panes := all_panes(replace(settings, zoom=None))) > 1:
+        found.append(_of_plots("All the plots", settings.view, panes, PICTURES))
     return found
 
 
-def _writing(scene: Scene, path: str, text: Callable[[], str]) -> Task:
-    return partial(write_atomically, path, lambda file: file.writelines([text().encode()]), scene.settings.source.files)
+def _of_plots(title: str, name: str, panes: Sequence[int], endings: Sequence[str]) -> Export:
+    return Export(f"{title}, as {either(endings)}", name + endings[0], partial(_plots, panes), endings)
 
 
 def _screen(dashboard: Dashboard, deadline: float, scene: Scene, path: str) -> Task:
@@ -56,7 +59,8 @@ def _screen(dashboard: Dashboard, deadline: float, scene: Scene, path: str) -> T
     )
     if dashboard.picture is None or not (is_final or time.monotonic() >= deadline):
         raise Pending
-    return _writing(scene, path, partial(svg_of, dashboard.picture.grid))
+    grid, inputs = dashboard.picture.grid, scene.settings.source.files
+    return partial(write_atomically, path, lambda file: file.writelines([svg_of(grid).encode()]), inputs)
 
 
 def _model(scene: Scene, path: str) -> Task:
@@ -67,15 +71,6 @@ def _fit_and_save(model: Model, data: Data, path: str, inputs: list[str]) -> Non
     save(model.train(data), data, path, inputs, model.describe())
 
 
-def _numbers(index: int, scene: Scene, path: str) -> Task:
-    """Only final ones: a file would not say that they were provisional."""
-    figure = VIEWS[scene.settings.view].panes[index][1](scene)
-    if scene.is_waiting:
-        raise Pending
-    return _writing(scene, path, partial(_as_csv, figure))
-
-
-def _as_csv(figure: Figure) -> str:
-    out = io.StringIO()
-    write_csv(out, *figure.table())
-    return out.getvalue()
+def _plots(panes: Sequence[int], scene: Scene, path: str) -> Task:
+    summary = optional(lambda: summary_of(scene)) if len(panes) > 1 else None
+    return partial(write_plots, path, scene.settings.source.files, plots_of(scene, panes), summary)

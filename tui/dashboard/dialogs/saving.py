@@ -10,9 +10,10 @@ from textual.widgets import OptionList
 from engine.files import check_writable
 from engine.messages import InputError
 from tui.dashboard.dialogs.base import Dialog
-from tui.dashboard.dialogs.exports import exports
+from tui.dashboard.dialogs.exports import Export, exports
 from tui.dashboard.dialogs.widgets import Field, path_of
 from tui.dashboard.screen import Dashboard
+from tui.dashboard.still import check_ending
 
 
 class Saving(Dialog):
@@ -24,6 +25,10 @@ class Saving(Dialog):
         super().__init__(dashboard, "Save")
         self._exports = exports(dashboard)
         self._asked_about: str | None = None
+
+    @property
+    def _chosen(self) -> Export:
+        return self._exports[self.choices.highlighted or 0]
 
     def content(self) -> Iterable[Widget]:
         self.field = Field(on_edit=lambda _: self._withdraw_question())
@@ -44,7 +49,7 @@ class Saving(Dialog):
 
     def _follow_choice(self) -> None:
         if self.field.value in ("", *(export.file_name for export in self._exports)):
-            self.field.fill(self._exports[self.choices.highlighted or 0].file_name)
+            self.field.fill(self._chosen.file_name)
             self.field.select_all()
         self._withdraw_question()
 
@@ -67,6 +72,7 @@ class Saving(Dialog):
             return
         try:
             check_writable(path, self.dashboard.settings.source.files)
+            check_ending(path, self._chosen.endings)
         except InputError as error:
             self.report(str(error))
             return
@@ -77,9 +83,11 @@ class Saving(Dialog):
             self._save(path)
 
     def _save(self, path: str) -> None:
-        export = self._exports[self.choices.highlighted or 0]
+        export = self._chosen
         self.close_after(
-            "saving", lambda scene: export.task(scene, path), lambda _: self.dashboard.say(f"Saved {path}.")
+            "saving",
+            lambda scene: export.task(scene, path),
+            lambda remark: self.dashboard.say(f"Saved {path}. {remark or ''}".strip()),
         )
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import XAxis, YAxis
 
+from engine.arrays import Floats
+from engine.messages import format_number
 from tui.figures import styles
 from tui.figures.axes import Axis, Tick
 from tui.render.plots.panel import SIZE, SMALL, Panel, measure, shortened, widest, with_minus
@@ -24,7 +26,10 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 def framed(panel: Panel, x: Axis, y: Axis, margin: float = 0, square: bool = False) -> tuple[Axes, Axis, Axis]:
     """Axes that fill the panel, with `margin` points beyond their ends. A square frame widens one of them."""
     width, longest = max(panel.width - 60, 1), widest((label for _, label in x.named), SMALL)
-    slanted = min(longest, panel.height / 3) if x.only_named and (longest + 6) * len(x.named) > width else 0
+    # Numbers can be thinned out, but a level's name cannot be told from its neighbours'.
+    is_crowded = x.only_named and (longest + 6) * len(x.named) > width
+    has_words = any(character.isalpha() for _, label in x.named for character in label)
+    slanted = min(longest, panel.height / 3) if is_crowded and has_words else 0
     area = panel.inset(0, 6, 10, TICK_ROOM + LINE + RISE * slanted + NAME_ROOM)
     height = max(area.height - 2 * margin, 1)
     if square:
@@ -75,14 +80,16 @@ def _name(axis: Axis, room: float) -> str:
 def _ticks(axis: Axis, most: float) -> list[Tick]:
     """Placed from 0 to 1."""
     ticks = axis.ticks(max(3, int(most)))
-    ticks[len(axis.named) :] = [(value, _typeset(label, axis)) for value, label in ticks[len(axis.named) :]]
+    if axis.scale == "log" and not axis.only_named and 10 <= axis.high / axis.low < 10 ** (most / 3):
+        ticks += [(value, format_number(value)) for value in _steps(axis, (2, 5)).tolist()]
+    ticks[len(axis.named) :] = [(value, typeset(label)) for value, label in ticks[len(axis.named) :]]
     placed = zip(axis.unit([value for value, _ in ticks]).tolist(), ticks, strict=True)
     return [(at, label) for at, (_, label) in placed if -1e-6 <= at <= 1 + 1e-6]
 
 
-def _typeset(label: str, axis: Axis) -> str:
+def typeset(label: str) -> str:
     if found := re.fullmatch(r"(-?[\d.]+)e(-?\d+)", label):
-        lead = "" if found[1] == "1" and axis.scale == "log" else f"{found[1]}×"
+        lead = "" if found[1] == "1" else f"{found[1]}×"
         label = f"{lead}10{found[2].translate(_RAISED)}"
     return with_minus(label)
 
@@ -100,8 +107,14 @@ def _spaced(ticks: Sequence[Tick], length: float, room: float | None) -> list[Ti
 def _minor_ticks(axis: Axis) -> list[float]:
     if axis.scale != "log" or axis.named or axis.high > 1e6 * axis.low:
         return []
-    places = axis.unit(np.outer(10.0 ** (math.floor(math.log10(axis.low)) + np.arange(8)), np.arange(1, 10)))
+    places = axis.unit(_steps(axis, range(1, 10)))
     return list(places[(places >= 0) & (places <= 1)])
+
+
+def _steps(axis: Axis, leads: Sequence[int]) -> Floats:
+    """Those multiples of each power of ten along a log axis."""
+    powers = range(math.floor(math.log10(axis.low)), math.floor(math.log10(axis.high)) + 1)
+    return np.array([lead * 10.0**power for power in powers for lead in leads])
 
 
 def _widened(axis: Axis, span: float) -> Axis:

@@ -34,7 +34,8 @@ def _draw(axes: Axes, x: Axis, y: Axis, mark: Mark) -> None:
         case Line():
             curves = np.atleast_2d(_placed(y, mark.y))
             look = line_look(mark.style, len(curves))
-            axes.plot(_placed(x, mark.x), (np.maximum(curves, 0) if mark.floored else curves).T, **look)
+            floor = axes.get_ylim()[0] if mark.floored else -FAR
+            axes.plot(_placed(x, mark.x), np.maximum(curves, floor).T, **look)
         case Points():
             _points(axes, x, y, mark)
         case Classes():

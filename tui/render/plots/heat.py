@@ -12,7 +12,7 @@ from tui.figures import styles
 from tui.figures.axes import Axis
 from tui.figures.charts import Heat
 from tui.render.cells.heat import RATIOS, shades_of
-from tui.render.plots.axes import LINE, NAME_ROOM, TICK_ROOM, framed
+from tui.render.plots.axes import LINE, NAME_ROOM, TICK_ROOM, framed, typeset
 from tui.render.plots.panel import SMALL, Panel, widest
 from tui.render.plots.styles import point_look
 
@@ -44,5 +44,5 @@ def draw_heat(panel: Panel, heat: Heat) -> None:
 
 
 def _axis(name: str, labels: Sequence[str], marked: Sequence[bool] = ()) -> Axis:
-    named = tuple((float(at), label) for at, label in enumerate(labels) if not marked or marked[at])
+    named = tuple((float(at), typeset(label)) for at, label in enumerate(labels) if not marked or marked[at])
     return Axis(name, -0.5, len(labels) - 0.5, named=named, only_named=True)

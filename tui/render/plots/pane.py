@@ -16,7 +16,8 @@ CAPTION_LINES = 4
 
 def draw_pane(panel: Panel, figure: Figure) -> None:
     panel.write([(figure.title, styles.STRONG)], LARGE, 2)
-    panel.write([(figure.subtitle, styles.MUTED)], SMALL, 2)
+    if not (isinstance(figure, Chart) and figure.subtitle == f"{figure.y.name} by {figure.x.name}"):
+        panel.write([(figure.subtitle, styles.MUTED)], SMALL, 2)
     _draw_legend(panel, figure)
     panel.top += 3
     caption = [(figure.caption, styles.MUTED)]
