@@ -23,6 +23,12 @@ FITS = 5_000_000
 """In one split: its values times its repeats."""
 FITTED_ROWS = 20_000_000_000
 """In one split: its fits times their rows."""
+FORMULA = 500
+"""Characters."""
+FORMULA_DEPTH = 100
+FORMULA_INPUTS = 20
+RANGE = 1e12
+"""The size of either end of a problem's range."""
 MAGNITUDE = 1e100
 """Values are squared and summed, which must not overflow."""
 

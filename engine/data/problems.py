@@ -35,8 +35,18 @@ class Problem:
     span: tuple[float, float] = (0.0, 1.0)
     correlation: float | None = None
     """When given, features are Gaussian and neighbouring ones correlate this much. Otherwise they are uniform."""
+    noise_along: Callable[[Floats], Floats] | None = None
+    """The noise's SD for each row of X, where it varies. `noise` is then its root mean square."""
+    is_grid: bool = False
+    """Whether the inputs are evenly spaced and the same in every sample, so that only the noise is drawn again."""
+
+    @property
+    def has_noise_knob(self) -> bool:
+        return self.noise is not None and self.noise_along is None
 
     def inputs(self, rng: Generator, rows: int) -> Floats:
+        if self.is_grid:
+            return self._grid(rows)
         if self.correlation is None:
             return rng.uniform(*self.span, size=(rows, self.width))
         X = rng.standard_normal((rows, self.width))
@@ -47,7 +57,8 @@ class Problem:
     def targets(self, rng: Generator, X: Floats, *copies: int) -> Floats:
         if self.noise is None:
             return (rng.random((*copies, len(X))) < self.truth(X)).astype(np.float64)
-        return self.truth(X) + self.noise * rng.standard_normal((*copies, len(X)))
+        sd = self.noise_along(X) if self.noise_along else self.noise
+        return self.truth(X) + sd * rng.standard_normal((*copies, len(X)))
 
     def spread_inputs(self, rng: Generator, count: int, rows: int) -> Floats:
         """For that many small sets. Each is uniformly random, but together they cover the possible sets evenly."""
@@ -65,7 +76,14 @@ class Problem:
     def noise_variance(self, X: Floats) -> Floats:
         if self.noise is None:
             return self.truth(X) * (1 - self.truth(X))
-        return np.full(len(X), self.noise**2)
+        return self.noise_along(X) ** 2 if self.noise_along else np.full(len(X), self.noise**2)
+
+    def _grid(self, rows: int) -> Floats:
+        """From end to end along each input. Rows that cannot fill such a grid go on a lattice."""
+        side = round(rows ** (1 / self.width))
+        if side < 2 or side**self.width != rows:
+            return self._stretched(_even_points(rows, self.width))
+        return np.linspace(*self.span, side)[np.indices((side,) * self.width).reshape(self.width, -1).T]
 
     def _stretched(self, unit: Floats) -> Floats:
         return self.span[0] + (self.span[1] - self.span[0]) * unit
@@ -82,7 +100,8 @@ def _even_points(count: int, width: int) -> Floats:
 
 
 def _strides(count: int, width: int) -> Floats:
-    return np.array([1 / count, (1 + 5**0.5) / 2, *np.sqrt([2, 3, 7, 11, 13, 17, 19, 23])][:width])
+    primes = 2, 3, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67
+    return np.array([1 / count, (1 + 5**0.5) / 2, *np.sqrt(primes)][:width])
 
 
 def _sine(X: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """Rows drawn from a problem."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
+from engine.data.custom import Function, make_problem
 from engine.data.dataset import Data, numbered_features
-from engine.data.problems import PROBLEMS, ROWS, Problem
-from engine.messages import unknown
+from engine.data.problems import ROWS, Problem
 from engine.params import SEED
 
 TEST_ROWS = 2_000
@@ -14,11 +16,18 @@ FEW_CELLS = 4
 MANY_SETS = 100
 
 
-def problem(name: str = "sine", rows: int | None = None, noise: float | None = None, seed: int = 0) -> Data:
-    """A training set drawn from a built-in problem."""
-    if str(name) not in PROBLEMS:
-        raise unknown("problem", str(name), PROBLEMS)
-    chosen = PROBLEMS[name] if noise is None else PROBLEMS[name].with_noise(noise)
+def problem(
+    name: str | None = None,
+    rows: int | None = None,
+    noise: float | Function | None = None,
+    seed: int = 0,
+    *,
+    truth: Function | None = None,
+    range: str | tuple[float, float] | None = None,
+    design: str = "random",
+) -> Data:
+    """A training set drawn from a built-in problem, the sine by default, or from a `truth` of one's own."""
+    chosen = make_problem(name, truth, range, noise, design)
     return draw_with_test(chosen, chosen.rows if rows is None else ROWS.check(rows), SEED.check(seed))
 
 
@@ -30,15 +39,20 @@ def draw(problem: Problem, rows: int, *seed: int) -> Data:
 
 
 def draw_with_test(problem: Problem, rows: int, seed: int) -> Data:
-    return draw(problem, rows, seed).changed(test=draw(problem, TEST_ROWS, seed, 4), seed=seed)
+    """The test rows lie anywhere in the range, even if the training rows are on a grid."""
+    test = draw(replace(problem, is_grid=False), TEST_ROWS, seed, 4)
+    return draw(problem, rows, seed).changed(test=test, seed=seed)
 
 
 def training_sets(problem: Problem, count: int, rows: int, *seed: int) -> Data:
     """That many training sets, one after another. Many tiny ones are spread evenly, which steadies averages."""
-    if problem.correlation is not None or rows * problem.width > FEW_CELLS or count < MANY_SETS:
-        return draw(problem, count * rows, *seed)
     rng = np.random.default_rng(seed)
-    X = problem.spread_inputs(rng, count, rows)
+    if problem.is_grid:
+        X = np.tile(problem.inputs(rng, rows), (count, 1))
+    elif problem.correlation is None and rows * problem.width <= FEW_CELLS and count >= MANY_SETS:
+        X = problem.spread_inputs(rng, count, rows)
+    else:
+        return draw(problem, count * rows, *seed)
     return _as_data(problem, X, problem.targets(rng, X))
 
 

@@ -11,7 +11,7 @@ from engine.metrics import NEGLIGIBLE_ERROR
 from engine.models.linear.descent_path import ProjectedDescent
 from engine.models.linear.regularization_path import PenaltySummary
 from engine.params import Knob, Value, magnitude
-from engine.studies.bias_variance.decomposition import Decomposition
+from engine.studies.bias_variance.decomposition import Decomposition, bias2_text
 from engine.studies.curves import ErrorCurve
 from engine.studies.inspection.residuals import Residuals
 from engine.studies.learning_curve import Gain, doubling_gain
@@ -127,8 +127,10 @@ def diagnose_doubling(decomposition: Decomposition) -> Verdict:
 
 def diagnose_decomposition(decomposition: Decomposition) -> Verdict:
     parts = {name: float(values[0]) for name, values in decomposition.parts.items()}
-    added = " + ".join(f"{name} {format_number(value)}" for name, value in parts.items())
-    largest = max(parts, key=parts.__getitem__)
+    shown, bias = {name: format_number(value) for name, value in parts.items()}, next(iter(parts))
+    shown[bias] = bias2_text(parts[bias], decomposition.bias2_below[0])
+    added = " + ".join(f"{name} {text}" for name, text in shown.items())
+    largest = max(parts, key=lambda name: np.nan_to_num(parts[name]))
     return Verdict("neutral", f"Mostly {largest}", f"{added} = {format_number(decomposition.total)}")
 
 

@@ -57,8 +57,8 @@ def find_knob(model: Model, name: str) -> Knob:
 
 def knob_stops(knob: Knob, model: Model, data: Data, training_rows: int) -> Stops:
     """For any knob of the model, of what it wraps, or of its data."""
-    if knob is NOISE and (data.problem is None or data.problem.noise is None):
-        return Stops((), at_end="Only a problem with Gaussian noise has this knob.")
+    if knob is NOISE and (data.problem is None or not data.problem.has_noise_knob):
+        return Stops((), at_end="Only a problem with even, Gaussian noise has this knob.")
     if knob is ROWS and data.problem is None:
         sizes = up_to((2, 3, 5, 8, *SIZES), data.rows)
         return Stops(tuple(size for size in sizes if magnitude(size) >= min(10, data.rows / 3)))
@@ -103,6 +103,8 @@ def plan(model: Model, data: Data, over: str | None, values: Iterable[Any] | Non
     knob = find_knob(model, over)
     if knob is NOISE and data.problem is None:
         raise InputError("A table's noise cannot be turned. Use --over noise with --problem.")
+    if knob is NOISE and data.problem and data.problem.noise_along:
+        raise InputError("Noise that is a formula cannot be swept. Remove --over noise, or the formula.")
     if values is None:
         values = (value for value in sweep_values(knob, model, data, max(training_rows, 1)) if value is not None)
     listed = [knob.check(value) for value in _listed(values)]

@@ -12,7 +12,7 @@ from click.shell_completion import CompletionItem
 
 from engine import work
 from engine.messages import InputError, unknown
-from engine.params import Param
+from engine.params import SEED, Param
 from engine.studies.bias_variance.decomposition import REPEATS
 from tui.flags.options import (
     ASCII,
@@ -25,6 +25,8 @@ from tui.flags.options import (
     PATH,
     READING,
     SAVE,
+    SHAPE,
+    SIZE,
     VALIDATION,
     VALUES,
     Flags,
@@ -38,7 +40,7 @@ from tui.flags.options import (
 )
 from tui.render.cells.text import to_ascii
 from tui.state.settings import X_AXIS
-from tui.state.source import SAMPLE
+from tui.state.source import PROBLEM, SAMPLE
 
 DASHBOARD = "dashboard"
 _FILE = [click.Argument(["path"], metavar="[DATA]", required=False, type=PATH)]
@@ -82,6 +84,7 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
         _MODEL_AND_FILE,
         lambda: READING | plain(JOBS),
     ),
+    "sample": ("A problem's rows as CSV.", [], lambda: plain(PROBLEM) | SHAPE | SIZE | {SEED: 0}),
     "columns": (
         "How each column of a file was read and used.",
         _FILE,

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from engine import limits
+from engine.data.custom import NOISE_SD
 from engine.data.folds import DEFAULT_FOLDS, Scheme, check_scheme
-from engine.data.problems import NOISE, PROBLEMS, ROWS
-from engine.data.sampling import problem
+from engine.data.problems import NOISE, ROWS
 from engine.messages import unknown
 from engine.metrics import METRICS
 from engine.models.ensembles.bagging import BAG
@@ -16,9 +16,9 @@ from engine.params import Choice, Knob, Param, Stops, including, magnitude
 from tui.compute.scene import Scene, optional
 from tui.compute.sweeps import stops_of, value_of
 from tui.controls.control import Control, Put, Slider, setter
+from tui.controls.problems import PROBLEM_SLIDER, checked
 from tui.naming import scheme_name
 from tui.state.settings import Settings, host_of
-from tui.state.source import Source
 
 
 def family_slider(family: str, param: Param) -> Slider:
@@ -81,6 +81,16 @@ def _data_knob(scene: Scene, knob: Knob) -> Control:
     return along_stops(knob, current if given is None else given, stops, setter(knob.name))
 
 
+def _noise(scene: Scene) -> Control:
+    def put(settings: Settings, value: float | str) -> Settings:
+        return checked(settings, noise=value)
+
+    if isinstance(formula := scene.settings.source.noise, str):
+        at_end = "The noise is a formula. Press Enter to type another, or a number."
+        return Control(NOISE.label, [formula], formula, formula, put, NOISE_SD.check, NOISE_SD.help, at_end)
+    return replace(_data_knob(scene, NOISE), put=put, parse=NOISE_SD.check, help=NOISE_SD.help)
+
+
 def _bag(scene: Scene) -> Control:
     size = scene.model.knobs().get(BAG)
     can_be_off = BAG not in replace(scene.settings, bag=None).model.knobs()
@@ -117,29 +127,10 @@ def _validation(scene: Scene) -> Control:
     return replace(_among("validation", value, names, setter("cv"), about), parse=check_scheme)
 
 
-def _problem(scene: Scene) -> Control:
-    settings = scene.settings
-    table = settings.source.table or (settings.shelved.source.table if settings.shelved else None)
-    names: dict[str | None, str] = {None: "table"} if table else {}
-    names |= {name: name for name in PROBLEMS}
-    about = "A made-up problem, whose truth is known. Press o for files and samples."
-    return _among("problem", settings.source.problem, names, _with_problem, about)
-
-
-def _with_problem(settings: Settings, name: str | None) -> Settings:
-    if name is None:
-        kept = {field: getattr(settings, field) for field in ("view", "default_bag", "zoom", "focus")}
-        return replace(settings.shelved or settings, shelved=None, **kept)
-    old, new = PROBLEMS.get(settings.source.problem or ""), PROBLEMS[name]
-    # Between problems of the same shape the knobs stay, so that the same model can be seen on each.
-    if old and old.width == new.width and min(old.rows, new.rows) > 2:
-        return replace(settings, source=Source(problem=name), pinned=None)
-    return settings.with_source(Source(problem=name), problem(name))
-
-
 DATA_SLIDERS = (
-    Slider("problem", _problem),
-    *(Slider(knob.name, partial(_data_knob, knob=knob)) for knob in (ROWS, NOISE)),
+    PROBLEM_SLIDER,
+    Slider(ROWS.name, partial(_data_knob, knob=ROWS)),
+    Slider(NOISE.name, _noise),
     Slider("cv", _validation),
 )
 BAG_SLIDER = Slider(BAG.name, _bag)

@@ -110,7 +110,7 @@ class Presenter:
         self._runner.request(log.wanted, log.in_use)
 
         source = settings.source
-        name = source.table.name if source.table else source.problem or ""
+        name = source.table.name if source.table else source.truth or source.problem or ""
         return Frame(
             settings,
             name,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from tui.controls.control import Key
+from tui.controls.problems import formula_control
 from tui.dashboard import actions
 from tui.state.settings import Settings
 from tui.views.registry import VIEWS
@@ -90,6 +91,7 @@ _COMMANDS = [
     ),
     ZOOM,
     Key("o", "app.dialog('opening')", "open", "Open a file, problem or sample", "", True),
+    Key("f", formula_control, "formula", "Type a formula, to study a problem of your own"),
     Key("L", "app.dialog('lessons')", "lessons", "Take a lesson", "", True),
     Key("T", "app.dialog('tuning')", "tune", "Search all model families for the best", "", True),
     Key("w", "app.dialog('notes')", "warnings", "List the warnings and notes, and act on one"),

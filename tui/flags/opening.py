@@ -10,8 +10,8 @@ from engine.data.dataset import Data
 from engine.messages import InputError, unknown
 from engine.models.registry import FAMILIES
 from engine.params import Param
-from tui.flags.options import SIZE, VALIDATION, Given, click_option, given_in, model_flags
-from tui.flags.parsing import refuse_any, settings_from, with_data_flags
+from tui.flags.options import SHAPE, SIZE, VALIDATION, Given, click_option, given_in, model_flags
+from tui.flags.parsing import ORIGINS, refuse_any, settings_from, with_data_flags
 from tui.state.settings import Settings
 from tui.state.source import Source
 from tui.views.panel import sliders_in_order
@@ -19,7 +19,7 @@ from tui.views.registry import VIEWS
 
 
 def pinnable_flags() -> dict[Param, Any]:
-    return SIZE | model_flags() | VALIDATION
+    return SHAPE | SIZE | model_flags() | VALIDATION
 
 
 def opening_settings(given: Given, source: Source, data: Data | None) -> Settings:
@@ -37,7 +37,7 @@ def opening_settings(given: Given, source: Source, data: Data | None) -> Setting
         if given.get("text-only"):
             start = replace(start, lesson=page.lesson, page=page.page)
         else:
-            has_data = given.keys() & {"path", "problem", "sample"}
+            has_data = given.keys() & ORIGINS
             start = replace(page, source=source if has_data else with_data_flags(page.source, given))
             given = {"model": page.family, **given}
     settings = settings_from(given, VIEWS[given.get("view", start.view)].opened(start))

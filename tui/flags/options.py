@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from engine.data.custom import DESIGN, NOISE_SD, RANGE, TRUTH
 from engine.data.loading import ReadOptions, Selection
-from engine.data.problems import NOISE, ROWS
+from engine.data.problems import ROWS
 from engine.messages import InputError
 from engine.metrics import MSE
 from engine.models.ensembles.bagging import BAG, INDEPENDENT
@@ -61,10 +62,11 @@ def names(*flags: Flags) -> set[str]:
     return {param.name for each in flags for param in each}
 
 
-SIZE = plain(ROWS, NOISE)
+SIZE = plain(ROWS, NOISE_SD)
+SHAPE = plain(TRUTH, RANGE) | {DESIGN: "random"}
 COLUMNS = defaults_of(Selection) | plain(TEST)
 READING = defaults_of(ReadOptions)
-ORIGIN = plain(SAMPLE, PROBLEM) | SIZE
+ORIGIN = plain(SAMPLE, PROBLEM) | SHAPE | SIZE
 DATA = ORIGIN | COLUMNS | READING
 VALIDATION: dict[Param, Any] = {CV: None, LOSS: MSE, SEED: 0}
 VALUES = Param("values", "The values to try. A range includes both ends. [those that suit the data]", "0:15|A,B,C")

@@ -9,9 +9,12 @@ from engine.messages import InputError
 from engine.models.ensembles.bagging import BAG, Bagged
 from engine.models.registry import FAMILIES
 from engine.params import SEED, Knob, Param, defaults_of, inapplicable, params_of
-from tui.flags.options import COLUMNS, READING, Given, names
+from tui.flags.options import COLUMNS, READING, SHAPE, Given, names
 from tui.state.settings import Settings
 from tui.state.source import Source
+
+ORIGINS = {"path", "problem", "truth", "sample"}
+"""The flags that say where the rows come from."""
 
 
 def keywords_given(given: Given, *owners: type) -> dict[str, Any]:
@@ -32,10 +35,11 @@ def with_data_flags(source: Source, given: Given) -> Source:
 
 def source_from(given: Given, rows_of_tables: bool = False) -> Source:
     """Reads the files, after checking what can be checked without them."""
-    if len(given.keys() & {"path", "problem", "sample"}) > 1:
-        raise InputError("Give just one of a file, --problem and --sample.")
+    if len(given.keys() & ORIGINS) > 1:
+        raise InputError("Give just one of a file, --problem, --truth and --sample.")
     is_table = "path" in given or "sample" in given
     if is_table:
+        refuse_any(given, names(SHAPE), "--problem or --truth, not to a table")
         refuse_any(given, {"noise"} if rows_of_tables else {"rows", "noise"}, "--problem, not to a table")
     else:
         refuse_any(given, names(COLUMNS, READING), "a table. Give a file or --sample")

@@ -7,14 +7,14 @@ from typing import Any
 
 from engine.data.dataset import Data
 from engine.data.loading import column_names
-from engine.data.problems import NOISE, ROWS
 from engine.messages import InputError
 from engine.models.ensembles.bagging import BAG
 from engine.models.registry import FAMILIES
 from engine.params import Knob, Many, Param, Switch, changed_values, values_of
 from engine.studies.bias_variance.decomposition import REPEATS
 from tui.flags.opening import opening_settings, pinnable_flags, pinned_settings
-from tui.flags.options import Flags, Given, plain, screen_flags
+from tui.flags.options import SHAPE, SIZE, Flags, Given, plain, screen_flags
+from tui.flags.parsing import source_from
 from tui.state.settings import Settings
 from tui.state.source import PROBLEM, Source
 
@@ -47,9 +47,8 @@ def command_for(settings: Settings, data: Data | None) -> str:
     screen = screen_of(settings)
 
     def reopens(given: Given) -> bool:
-        source = replace(screen.source, rows=given.get("rows"), noise=given.get("noise"))
-        source = replace(source, problem=source.problem and given.get("problem", "sine"))
         try:
+            source = source_from(given) if screen.source.problem else replace(screen.source, rows=given.get("rows"))
             return screen_of(opening_settings(given, source, data)) == screen
         except InputError:
             return False
@@ -76,6 +75,8 @@ def _values(flags: Flags, settings: Settings) -> dict[str, Any]:
     known |= {name: getattr(settings, name) for name in ("view", "over", "focus", "zoom", "lesson")}
     known |= {"model": settings.family, "pin": settings.pinned and _pin_words(settings, settings.pinned)}
     known |= {"text-only": bool(settings.lesson), "page": settings.page if settings.lesson else None}
+    if not settings.source.is_built_in:
+        known["problem"] = None
     values = {}
     for param, default in flags.items():
         if found := settings.find_param(param.name):
@@ -111,7 +112,7 @@ def _table_words(source: Source) -> Iterator[str]:
             joined, names = ",".join(map(str, value)), source.table.names
             # Names with commas of their own may need a flag each.
             value = (joined,) if column_names(joined, names) == column_names(map(str, value), names) else value
-        if param not in (PROBLEM, ROWS, NOISE):
+        if param not in (PROBLEM, *SHAPE, *SIZE):
             yield from param.words_for(value)
 
 

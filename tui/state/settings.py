@@ -67,7 +67,7 @@ class Settings:
     """The chosen row, in a view that is a list."""
     pinned: "Settings | None" = None
     shelved: "Settings | None" = None
-    """The table that was being studied before the problem slider moved on."""
+    """The table or formula that was being studied before the problem slider moved on."""
     lesson: str | None = None
     page: int = 0
 
@@ -132,7 +132,7 @@ class Settings:
     @cached_property
     def swept(self) -> Knob:
         own, problem = FAMILIES[self.family].sliders, PROBLEMS.get(self.source.problem or "")
-        noise = [NOISE] if problem and problem.noise is not None else []
+        noise = [NOISE] if problem and problem.noise is not None and not isinstance(self.source.noise, str) else []
         # In a blend, two families may have knobs of one name. The active family's comes first.
         in_use = sorted(self.model.knobs(), key=lambda knob: knob not in own)
         return next(
@@ -189,8 +189,9 @@ class Settings:
     def with_source(self, source: Source, data: Data) -> "Settings":
         """Other data: the knobs start afresh, since the old values may not even be possible."""
         kept = {name: getattr(self, name) for name in ("family", "view", "default_bag", "focus", "over")}
-        table = self.shelved if self.source.problem else replace(self, shelved=None)
-        return Settings(source, self.seed, shelved=table if source.problem else None, **kept).with_opening_values(data)
+        table = self.shelved if self.source.is_built_in else replace(self, shelved=None)
+        shelved = table if source.is_built_in else None
+        return Settings(source, self.seed, shelved=shelved, **kept).with_opening_values(data)
 
     def with_data_flags(self, **changes: Any) -> "Settings":
         """Reads the table again if need be, and refuses what leaves no usable rows. So it may take long."""

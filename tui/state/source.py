@@ -1,19 +1,22 @@
 """Which rows are being studied."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Annotated, Any
 
+from engine.data.custom import DESIGN, NOISE_SD, RANGE, TRUTH, make_problem
 from engine.data.dataset import Data
 from engine.data.loading import ReadOptions, Selection, Table, file_named, read_table, read_test_table, reread, select
-from engine.data.problems import NOISE, PROBLEMS, ROWS
+from engine.data.problems import PROBLEMS, ROWS, Problem
 from engine.data.samples import SAMPLES, sample_table
-from engine.data.sampling import problem
+from engine.data.sampling import draw_with_test
 from engine.messages import InputError
 from engine.params import Choice, Param, params_of
 
 SAMPLE = Choice("sample", "A bundled real table", options=SAMPLES)
 PROBLEM = Choice("problem", "A made-up problem whose truth is known", options=PROBLEMS)
 TEST = Param("test", "A second file, to measure test error on.", "FILE")
+_make_problem = lru_cache(maxsize=64)(make_problem)
 _AS_FOUND, _EVERYTHING = ReadOptions(), Selection()
 
 
@@ -22,8 +25,12 @@ class Source:
     path: str | None = None
     sample: Annotated[str | None, SAMPLE] = None
     problem: Annotated[str | None, PROBLEM] = None
+    truth: Annotated[str | None, TRUTH] = None
+    """It takes the place of the sine's, so `problem` is set too."""
+    range: Annotated[tuple[float, float] | None, RANGE] = None
+    design: Annotated[str, DESIGN] = "random"
     rows: Annotated[int | None, ROWS] = None
-    noise: Annotated[float | None, NOISE] = None
+    noise: Annotated[float | str | None, NOISE_SD] = None
     test: Annotated[str | None, TEST] = None
     reading: ReadOptions = _AS_FOUND
     selection: Selection = _EVERYTHING
@@ -36,6 +43,13 @@ class Source:
             if own := {name: changes.pop(name) for name in params_of(options).keys() & changes}:
                 changes[field] = replace(options, **own)
         return replace(self, **changes)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.problem is not None and self.truth is None
+
+    def as_problem(self) -> Problem:
+        return _make_problem(None if self.truth else self.problem, self.truth, self.range, self.noise, self.design)
 
     @property
     def effective_selection(self) -> Selection:
@@ -70,7 +84,9 @@ class Source:
         if self.table is not None:
             return replace(self, rows=self.rows or self.table.rows)
         usual = PROBLEMS[self.problem or "sine"]
-        return replace(self, rows=self.rows or usual.rows, noise=usual.noise if self.noise is None else self.noise)
+        noise = usual.noise if self.noise is None else self.noise
+        span = None if self.range == usual.span else self.range
+        return replace(self, rows=self.rows or usual.rows, noise=noise, range=span)
 
 
 SOURCE_KEYWORDS = {*params_of(Source), *params_of(ReadOptions), *params_of(Selection)}
@@ -78,5 +94,6 @@ SOURCE_KEYWORDS = {*params_of(Source), *params_of(ReadOptions), *params_of(Selec
 
 def draw_rows(source: Source, seed: int) -> Data:
     if source.table is None:
-        return problem(source.problem or "sine", source.rows, source.noise, seed)
+        problem = source.as_problem()
+        return draw_with_test(problem, source.rows or problem.rows, seed)
     return select(source.table, source.effective_selection, source.test_table)

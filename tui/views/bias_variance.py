@@ -64,6 +64,7 @@ def along_x_figure(scene: Scene) -> Chart:
     caption = "A table has no known truth to measure bias from. Try the sine problem."
     if known := seen.pointwise:
         series, caption = [("noise", known.noise, styles.NOISE), ("bias²", known.bias2, styles.BIAS), *series], ""
+        caption = "Bias² has gaps where it is too small to measure." * bool(np.isnan(known.bias2).any())
     marks = [Line(seen.x, values, style, name, floored=True) for name, values, style in series]
     return Chart(
         title=f"Along {x.name}",

@@ -94,7 +94,7 @@ def columns_figure(scene: Scene) -> Sheet:
 
 def verdict(scene: Scene) -> Verdict:
     if scene.data.problem:
-        return Verdict("neutral", "A built-in problem", "its columns are fixed. Press o to open a table.")
+        return Verdict("neutral", "A made-up problem", "its columns are fixed. Press o to open a table.")
     return Verdict("neutral", "Choose columns", "↑↓ move, → uses one, ← leaves it out, Enter makes it the target.")
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from engine.models.registry import FAMILIES
 from engine.params import Knob
 from tui.controls.control import Slider
+from tui.controls.problems import input_sliders
 from tui.controls.sliders import BAG_SLIDER, BLEND_SLIDER, DATA_SLIDERS, LOSS_SLIDER, family_slider
 from tui.state.settings import Settings, host_of
 from tui.views.registry import VIEWS
@@ -31,6 +32,7 @@ def groups(settings: Settings) -> list[Group]:
             elif settings.value(name, param.requires.choice) == param.requires.value:
                 conditional.append(family_slider(name, param))
     more = [*always, LOSS_SLIDER, BAG_SLIDER, *[BLEND_SLIDER] * settings.blend, *conditional]
+    more += input_sliders(settings.source)
     own = {(slider.key, slider.family) for slider in view.sliders}
     return [
         *[Group(view.sliders_title or view.title, list(view.sliders))] * bool(own),

@@ -11,13 +11,13 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.data.problems import NOISE, ROWS
-from engine.messages import Note
-from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, Metric, prepared
+from engine.messages import Note, format_number
+from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, Metric, guessing_error, prepared
 from engine.models.base import Model
 from engine.params import Knob, magnitude
 from engine.studies.bias_variance.halves import decompose_by_halves, default_halvings
 from engine.studies.bias_variance.noise import estimate_noise
-from engine.studies.bias_variance.simulation import Parts, Pointwise, default_repeats, simulate
+from engine.studies.bias_variance.simulation import RESOLVED, Parts, Pointwise, default_repeats, simulate
 from engine.studies.curves import ErrorCurve, curve_study
 from engine.studies.results import Scored, Throttle, error_rate
 from engine.studies.sweeps import Case, Sweep, plan
@@ -54,7 +54,7 @@ class Decomposition(Scored):
     """A figure that depends on the knob is an array when there is one to go `over`; otherwise it is a number."""
 
     JSON_FIELDS = (
-        "over", "values", "loss", "bias2", "variance", "noise", "total", "unstable", "repeats",
+        "over", "values", "loss", "bias2", "bias2_se", "variance", "noise", "total", "unstable", "repeats",
         "bias2_plus_noise", "noise_at_most", "rows_per_fit", "cv_mse", "cv_error_rate", "rho", "member_variance",
     )  # fmt: skip
 
@@ -62,6 +62,8 @@ class Decomposition(Scored):
     knob: Knob | None
     values: list[Any] | None
     bias2: Any = None
+    """NaN where wild fits leave nothing known of it."""
+    bias2_se: Any = None
     variance: Any
     noise: Any = None
     total: Any
@@ -77,6 +79,14 @@ class Decomposition(Scored):
     pointwise: Pointwise | None = None
 
     cv_error_rate = error_rate("cv_mse")
+
+    @property
+    def bias2_below(self) -> Floats:
+        """Along the knob: a bound where bias² is too small to measure, infinity where it is unknown, and else NaN."""
+        if self.bias2_se is None:
+            return np.full(np.shape(self.variance) or (1,), np.nan)
+        bias, margin = np.atleast_1d(self.bias2, RESOLVED * self.bias2_se)
+        return np.where(np.isnan(bias) & ~np.isnan(margin), np.inf, np.where(bias < margin, bias + margin, np.nan))
 
     @property
     def parts(self) -> dict[str, Floats]:
@@ -154,6 +164,13 @@ def decomposition_with_cv(
         yield replace(found.beside(curve), progress=1 - (1 - first) * (1 - curve.progress))
 
 
+def bias2_text(bias2: float, below: float, digits: int = 3) -> str:
+    """From one of a decomposition's `bias2` and `bias2_below`."""
+    if np.isnan(below):
+        return format_number(bias2, digits)
+    return "?" if np.isinf(below) else f"<{format_number(below, 2)}"
+
+
 def _check(sweep: Sweep, repeats: list[int]) -> None:
     fits = [count * len(case.models) for case, count in zip(sweep.cases, repeats, strict=True)]
     rows = sum(count * case.fraction * case.data.rows for case, count in zip(sweep.cases, fits, strict=True))
@@ -174,7 +191,7 @@ class _Measured:
     def columns(self, metric: Metric) -> dict[str, Floats]:
         """Each figure for each of the case's own models."""
         count = len(self.case.models)
-        names = ("bias", "variance", "unstable", "noise", "rows_per_fit")
+        names = ("bias", "bias_se", "variance", "unstable", "noise", "rows_per_fit")
         found = {name: np.broadcast_to(getattr(self.parts, name), len(self.members.fitted))[:count] for name in names}
         return found | (self.members.figures(self.parts.variance) if metric is MSE else {})
 
@@ -190,8 +207,12 @@ def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, metr
 
     figures: dict[str, Any] = {"variance": along(variance), "unstable": along(unstable)}
     if sweep.cases[0].data.problem is not None:
-        figures |= {"bias2": along(bias), "noise": along(found["noise"], sweep.knob is NOISE)}
+        figures["noise"] = along(found["noise"], sweep.knob is NOISE)
         with np.errstate(over="ignore"):
+            margin = RESOLVED * found["bias_se"]
+            is_unknown = (bias < margin) & (margin > max(guessing_error(case.data, metric) for case in sweep.cases))
+            figures["bias2"] = along(np.where(is_unknown, np.nan, bias))
+            figures["bias2_se"] = along(found["bias_se"]) if metric is MSE else None
             figures["total"] = along(bias + variance + found["noise"])
     else:
         rows = along(np.nan_to_num(found["rows_per_fit"]).astype(int), sweep.knob is ROWS)
@@ -220,6 +241,8 @@ def _assemble(sweep: Sweep, measured: list[_Measured], noise: float | None, metr
 def _notes(decomposition: Decomposition) -> Iterator[Note]:
     if np.any(decomposition.unstable):
         yield Note("unstable", "A few training sets carry most of the variance, so its size changes from run to run.")
+    if np.isinf(decomposition.bias2_below).any():
+        yield Note("bias-unknown", "Where the fits are wild, bias² is lost in the simulation's own error.")
     if decomposition.metric is ERROR_RATE:
         meaning = "bias is the majority prediction's, and variance is net, so it can be negative"
         yield Note("zero-one-split", f"The parts are error rates, not squares: {meaning}.")

@@ -17,6 +17,8 @@ from engine.studies.results import Result, Throttle
 
 POOLED_CELLS = 400_000
 KEPT_PREDICTIONS = 400_000
+RESOLVED = 2
+"""The standard errors by which a bias² must exceed zero to count as measured."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Pointwise:
     """The predictions of the first few fits, a row each."""
     mean: Floats
     bias2: Floats
+    """NaN where it cannot be told from the simulation's own error."""
     variance: Floats
     noise: Floats
     tested: float
@@ -45,6 +48,7 @@ class Parts(Result):
     unstable: Bools
     repeats: int
     rows_per_fit: int
+    bias_se: Floats | float = np.nan
     pointwise: Pointwise | None = None
     """For the first model."""
 
@@ -60,6 +64,13 @@ def carried_by_few(spreads: Floats) -> Bools:
         worst = np.sort(spreads, axis=0)[-max(1, len(spreads) // 50) :].sum(axis=0)
         total = spreads.sum(axis=0)
     return np.asarray((len(spreads) >= 20) & (worst > total / 2) | ~np.isfinite(total))
+
+
+def bias2_error(bias2: Floats, variance: Floats, repeats: int) -> Floats:
+    """The standard error of a simulated bias². It is a bound, reached when a fit errs alike at every input."""
+    with np.errstate(all="ignore"):
+        wobble = variance / repeats
+        return np.asarray(np.sqrt(wobble) * np.sqrt(4 * np.maximum(bias2, 0) + 2 * wobble))
 
 
 def simulate(
@@ -87,6 +98,8 @@ def simulate(
             shown = np.array(kept)
             targets = problem.targets(np.random.default_rng([seed, 12]), X, len(shown))
             tested = float(metric.of(shown, targets).mean())
+            is_hidden = (metric is MSE) & (bias[0] < RESOLVED * bias2_error(bias[0], variance[0], count))
+        along = np.where(is_hidden, np.nan, np.maximum(bias[0], 0))
         wobbles = ~(mean_variance <= NEGLIGIBLE_ERROR * truth.var())
         return Parts(
             bias=mean_bias,
@@ -95,7 +108,8 @@ def simulate(
             unstable=carried_by_few(np.array(spreads)) & wobbles & (metric is MSE),
             repeats=count,
             rows_per_fit=rows,
-            pointwise=Pointwise(X, truth, shown, mean[0], np.maximum(bias[0], 0), variance[0], noise, tested),
+            pointwise=Pointwise(X, truth, shown, mean[0], along, variance[0], noise, tested),
+            bias_se=bias2_error(mean_bias, mean_variance, count) if metric is MSE else np.nan,
             progress=count / repeats,
         )
 

@@ -53,7 +53,7 @@ def test_few_repeats_do_not_pass_variance_off_as_bias():
 def test_heavy_tails_are_marked_unstable():
     split = engine.bias_variance(Linear(), engine.problem(rows=25), "degree", [0, 1, 9, 12])
     assert split.unstable.tolist() == [False, False, True, True]
-    assert [note.code for note in split.notes] == ["unstable"]
+    assert [note.code for note in split.notes] == ["unstable", "bias-unknown"]
 
 
 @pytest.mark.parametrize(("model", "tables"), [(Linear(1), 150), (Tree(), 50), (Neighbors(5), 50)])

@@ -14,7 +14,7 @@ from tui.cli.console import progress_bar, terminal_caps
 from tui.faults import kept_tracebacks
 from tui.flags.opening import opening_settings
 from tui.flags.options import Given
-from tui.flags.parsing import source_from
+from tui.flags.parsing import ORIGINS, source_from
 from tui.render.cells.grid import TerminalCaps
 from tui.render.cells.text import printable
 from tui.state.settings import Settings
@@ -30,7 +30,7 @@ NO_TERMINAL = (
 
 def run(given: Given) -> int:
     is_usable = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
-    if is_usable and not given.keys() & {"path", "problem", "sample", "lesson"} and _has_piped_data():
+    if is_usable and not given.keys() & {*ORIGINS, "lesson"} and _has_piped_data():
         given = {**given, "path": "-"}
     settings, data = opened(given)
     if not is_usable:

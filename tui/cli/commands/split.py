@@ -5,7 +5,7 @@ import numpy as np
 from engine.data.dataset import Data
 from engine.messages import format_number
 from engine.metrics import guessing_error
-from engine.studies.bias_variance.decomposition import Decomposition, decomposition_with_cv
+from engine.studies.bias_variance.decomposition import Decomposition, bias2_text, decomposition_with_cv
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import idle_flag_notes, marked_value, prepare, wait_for
 from tui.flags.options import Given
@@ -46,6 +46,8 @@ def _print(given: Given, settings: Settings, data: Data, decomposition: Decompos
     rows = [
         [format_number(value, 4) for value in row] for row in np.column_stack(np.broadcast_arrays(*columns.values()))
     ]
+    for row, bias, below in zip(rows, next(iter(columns.values())), decomposition.bias2_below, strict=True):
+        row[0] = bias2_text(bias, below, 4)
 
     if knob is None or decomposition.values is None:
         printer.table(("", ""), zip(columns, rows[0], strict=True), left=(0, 1))

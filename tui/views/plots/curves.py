@@ -10,7 +10,7 @@ from engine.data.problems import DATA_KNOBS, ROWS
 from engine.messages import format_number
 from engine.metrics import NEGLIGIBLE_ERROR
 from engine.params import Value
-from engine.studies.bias_variance.decomposition import Decomposition
+from engine.studies.bias_variance.decomposition import Decomposition, bias2_text
 from engine.studies.curves import ErrorCurve
 from tui.figures import styles
 from tui.figures.axes import Axis
@@ -95,8 +95,9 @@ def decomposition_chart(decomposition: Decomposition, here: Value, guessing: flo
     y = error_axis(decomposition.metric.label, [values for _, values, _ in series], lowest, guessing, from_zero=True)
     # Under a huge variance, the estimate of bias is itself mostly noise.
     name, bias, style = series[0]
-    is_rough = (decomposition.variance > y.high) & (decomposition.unstable | (decomposition.rows_per_fit is not None))
-    series[0] = name, np.where(is_rough, np.nan, bias), style
+    is_rough = (decomposition.variance > y.high) & (decomposition.rows_per_fit is not None)
+    below = decomposition.bias2_below
+    series[0] = name, np.where(is_rough | ~np.isnan(below), np.nan, bias), style
     at = list(scale.values).index(here) if here in scale.values else None
     # The bound on noise is worth a line only where it shows that there must be bias too.
     if (
@@ -107,6 +108,8 @@ def decomposition_chart(decomposition: Decomposition, here: Value, guessing: flo
     ):
         series.insert(2, ("noise ≤", np.full(len(bias), decomposition.noise_at_most), styles.NOISE))
     marks, legend = along_knob(scale, series, here, y)
+    if at is not None and not np.isnan(below[at]):
+        legend[0] = LegendEntry(style, name, bias2_text(bias[at], below[at]))
 
     # What qualifies the numbers goes in the title, which is never dropped.
     title = "Split"
@@ -123,6 +126,8 @@ def decomposition_chart(decomposition: Decomposition, here: Value, guessing: flo
 
 def decomposition_bars(decomposition: Decomposition, guessing: float) -> Bars:
     parts = [(name, float(values[0]), style) for name, values, style in decomposition_series(decomposition)]
+    if np.isfinite(below := decomposition.bias2_below[0]):
+        parts[0] = f"{parts[0][0]} under", float(below), parts[0][2]
     if decomposition.pointwise is not None:
         parts.append(("test error", decomposition.pointwise.tested, styles.TEST))
         subtitle = f"{decomposition.metric.label} over {decomposition.repeats:,} training sets"
@@ -137,6 +142,8 @@ def decomposition_bars(decomposition: Decomposition, guessing: float) -> Bars:
         and decomposition.noise_at_most < decomposition.bias2_plus_noise
     ):
         caption = caption or f"Noise is at most {format_number(decomposition.noise_at_most)}."
+    if np.isinf(below):
+        caption = f"Bias² is unknown: the fits are too wild to average. {caption}"
     reach = max(guessing, min(np.nanmax(values), 4 * guessing))
     return Bars(
         title="Totals",
