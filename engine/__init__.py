@@ -6,17 +6,21 @@ from engine.data.sampling import problem
 from engine.messages import InputError
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
+from engine.models.ensembles.blend import Blend
 from engine.models.linear import Linear
+from engine.models.log_target import LogTarget
 from engine.models.neighbors import Neighbors
 from engine.models.trees import Forest, Tree
 
 __all__ = [
     "Average",
     "Bagged",
+    "Blend",
     "Data",
     "Forest",
     "InputError",
     "Linear",
+    "LogTarget",
     "Neighbors",
     "Tree",
     "bias_variance",

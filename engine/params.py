@@ -74,6 +74,11 @@ class Condition(NamedTuple):
     choice: Choice
     value: str
     meaning: str
+    others: tuple[str, ...] = ()
+    """Further values that will do."""
+
+    def is_met_by(self, value: Any) -> bool:
+        return value in (self.value, *self.others)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -150,7 +155,7 @@ class Knob(Param):
 
 
 def inapplicable(knob: Knob) -> InputError:
-    choice, value, meaning = knob.requires or (knob, "", "")
+    choice, value, meaning, _ = knob.requires or (knob, "", "", ())
     return InputError(f"--{knob.name} applies only to {meaning}. Add --{choice.name} {value}.")
 
 

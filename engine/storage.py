@@ -18,6 +18,7 @@ from engine.messages import InputError, Note, counted
 from engine.models.base import Model, Predictor
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
+from engine.models.log_target import LogTarget
 from engine.models.registry import FAMILIES
 
 FORMAT = 2
@@ -148,7 +149,7 @@ def _read(file: BinaryIO, path: Path) -> SavedModel:
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile, unread: dict[str, zipfile.ZipInfo], index: Any) -> None:
         self._archive, self._unread, self._index = archive, unread, index
-        families: list[type[Model]] = [*FAMILIES.values(), Bagged, Average]
+        families: list[type[Model]] = [*FAMILIES.values(), Bagged, Average, LogTarget]
         self._kinds = {family.predictor.kind: family.predictor for family in families}
         limits.require(len(index["features"]), limits.COLUMNS, "features")
         self._features = tuple(Feature.restore(stored, index["format"]) for stored in index["features"])

@@ -1,10 +1,11 @@
 """Models and data in a few words."""
 
+import shlex
+
 from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.messages import counted, format_number
-from engine.models.base import Model
-from engine.params import changed_values
+from engine.models.base import Model, flag_words
 from engine.studies.tuning.search import Candidate
 from engine.studies.tuning.tune import Tuning
 
@@ -12,10 +13,8 @@ CANDIDATE_HEADER = "best of its kind", "CV error", "± SE", ""
 
 
 def model_flags(model: Model) -> str:
-    """The flags that choose one family's model."""
-    changed = changed_values(model)
-    words = (word for param in model.params() if param in changed for word in param.words_for(changed[param]))
-    return " ".join(["--model", model.family, *words])
+    """The flags that choose this model, as they would be typed."""
+    return shlex.join(flag_words(model))
 
 
 def candidate_row(tuning: Tuning, candidate: Candidate) -> tuple[str, str, str, str]:

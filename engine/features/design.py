@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.feature import MISSING_LEVEL, Feature
 
-BASES = ("poly", "gaussian", "spline")
+BASES = ("poly", "gaussian", "spline", "random")
 Index = slice | Ints
 
 
@@ -75,6 +75,11 @@ class Design:
     def centred(self) -> bool:
         """Whether the intercept is free, so that it can be found after the weights."""
         return self.intercept and not self.textbook
+
+    @property
+    def is_standardised(self) -> bool:
+        """Whether each term is scaled to a standard deviation of 1 before it is penalised."""
+        return not self.textbook
 
     @property
     def first_weighted(self) -> int:

@@ -13,7 +13,7 @@ from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
 from engine.data.folds import Fold, Folds
 from engine.messages import InputError, Note
-from engine.metrics import Metric
+from engine.metrics import MSE, Metric, prepared
 from engine.models.sklearn_source import Call, Script, pipeline, standard_inputs
 from engine.params import (
     SEED,
@@ -164,7 +164,7 @@ class Model(ABC):
     def fit(self, X: Any, y: Any = None) -> Predictor:
         """Fit to features and targets, or to a `Data`."""
         with work.session():
-            return self.train(X if isinstance(X, Data) else Data(X, y))
+            return self.train(prepared(X if isinstance(X, Data) else Data(X, y), MSE))
 
     @abstractmethod
     def train(self, data: Data) -> Predictor:
@@ -224,6 +224,10 @@ class Model(ABC):
     def owner_of(self, knob: Knob) -> "Model":
         return next((model for model in self.walk() if knob in params_of(model).values()), self)
 
+    def rows_for(self, knob: Knob, data: Data) -> Data:
+        """The data as the knob's owner is given it."""
+        return next((part.rows_for(knob, data) for part in self.parts() if knob in part.knobs()), data)
+
     def with_param(self, param: Param, value: Any) -> Self:
         """Here, or in every part that has it."""
         for keyword, own in params_of(self).items():
@@ -240,7 +244,7 @@ class Model(ABC):
         return self.with_parts([part.reseeded(salt) for part in self.parts()])
 
     def _meets(self, condition: Condition | None) -> bool:
-        return condition is None or values_of(self)[condition.choice] == condition.value
+        return condition is None or condition.is_met_by(values_of(self)[condition.choice])
 
     # What the dashboard, `tune` and --code ask of a family
 
@@ -250,6 +254,11 @@ class Model(ABC):
         shown = {knob: value for knob, value in self.knobs().items() if knob is not without}
         name = f"{self.family} of {shown.pop(size)}" if size is not None and size in shown else self.family
         return ", ".join([name, *(f"{knob.label} {knob.shown(at)}" for knob, at in shown.items() if knob in changed)])
+
+    def flags(self) -> dict[Param, Any]:
+        """The parameters that rebuild it, beside --model: those that are not at their defaults."""
+        changed = changed_values(self)
+        return {param: value for param, value in self.params().items() if param in changed}
 
     def stops(self, knob: Knob, data: Data, training_rows: int) -> Stops:
         """For one of its own knobs."""
@@ -317,6 +326,12 @@ class Model(ABC):
         on_train, on_test = np.hsplit(predictions, [data.rows])
         test = None if data.test is None else metric.mean(on_test, data.test.y)
         return Scores(train=metric.mean(on_train, data.y), test=test)
+
+
+def flag_words(model: Model) -> list[str]:
+    """The command-line words that choose this model."""
+    family = next(each.family for each in model.walk() if each.sliders)
+    return ["--model", family, *(word for param, value in model.flags().items() for word in param.words_for(value))]
 
 
 def salted(seed: int, salt: int) -> int:

@@ -78,7 +78,7 @@ def sweep_values(knob: Knob, model: Model, data: Data, training_rows: int) -> tu
     if knob is NOISE:
         return knob.ladder
     if knob is not ROWS:
-        return model.owner_of(knob).sweep_values(knob, data, training_rows)
+        return model.owner_of(knob).sweep_values(knob, model.rows_for(knob, data), training_rows)
     most = data.rows if data.problem is None else max(1000, data.problem.rows)
     sizes = map(magnitude, knob_stops(knob, model, data, training_rows).values)
     # Only part of each size is trained on. If no size is left, the last stays so that the model can say why.

@@ -10,7 +10,7 @@ import pytest
 from sklearn.svm import SVR
 
 import engine
-from engine import Average, Bagged, Forest, InputError, Linear, Neighbors, Tree
+from engine import Average, Bagged, Blend, Forest, InputError, Linear, LogTarget, Neighbors, Tree
 from engine.data.loading import read_table
 from engine.export.script import sklearn_script
 from engine.metrics import ERROR_RATE, prepared
@@ -107,6 +107,27 @@ def test_a_two_valued_target_becomes_its_indicator(values, path):
     messy_frame(0).assign(y=lambda frame: np.where(frame.y > 2, *values)).to_csv(path, index=False)
     data = prepared(engine.load(path, target="y"), ERROR_RATE)
     assert_same(Linear(), sklearn_script(Linear(), data, read_table(path)), data)
+
+
+@pytest.mark.parametrize("shape", [SHAPES[0], Linear(2), Linear(2, textbook=True), Linear(2, basis="spline")])
+@pytest.mark.parametrize("robust", [False, True])
+def test_logistic_and_robust_models_predict_the_same(shape, robust, path):
+    if not robust:
+        messy_frame(0).assign(y=np.random.default_rng(0).choice(["no", "yes"], 60)).to_csv(path, index=False)
+    for lam, penalty in PENALTIES:
+        model = replace(shape, lam=lam, penalty=penalty, robust=robust)
+        assert_same(model, *script_for(model, path, target="y"))
+
+
+@pytest.mark.parametrize("model", [LogTarget(Linear(2)), Blend([Linear(), LogTarget(Linear(2, 1.0))], [0.3, 0.7])])
+def test_logarithms_and_blends_predict_the_same(model, path):
+    messy_frame(0).assign(y=lambda frame: np.exp(frame.y)).to_csv(path, index=False)
+    assert_same(model, *script_for(model, path))
+
+
+def test_random_features_come_close(path):
+    script, data = script_for(model := Linear(basis="random", terms=3000, lam=0.1), path)
+    assert np.std(run(script)["predictions"] - model.fit(data).evaluate(data.X)) < 0.05 * data.y.std()
 
 
 def test_rows_that_pandas_would_read_otherwise_go_into_the_script(path):

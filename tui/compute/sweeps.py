@@ -11,6 +11,7 @@ from engine.data.problems import DATA_KNOBS
 from engine.messages import Note, distinct, warnings_in
 from engine.metrics import guessing_error
 from engine.models.base import Model
+from engine.models.log_target import logged
 from engine.params import Knob, Stops, Value, defaults_of, including, magnitude
 from engine.studies.audit.caveats import caveats_study
 from engine.studies.bias_variance.decomposition import Decomposition, decomposition_study
@@ -49,9 +50,13 @@ def stops_of(scene: Scene, knob: Knob, model: Model) -> Stops:
     if not knob.is_measured:
         return knob_stops(knob, model, _unturned(scene, knob), training_rows(scene))
     owner = model.owner_of(knob)
-    return scene.ask(
-        knob_stops, knob, owner.with_param(knob, defaults_of(type(owner))[knob]), scene.data, scene.data.rows
-    )
+    data = fitted_rows(scene)
+    return scene.ask(knob_stops, knob, owner.with_param(knob, defaults_of(type(owner))[knob]), data, data.rows)
+
+
+def fitted_rows(scene: Scene) -> Data:
+    """With the target that the model on the sliders is fitted to."""
+    return scene.ask(logged, scene.data) if scene.settings.log else scene.data
 
 
 def _unturned(scene: Scene, knob: Knob) -> Data:

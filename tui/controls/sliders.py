@@ -11,8 +11,10 @@ from engine.data.problems import NOISE, ROWS
 from engine.messages import unknown
 from engine.metrics import METRICS
 from engine.models.ensembles.bagging import BAG
+from engine.models.ensembles.blend import MIX
+from engine.models.log_target import LOG
 from engine.models.registry import FAMILIES
-from engine.params import Choice, Knob, Param, Stops, including, magnitude
+from engine.params import Choice, Knob, Param, Stops, defaults_of, including, magnitude
 from tui.compute.scene import Scene, optional
 from tui.compute.sweeps import stops_of, value_of
 from tui.controls.control import Control, Put, Slider, setter
@@ -20,11 +22,15 @@ from tui.controls.problems import PROBLEM_SLIDER, checked
 from tui.naming import scheme_name
 from tui.state.settings import Settings, host_of
 
+OFF_ON = {False: "off", True: "on"}
+
 
 def family_slider(family: str, param: Param) -> Slider:
     if isinstance(param, Knob):
         return Slider(param.name, partial(knob_control, family=family, knob=param), family)
-    names = {option: option for option in param.options} if isinstance(param, Choice) else {False: "off", True: "on"}
+    names: dict[Any, str] = {option: option for option in param.options} if isinstance(param, Choice) else OFF_ON
+    if defaults_of(FAMILIES[family])[param] is None:
+        names = {None: "auto", **names}
 
     def control(scene: Scene) -> Control:
         value = scene.settings.value(family, param)
@@ -117,6 +123,12 @@ def _field_slider(key: str, field: str, label: str, names: dict[Any, str], about
     return Slider(key, lambda scene: _among(label, getattr(scene.settings, field), names, setter(field), about))
 
 
+def _mix(scene: Scene) -> Control:
+    mixed = scene.settings.mixed
+    names = {(): "off"} | ({mixed: f"{sum(share for share, _ in mixed):.0%}"} if mixed else {})
+    return _among("mixed in", mixed, names, setter("mixed"), "The share of the blend that other models have.")
+
+
 def _validation(scene: Scene) -> Control:
     data, cv = optional(lambda: scene.data), scene.settings.cv
     rows, value = data.rows if data else limits.ROWS, None if cv == DEFAULT_FOLDS else cv
@@ -138,6 +150,8 @@ LOSS_SLIDER = _field_slider(
     "loss", "metric", "loss", {metric: name for name, metric in METRICS.items()},
     "0-1 counts wrong decisions, for a two-valued target.",
 )  # fmt: skip
+LOG_SLIDER = _field_slider(LOG.name, "log", "log target", OFF_ON, LOG.help)
+MIX_SLIDER = Slider(MIX.name, _mix)
 INDEPENDENT_SLIDER = _field_slider(
     "independent", "independent", "data", {False: "resample", True: "fresh"}, "What each bagged member is fitted to."
 )

@@ -175,13 +175,10 @@ class Presenter:
         is_active = family in settings.families_in_use
 
         def cv_error() -> float | None:
-            if is_active and not settings.blend and VIEWS[settings.view].shows_curve:
+            is_alone = is_active and not (settings.blend or settings.mixed)
+            if is_alone and VIEWS[settings.view].shows_curve:
                 return error_at_cursor(scene)
-            own = (
-                scene
-                if is_active and not settings.blend
-                else scene.varied(family=family, blend=False, default_bag=None)
-            )
+            own = scene if is_alone else scene.varied(family=family, blend=False, mixed=(), default_bag=None)
             return float(curve_along(own, priority=Priority.SPARE).errors.cv[0])
 
         log.start_figure()

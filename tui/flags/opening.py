@@ -1,16 +1,12 @@
 """The screen that the dashboard's flags open."""
 
-import shlex
 from dataclasses import replace
 from typing import Any
 
-import click
-
 from engine.data.dataset import Data
 from engine.messages import InputError, unknown
-from engine.models.registry import FAMILIES
 from engine.params import Param
-from tui.flags.options import SHAPE, SIZE, VALIDATION, Given, click_option, given_in, model_flags
+from tui.flags.options import PIN, SHAPE, SIZE, VALIDATION, Given, given_inside, model_flags
 from tui.flags.parsing import ORIGINS, refuse_any, settings_from, with_data_flags
 from tui.state.settings import Settings
 from tui.state.source import Source
@@ -50,14 +46,16 @@ def opening_settings(given: Given, source: Source, data: Data | None) -> Setting
         keeps_lesson="lesson" in given and not given.get("text-only") and start.family == settings.family,
     )
     if "pin" in given:
-        settings = replace(settings, pinned=pinned_settings(_pin_flags(given["pin"]), settings))
+        settings = replace(
+            settings, pinned=pinned_settings(given_inside(given["pin"], pinnable_flags(), PIN), settings)
+        )
     return settings
 
 
 def _with_plots(given: Given, settings: Settings, keeps_lesson: bool) -> Settings:
     """With the swept knob, the chosen slider and the zoom settled."""
     if "over" in given or not keeps_lesson:
-        over = given.get("over", FAMILIES[settings.family].sliders[0].name)
+        over = given.get("over", settings.main_knob(settings.family).name)
         settings = replace(settings, over=over, focus=over)
     settings = replace(settings, focus=given.get("focus", settings.focus), zoom=given.get("zoom", settings.zoom))
     if given.get("over", settings.swept.name) != settings.swept.name:
@@ -69,16 +67,6 @@ def _with_plots(given: Given, settings: Settings, keeps_lesson: bool) -> Setting
     if settings.zoom is not None and settings.zoom >= (plots := len(VIEWS[settings.view].panes)):
         raise InputError(f"--zoom must be at most {plots} in the {settings.view} view.")
     return settings
-
-
-def _pin_flags(words: str) -> Given:
-    options: list[click.Parameter] = [click_option(*flag) for flag in pinnable_flags().items()]
-    try:
-        return given_in(
-            click.Command("pin", params=options, add_help_option=False).make_context("--pin", shlex.split(words))
-        )
-    except (ValueError, click.UsageError) as error:
-        raise InputError(f"In --pin, which takes the flags of a model: {error}") from None
 
 
 def pinned_settings(given: Given, screen: Settings) -> Settings:

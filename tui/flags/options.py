@@ -1,5 +1,6 @@
 """Every flag, gathered from the parameters that declare them."""
 
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,8 @@ from engine.data.problems import ROWS
 from engine.messages import InputError
 from engine.metrics import MSE
 from engine.models.ensembles.bagging import BAG, INDEPENDENT
+from engine.models.ensembles.blend import MIX
+from engine.models.log_target import LOG
 from engine.models.registry import FAMILIES, knob_name, knob_names
 from engine.params import SEED, Choice, Knob, Many, Param, Switch, defaults_of
 from engine.studies.bias_variance.decomposition import REPEATS
@@ -88,8 +91,11 @@ def over_flag() -> dict[Param, Any]:
     return plain(_Completed("over", f"The knob to sweep: {', '.join(knob_names())}.", "KNOB", knob_names, knob_name))
 
 
-def model_flags() -> dict[Param, Any]:
-    """Where families have different parameters of one name, its flag takes any text, for the family to check."""
+def member_flags() -> dict[Param, Any]:
+    """Those of a model that can be mixed into another.
+
+    Where families have different parameters of one name, its flag takes any text, for the family to check.
+    """
     by_name: dict[str, dict[Param, tuple[str, Any]]] = {}
     for name, family in sorted(FAMILIES.items(), key=lambda item: item[1].variant_of is not None):
         for param, default in family().params().items():
@@ -101,7 +107,11 @@ def model_flags() -> dict[Param, Any]:
         (first, (_, default)), *others = owners.items()
         helps = " ".join(f"{owner}: {_help(param, usual)}" for param, (owner, usual) in owners.items())
         flags |= plain(Param(name, helps, first.metavar)) if others else {first: default}
-    return flags | plain(BAG, INDEPENDENT)
+    return flags | plain(LOG)
+
+
+def model_flags() -> dict[Param, Any]:
+    return member_flags() | plain(MIX, BAG, INDEPENDENT)
 
 
 def screen_flags() -> dict[Param, Any]:
@@ -164,3 +174,12 @@ def given_in(context: click.Context) -> dict[str, Any]:
     typed = click.core.ParameterSource.COMMANDLINE
     params = context.params.items()
     return {name.replace("_", "-"): value for name, value in params if context.get_parameter_source(name) is typed}
+
+
+def given_inside(words: str, flags: Flags, owner: Param) -> dict[str, Any]:
+    """The flags within another flag's quoted value."""
+    command = click.Command(owner.name, params=[click_option(*flag) for flag in flags.items()], add_help_option=False)
+    try:
+        return given_in(command.make_context(f"--{owner.name}", shlex.split(words)))
+    except (ValueError, click.UsageError) as error:
+        raise InputError(f"In --{owner.name}, which takes the flags of a model: {error}") from None

@@ -6,15 +6,18 @@ from typing import Any
 
 from engine.data.loading import ReadOptions, Selection
 from engine.messages import InputError
+from engine.models.base import Model
 from engine.models.ensembles.bagging import BAG, Bagged
+from engine.models.ensembles.blend import MIX
 from engine.models.registry import FAMILIES
 from engine.params import SEED, Knob, Param, defaults_of, inapplicable, params_of
-from tui.flags.options import COLUMNS, READING, SHAPE, Given, names
+from tui.flags.options import COLUMNS, READING, SHAPE, Given, given_inside, member_flags, names, plain
 from tui.state.settings import Settings
 from tui.state.source import Source
 
 ORIGINS = {"path", "problem", "truth", "sample"}
 """The flags that say where the rows come from."""
+_SHARE = Knob("mix's share", "", label="share", lowest=1e-6, highest=1, whole=False)
 
 
 def keywords_given(given: Given, *owners: type) -> dict[str, Any]:
@@ -83,13 +86,30 @@ def check_model_flags(given: Given) -> None:
             raise InputError(f"{foreign[0]} does not apply to --model {given['model']}. Remove one of them.")
         raise InputError(f"{next(iter(used.values()))} and {foreign[0]} belong to different models. Remove one.")
     swept = own.get(over or "")
+    defaults = {param: value for each in FAMILIES.values() for param, value in defaults_of(each).items()}
     for param in (own[name] for name in used if name in given):
         if isinstance(param, Knob) and (needs := param.requires):
             is_implied = isinstance(swept, Knob) and swept.requires == needs
-            if given.get(needs.choice.name, needs.value if is_implied else None) != needs.value:
+            unsaid = needs.value if is_implied else defaults[needs.choice]
+            if not needs.is_met_by(given.get(needs.choice.name, unsaid)):
                 raise inapplicable(param)
     if BAG.name not in (*given, over):
         refuse_any(given, {"independent"}, "a bagged model. Add --bag M")
+
+
+def _mixed(texts: Collection[str]) -> tuple[tuple[float, Model], ...]:
+    mixed = []
+    for text in texts:
+        first, _, words = text.strip().partition(" ")
+        share = _SHARE.check(first)
+        given = given_inside(words, member_flags() | plain(SEED), MIX)
+        check_model_flags(given)
+        if given.get("model") == "average":
+            raise InputError("--mix takes one family at a time. Give it once for each.")
+        mixed.append((share, settings_from(given, Settings()).model))
+    if not sum(share for share, _ in mixed) < 1 - _SHARE.lowest / 2:
+        raise InputError("The shares given to --mix must add up to less than 1: the main model has the rest.")
+    return tuple(mixed)
 
 
 def settings_from(given: Given, start: Settings) -> Settings:
@@ -97,10 +117,13 @@ def settings_from(given: Given, start: Settings) -> Settings:
     settings = replace(start, **keywords_given(given, Settings), family=_family(given))
     if given.get("model") == "average":
         settings = replace(settings, blend=True)
+    if MIX.name in given:
+        settings = replace(settings, mixed=_mixed(given[MIX.name]))
     settings = settings.changed(**{name: given[name] for name in _family_flags(given) if name in given})
     over = given.get("over", "")
     if (found := settings.find_param(over)) and isinstance(found[1], Knob) and (needs := found[1].requires):
-        return settings if needs.choice.name in given else settings.with_value(found[0], needs.choice, needs.value)
+        is_settled = needs.choice.name in given or settings.applies(*found)
+        return settings if is_settled else settings.with_value(found[0], needs.choice, needs.value)
     if over == BAG.name and BAG not in settings.model.knobs():
         return replace(settings, bag=Bagged.bag)
     return settings

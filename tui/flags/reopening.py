@@ -9,6 +9,7 @@ from engine.data.dataset import Data
 from engine.data.loading import column_names
 from engine.messages import InputError
 from engine.models.ensembles.bagging import BAG
+from engine.models.ensembles.blend import MIX, mix_texts
 from engine.models.registry import FAMILIES
 from engine.params import Knob, Many, Param, Switch, changed_values, values_of
 from engine.studies.bias_variance.decomposition import REPEATS
@@ -39,7 +40,7 @@ def _fit_of(pinned: Settings) -> Settings:
         fit = fit.with_model(pinned.model_of(family))
     bag: Any = pinned.model.knobs().get(BAG)
     independent = pinned.independent and bag is not None
-    return replace(fit, blend=pinned.blend, bag=bag, independent=independent)
+    return replace(fit, log=pinned.log, mixed=pinned.mixed, blend=pinned.blend, bag=bag, independent=independent)
 
 
 def command_for(settings: Settings, data: Data | None) -> str:
@@ -57,7 +58,8 @@ def command_for(settings: Settings, data: Data | None) -> str:
     if data is None:  # Any of these may open at a value that depends on the rows.
         kept = ["loss", *(knob.name for family in FAMILIES.values() for knob in family.sliders)]
     else:  # The main knobs stay, so that the command reads as the model on screen.
-        kept = [] if screen.lesson else [param.name for param in FAMILIES[screen.family].opening(data)]
+        opening = {} if screen.lesson else FAMILIES[screen.family].opening(data)
+        kept = [param.name for param in opening if screen.applies(screen.family, param)]
     needed = _fewest(_values(flags, screen), reopens, kept)
     return " ".join(map(_quoted, ["regtui", *_table_words(screen.source), *_words(flags, needed, screen)]))
 
@@ -75,6 +77,7 @@ def _values(flags: Flags, settings: Settings) -> dict[str, Any]:
     known |= {name: getattr(settings, name) for name in ("view", "over", "focus", "zoom", "lesson")}
     known |= {"model": settings.family, "pin": settings.pinned and _pin_words(settings, settings.pinned)}
     known |= {"text-only": bool(settings.lesson), "page": settings.page if settings.lesson else None}
+    known |= {MIX.name: mix_texts(settings.mixed) or None}
     if not settings.source.is_built_in:
         known["problem"] = None
     values = {}

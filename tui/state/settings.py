@@ -12,6 +12,8 @@ from engine.metrics import ERROR_RATE, LOG_LOSS, METRICS, MSE, Metric, metric_na
 from engine.models.base import Model
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import BAG, INDEPENDENT, Bagged
+from engine.models.ensembles.blend import Blend
+from engine.models.log_target import LOG, LogTarget
 from engine.models.registry import FAMILIES, knob_names
 from engine.params import SEED, Choice, Knob, Param, Switch, defaults_of, params_of, values_of
 from engine.studies.audit.checks import has_rare_class
@@ -49,6 +51,9 @@ class Settings:
     values: frozenset[tuple[tuple[str, Param], Any]] = frozenset()
     """Each family's parameters that are not at their defaults, by owner. A model could not hold those that do not
     apply at present, such as the rate of a descent that is only being watched."""
+    log: Annotated[bool, LOG] = False
+    mixed: tuple[tuple[float, Model], ...] = ()
+    """Fixed models, each with its share of a blend. The model on the sliders has the rest."""
     blend: Annotated[bool, BLEND] = False
     bag: Annotated[int | None, BAG] = None
     independent: Annotated[bool, INDEPENDENT] = False
@@ -108,12 +113,19 @@ class Settings:
                     return host_of(family), param
         return None
 
+    def applies(self, family: str, param: Param) -> bool:
+        """Whether the family's choices, as they stand, give this parameter any meaning."""
+        needs = param.requires if isinstance(param, Knob) else None
+        return needs is None or needs.is_met_by(self.value(family, needs.choice))
+
+    def main_knob(self, family: str) -> Knob:
+        return next(knob for knob in FAMILIES[family].sliders if self.applies(family, knob))
+
     def model_of(self, family: str) -> Model:
-        """That family's model, before any blending or bagging."""
+        """That family's model, before any logarithm, blending or bagging."""
         chosen = {}
         for keyword, param in params_of(FAMILIES[family]).items():
-            needs = param.requires if isinstance(param, Knob) else None
-            if needs is None or self.value(family, needs.choice) == needs.value:
+            if self.applies(family, param):
                 chosen[keyword] = self.seed if param is SEED else self.value(family, param)
         return FAMILIES[family](**chosen)
 
@@ -124,7 +136,11 @@ class Settings:
     @cached_property
     def model(self) -> Model:
         model = Average(map(self.model_of, self.families_in_use)) if self.blend else self.model_of(self.family)
-        is_lone = not self.blend and model.size_knob is None
+        model = LogTarget(model) if self.log else model
+        if self.mixed:
+            shares, others = zip(*self.mixed, strict=True)
+            model = Blend([model, *others], [1 - sum(shares), *shares])
+        is_lone = not (self.blend or self.mixed) and model.size_knob is None
         if size := self.bag or (self.default_bag if is_lone else None):
             return Bagged(model, size, self.independent, self.seed)
         return model
@@ -172,12 +188,14 @@ class Settings:
         return replace(self, pinned=replace(self, pinned=None, shelved=None, lesson=None, page=0))
 
     def with_model(self, model: Model) -> "Settings":
-        """With one family active, and its parameters as that model has them."""
-        settings, main = self, model.sliders[0].name
-        for param, value in values_of(model).items():
-            settings = settings if param is SEED else settings.with_value(model.family, param, value)
-        lone = replace(settings, family=model.family, blend=False, bag=None, independent=False)
-        return replace(lone, focus=main, over=main, worked_on=None)
+        """With one family active, and everything as that model has it. A blend's leading model is the active one."""
+        leading, mixed = (model.models[0], model.mixed) if isinstance(model, Blend) else (model, ())
+        settings, plain = self, leading.model if isinstance(leading, LogTarget) else leading
+        for param, value in values_of(plain).items():
+            settings = settings if param is SEED else settings.with_value(plain.family, param, value)
+        wrapped = replace(settings, log=plain is not leading, mixed=mixed, blend=False, bag=None, independent=False)
+        main = settings.main_knob(plain.family).name
+        return replace(wrapped, family=plain.family, focus=main, over=main, worked_on=None)
 
     def with_opening_values(self, data: Data, given: Collection[Param] = ()) -> "Settings":
         settings = replace(self, metric=LOG_LOSS if has_rare_class(data) else ERROR_RATE) if data.classes else self

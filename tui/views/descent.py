@@ -21,11 +21,11 @@ from tui.figures.charts import Bars, Chart, LegendEntry, Line, Mark, Points
 from tui.figures.contours import ellipses
 from tui.state.settings import Settings
 from tui.views.overview import weight_bars
-from tui.views.penalty import linear_of
+from tui.views.penalty import linear_of, require_squared_error
 from tui.views.plots.curves import along_knob
 from tui.views.plots.fit import data_layer, layered
 from tui.views.plots.scales import KnobScale
-from tui.views.view import View
+from tui.views.view import NothingToShow, View
 
 OPENING_STEPS = 20
 EVERY_STEP_UP_TO = 60
@@ -41,6 +41,9 @@ def descent_of(scene: Scene) -> tuple[ProjectedDescent, int]:
     """The whole descent, and the place in it of the step on show."""
     rate, shown = scene.settings.value(Linear.family, RATE), _step_shown(scene.settings)
     model = replace(linear_of(scene, "weights to descend on"), solver="descent", rate=rate)
+    require_squared_error(scene, model)
+    if scene.settings.log:
+        raise NothingToShow("Descent is drawn for the target itself, not its logarithm.", "Turn log target off.")
     steps = including(RECORDED, shown)
     return scene.study(projected_descent, model, scene.data, steps, priority=Priority.FIT), steps.index(shown)
 

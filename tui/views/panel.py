@@ -5,8 +5,15 @@ from typing import NamedTuple
 from engine.models.registry import FAMILIES
 from engine.params import Knob
 from tui.controls.control import Slider
-from tui.controls.problems import input_sliders
-from tui.controls.sliders import BAG_SLIDER, BLEND_SLIDER, DATA_SLIDERS, LOSS_SLIDER, family_slider
+from tui.controls.sliders import (
+    BAG_SLIDER,
+    BLEND_SLIDER,
+    DATA_SLIDERS,
+    LOG_SLIDER,
+    LOSS_SLIDER,
+    MIX_SLIDER,
+    family_slider,
+)
 from tui.state.settings import Settings, host_of
 from tui.views.registry import VIEWS
 
@@ -24,15 +31,16 @@ def groups(settings: Settings) -> list[Group]:
     for name, family in FAMILIES.items():
         if family.variant_of is None:
             shown = FAMILIES[settings.family] if host_of(settings.family) == name else family
-            sliders = [family_slider(name, knob) for knob in family.sliders]
+            sliders = [family_slider(name, knob) for knob in family.sliders if settings.applies(name, knob)]
             by_family.append(Group(shown.label or shown.family.capitalize(), sliders, shown.family))
         for param in family.more_sliders:
             if not isinstance(param, Knob) or param.requires is None:
                 always.append(family_slider(name, param))
-            elif settings.value(name, param.requires.choice) == param.requires.value:
+            elif settings.applies(name, param):
                 conditional.append(family_slider(name, param))
     more = [*always, LOSS_SLIDER, BAG_SLIDER, *[BLEND_SLIDER] * settings.blend, *conditional]
-    more += input_sliders(settings.source)
+    blending = [BLEND_SLIDER] * settings.blend + [MIX_SLIDER] * bool(settings.mixed)
+    more = [*always, LOG_SLIDER, LOSS_SLIDER, BAG_SLIDER, *blending, *conditional]
     own = {(slider.key, slider.family) for slider in view.sliders}
     return [
         *[Group(view.sliders_title or view.title, list(view.sliders))] * bool(own),

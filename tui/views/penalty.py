@@ -9,17 +9,17 @@ from engine.models.linear.regularization_path import (
     PenaltySummary,
     entry_order,
     normal_equations,
-    penalty_of,
     penalty_summary,
     two_term_problem,
     weight_path,
 )
-from engine.models.linear.sklearn_steps import regressor
+from engine.models.linear.sklearn_steps import classifier, regressor
+from engine.models.linear.solvers import penalty_of
 from engine.params import including
 from engine.studies.diagnosis import diagnose_penalty
 from tui.compute.runner import Priority
 from tui.compute.scene import Scene
-from tui.compute.sweeps import stops_of
+from tui.compute.sweeps import fitted_rows, stops_of
 from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up, spanning
 from tui.figures.charts import Chart, Cursor, LegendEntry, Line, Mark, Phrase, Points, Sheet
@@ -32,17 +32,25 @@ WRITTEN_TERMS = 80
 
 
 def linear_of(scene: Scene, needs: str = "weights to penalise") -> Linear:
-    if (model := scene.model.find(Linear)) is None:
+    model = scene.settings.model_of(Linear.family)
+    if Linear.family not in scene.settings.families_in_use or not isinstance(model, Linear):
         raise NothingToShow(f"Only the linear model has {needs}.", "Press d or r to go to it.")
     if not model.degree and not model.textbook:
         raise InputError(f"Degree 0 is a constant, with no {needs}. Raise the degree.")
     return model.solved_directly()
 
 
+def require_squared_error(scene: Scene, model: Linear) -> None:
+    if (objective := model.objective(scene.data)) != "squared":
+        loss = "log" if objective == "log" else "Huber"
+        remedy = "Set link to identity to see it." if objective == "log" else "Turn robust off to see it."
+        raise NothingToShow(f"This is worked out for squared error, not the {loss} loss of this fit.", remedy)
+
+
 def paths_figure(scene: Scene) -> Chart:
     model = linear_of(scene)
     scale = KnobScale(LAMBDA, including(stops_of(scene, LAMBDA, model).values, model.lam))
-    path = scene.study(weight_path, model.with_param(LAMBDA, 0), scene.data, tuple(scale.values))
+    path = scene.study(weight_path, model.with_param(LAMBDA, 0), fitted_rows(scene), tuple(scale.values))
     weights, at = path.weights.T, list(scale.values).index(model.lam)
     largest = np.abs(path.weights).max(axis=1, initial=0)
     # Weights that explode as λ nears zero may leave the frame.
@@ -61,13 +69,13 @@ def paths_figure(scene: Scene) -> Chart:
         LegendEntry(style, path.terms[term][:14], format_number(weights[term, at], 2)) for term, style in coloured
     ]
     y = spanning("weight", np.clip(weights, -reach, reach), [0])
-    title = f"{'Raw' if model.textbook else 'Standardised'} weights"
+    title = "Weights" if model.basis == "random" else f"{'Raw' if model.textbook else 'Standardised'} weights"
     return Chart(title=title, subtitle="by λ", legend=legend, x=scale.axis, y=y, marks=marks)
 
 
 def budget_key(weights: np.ndarray, l1_ratio: float) -> LegendEntry:
     """The constraint that gives the same weights as the penalty does."""
-    budget = penalty_of(weights, l1_ratio)
+    budget = float(penalty_of(weights, l1_ratio))
     if l1_ratio == 0:
         return LegendEntry(styles.BUDGET, "Σw² ≤ C =", format_number(2 * budget))
     return LegendEntry(styles.BUDGET, "Σ|w| ≤ C =" if l1_ratio == 1 else "penalty ≤ C =", format_number(budget))
@@ -75,7 +83,8 @@ def budget_key(weights: np.ndarray, l1_ratio: float) -> LegendEntry:
 
 def contours_figure(scene: Scene) -> Chart:
     model = linear_of(scene)
-    whole = scene.study(normal_equations, model.with_param(LAMBDA, 0).with_param(PENALTY, 0), scene.data)
+    require_squared_error(scene, model)
+    whole = scene.study(normal_equations, model.with_param(LAMBDA, 0).with_param(PENALTY, 0), fitted_rows(scene))
     if (count := len(whole.terms)) < 2:
         raise InputError("Contours need two weights. Raise the degree, or try the sparse problem.")
     chosen = scene.data.features[scene.feature].name if scene.settings.x else None
@@ -90,7 +99,7 @@ def contours_figure(scene: Scene) -> Chart:
         Line(across, across[::-1], styles.GUIDE),
         Line(*ellipses(seen.gram, centre, at_zero * np.array([0.25])), styles.GUIDE),
         Line(*ellipses(seen.gram, centre, np.array([touching])), styles.MODEL, "error contour"),
-        Line(*penalty_outline(model.l1_ratio, penalty_of(weights, model.l1_ratio)), styles.BUDGET, "budget"),
+        Line(*penalty_outline(model.l1_ratio, float(penalty_of(weights, model.l1_ratio))), styles.BUDGET, "budget"),
         Points(centre[:1], centre[1:], styles.OPTIMUM, "least squares", marked=True),
         Points(weights[:1], weights[1:], styles.HERE, "fit", marked=True),
     ]
@@ -114,7 +123,7 @@ def contours_figure(scene: Scene) -> Chart:
 
 
 def summary_of(scene: Scene) -> PenaltySummary:
-    return scene.study(penalty_summary, linear_of(scene), scene.data, priority=Priority.FIT)
+    return scene.study(penalty_summary, linear_of(scene), fitted_rows(scene), priority=Priority.FIT)
 
 
 def _equation(target: str, summary: PenaltySummary) -> str:
@@ -130,7 +139,11 @@ def _equation(target: str, summary: PenaltySummary) -> str:
 
 def equation_figure(scene: Scene) -> Sheet:
     seen, linear = summary_of(scene), linear_of(scene)
-    budget, call = budget_key(seen.weights, linear.l1_ratio), regressor(linear, f"{linear.lam / scene.data.rows:.4g}")
+    data, budget = fitted_rows(scene), budget_key(seen.weights, linear.l1_ratio)
+    objective = linear.objective(data)
+    call = classifier(linear) if objective == "log" else regressor(linear, f"{linear.lam / data.rows:.4g}")
+    target = f"log-odds of {data.target}" if objective == "log" else data.target
+    source = call.source() + ", refitted with Huber's weights" * (objective == "huber")
 
     def fact(name: str, value: str) -> list[Phrase]:
         return [(f"{name} ", styles.MUTED), (value, styles.PLAIN)]
@@ -138,21 +151,22 @@ def equation_figure(scene: Scene) -> Sheet:
     facts = [
         fact("Effective degrees of freedom", f"{format_number(seen.degrees_of_freedom)} of {len(seen.weights):,}"),
         fact("Budget for all terms", f"{budget.label} {budget.value}"),
-        fact("On these terms," if linear.textbook else "Once standardised,", call.source()),
+        fact("On these terms," if linear.textbook else "Once standardised,", source),
     ]
     return Sheet(
         title="Equation",
         subtitle="and scikit-learn's call",
         paragraphs=[
             *facts,
-            [(_equation(scene.data.target, seen), styles.MODEL), (" in the data's units", styles.MUTED)],
+            [(_equation(target, seen), styles.MODEL), (" in the data's units", styles.MUTED)],
         ],
     )
 
 
 def entry_figure(scene: Scene) -> Sheet:
     model = linear_of(scene)
-    entries = scene.study(entry_order, model.with_param(LAMBDA, 0).with_param(PENALTY, 1), scene.data)
+    require_squared_error(scene, model)
+    entries = scene.study(entry_order, model.with_param(LAMBDA, 0).with_param(PENALTY, 1), fitted_rows(scene))
     rows = []
     for entry in entries:
         style = styles.PLAIN if model.l1_ratio < 1 or entry.lam > model.lam else styles.FAINT

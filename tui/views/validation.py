@@ -31,7 +31,7 @@ def _is_round(knob: Knob, value: Value) -> bool:
 def heat_figure(scene: Scene) -> Heat | Chart:
     settings = scene.settings
     if (mapped := FAMILIES[settings.family].mapped_knobs) is None or not scene.model.knobs().keys() >= set(mapped):
-        knob = FAMILIES[settings.family].sliders[0]
+        knob = settings.main_knob(settings.family)
         return error_chart(
             curve_along(scene, sweep_spec(scene, knob)), value_of(scene, knob), "Error (one knob, so no map)"
         )

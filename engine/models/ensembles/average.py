@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import Fold
+from engine.files import stored_array
 from engine.messages import InputError, Note
 from engine.models.base import Model, Predictor, State
 from engine.models.sklearn_adapter import as_model
@@ -27,6 +29,8 @@ class AverageFit(Predictor):
 
     features: tuple[Feature, ...]
     fits: Sequence[Predictor]
+    shares: Sequence[float] | None = None
+    """None when they are equal."""
 
     def __post_init__(self) -> None:
         first_of_kind: dict[str, Note] = {}
@@ -35,24 +39,25 @@ class AverageFit(Predictor):
         self.notes = tuple(first_of_kind.values())
 
     def evaluate(self, X: Floats) -> Floats:
-        return _mean(work.parallel_map(lambda fit: fit.evaluate(X), self.fits))
+        return _mean(work.parallel_map(lambda fit: fit.evaluate(X), self.fits), self.shares)
 
     def members(self, X: Floats, most: int) -> Floats:
         return np.array([fit.evaluate(X) for fit in self.fits[:most]])
 
     def importances(self) -> Floats | None:
         importances = [each for fit in self.fits if (each := fit.importances()) is not None]
-        return _mean(importances) if len(importances) == len(self.fits) else None
+        return _mean(importances, self.shares) if len(importances) == len(self.fits) else None
 
     def state(self) -> State:
-        return {"members": list(self.fits)}
+        return {"members": list(self.fits), "shares": self.shares and np.array(self.shares)}
 
     @classmethod
     def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
         fits = list(state["members"])
         if not fits or not all(isinstance(fit, Predictor) for fit in fits):
             raise ValueError("an ensemble's members are missing")
-        return cls(features, fits)
+        shares = state.get("shares")
+        return cls(features, fits, None if shares is None else stored_array(shares, np.float64, len(fits)).tolist())
 
 
 @dataclass(frozen=True, init=False)
@@ -76,7 +81,11 @@ class Average(Model):
         for model in dict.fromkeys(self.models):
             work.checkpoint()
             fits[model] = model.train(data)
-        return AverageFit(data.features, [fits[model] for model in self.models])
+        return AverageFit(data.features, [fits[model] for model in self.models], self.shares())
+
+    def shares(self) -> tuple[float, ...] | None:
+        """Each model's, or None when they are equal."""
+        return None
 
     def parts(self) -> Sequence[Model]:
         return self.models
@@ -92,7 +101,7 @@ class Average(Model):
             call("", repr(f"{member.family}{place}"), member.sklearn_pipeline(data, script, wrap))
             for place, member in enumerate(self.models, 1)
         )
-        return call("sklearn.ensemble.VotingRegressor", listed(members))
+        return call("sklearn.ensemble.VotingRegressor", listed(members), weights=self.shares())
 
     @classmethod
     def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
@@ -100,7 +109,7 @@ class Average(Model):
         place = {member: row for row, member in enumerate(members)}
         rows = [[place[member] for member in model.models] for model in models]
         for predictions in sweep_by_family(members, data, folds):
-            yield np.array([_mean(predictions[own]) for own in rows])
+            yield np.array([_mean(predictions[own], model.shares()) for own, model in zip(rows, models, strict=True)])
 
 
 def sweep_by_family(models: Sequence[Model], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
@@ -118,10 +127,10 @@ def merge_sweeps(sweeps: Sequence[Iterator[Floats]], places: Iterable[Sequence[i
     return (np.concatenate(parts)[order] for parts in zip(*sweeps, strict=True))
 
 
-def _mean(rows: Iterable[Floats]) -> Floats:
+def _mean(rows: Iterable[Floats], shares: Sequence[float] | None = None) -> Floats:
     """Summed in order, and without holding them all."""
-    total, count = np.zeros(1), 0
-    for row in rows:
+    total, count = np.zeros(1), 0.0
+    for row, share in zip(rows, shares or repeat(1.0), strict=False):
         with np.errstate(over="ignore", invalid="ignore"):
-            total, count = total + row, count + 1
+            total, count = total + share * row, count + share
     return total / count

@@ -6,12 +6,16 @@ import numpy as np
 
 from engine import limits, work
 from engine.arrays import Floats
+from engine.models.linear.losses import Loss
+from engine.models.linear.params import LinearParams
 from engine.models.linear.ridge import spectrum
 from engine.models.linear.system import System
 from engine.models.linear.triangular import reciprocal, times
 
 CELLS_TO_SETTLE = 10**9
 CELLS_PER_CALL = 5 * 10**7
+CALL_CELLS = 50_000
+"""What the calls of a step taken in Python cost."""
 
 
 class GradientDescent:
@@ -62,3 +66,22 @@ class GradientDescent:
                     taken += steps
                 path[fit, place] = weights
         return path
+
+
+def descend_on_rows(system: System, model: LinearParams, loss: Loss, columns: Floats) -> Floats:
+    """For a loss that no factor can sum up. `columns` are the terms, after a constant of length 1 if that is free."""
+    free, rows = int(system.design.centred), int(system.rows[0])
+    stride = GradientDescent(system, system.size, model.lam, model.l1_ratio).rates(model.rate)[0] / rows
+    # As with squared error, a free intercept does not wait for the rate: it takes the longest step that is safe.
+    strides, penalised = np.full(len(columns), stride), np.arange(len(columns)) >= free
+    strides[:free] = 1 / loss.steepest
+    cut, decay = (model.lam * share * strides * penalised for share in (model.l1_ratio, 1 - model.l1_ratio))
+    point = np.zeros(len(columns))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for _ in range(1 + CELLS_TO_SETTLE // (columns.size + CALL_CELLS) if model.steps is None else model.steps):
+            work.checkpoint()
+            moved = point * (1 - decay) + strides * (columns @ loss.derivatives(point @ columns)[0])
+            point, before = moved - moved.clip(-cut, cut), point
+            if not np.abs(point - before).sum() > 1e-12 * np.abs(point).sum():
+                break
+    return point

@@ -1,6 +1,6 @@
 """One pass through the training rows, after which no solver needs them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
 from engine.features.basis import Basis, stand_ins
 from engine.features.design import Design
+from engine.features.random import basis_type
 from engine.models.linear.system import System
 from engine.models.linear.triangular import merged, safe_cholesky, triangle
 
@@ -42,7 +43,7 @@ def padded(row_sets: Sequence[Ints]) -> tuple[Ints, Bools]:
 
 
 def basis_of(design: Design, X: Floats, gaps: Bools) -> Basis:
-    return Basis.learned(design, X[None], *stand_ins(design, X, [slice(None)], gaps))
+    return basis_type(design).learned(design, X[None], *stand_ins(design, X, [slice(None)], gaps))
 
 
 def system_of(design: Design, data: Data, gaps: Bools) -> System:
@@ -59,7 +60,7 @@ def stacked_system(design: Design, data: Data, row_sets: Sequence[Ints], gaps: B
     """Of a fit to each set of rows."""
     rows, real = padded(row_sets)
     X, y, counts = data.X[rows], data.y[rows], real.sum(axis=1)
-    basis = Basis.learned(design, X, *stand_ins(design, data.X, row_sets, gaps))
+    basis = basis_type(design).learned(design, X, *stand_ins(design, data.X, row_sets, gaps))
     shift = np.sort(y)[:, y.shape[1] // 2]
     columns = basis.expand(X, y - shift[:, None])
     columns *= real[:, None]
@@ -87,13 +88,37 @@ def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
         for block in blocks(rows, width, 2 * BLOCK_CELLS, fewest):
             yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
 
-    if len(rows) >= 4 * width:
-        gram = np.zeros((width, width))
-        for columns in expanded(1024):
-            gram += columns @ columns.T
-        if (factor := safe_cholesky(gram)) is not None:
-            return factor
+    return _factor_in_blocks(expanded, len(rows), width)
+
+
+def factor_of_columns(columns: Floats, weights: Floats) -> Floats:
+    """For columns that are held in full, as (columns, rows), with a weight for each row."""
+    return _factor_in_blocks(lambda fewest: _weighted(columns, weights, fewest), len(weights), len(columns))
+
+
+def gram_of(columns: Floats, weights: Floats) -> Floats:
+    return _gram(_weighted(columns, weights, 1024), len(columns))
+
+
+def _weighted(columns: Floats, weights: Floats, fewest: int) -> Iterator[Floats]:
+    size = max(2 * BLOCK_CELLS // (len(columns) + 1), fewest)
+    for start in range(0, len(weights), size):
+        work.checkpoint()
+        yield columns[:, start : start + size] * np.sqrt(weights[start : start + size])
+
+
+def _gram(pieces: Iterator[Floats], width: int) -> Floats:
+    gram = np.zeros((width, width))
+    for columns in pieces:
+        gram += columns @ columns.T
+    return gram
+
+
+def _factor_in_blocks(pieces: Callable[[int], Iterator[Floats]], rows: int, width: int) -> Floats:
+    """`pieces` gives the columns in blocks, of at least so many rows where there are enough."""
+    if rows >= 4 * width and (factor := safe_cholesky(_gram(pieces(1024), width))) is not None:
+        return factor
     factor = np.empty((0, width))
-    for columns in expanded(4 * width):
+    for columns in pieces(4 * width):
         factor = triangle(np.hstack([factor.T, columns]).T)
     return factor

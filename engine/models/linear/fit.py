@@ -39,14 +39,6 @@ def refined(system: System, directions: Floats, basis_coef: Floats, data: Data) 
     return np.asarray(precise + step @ directions), max(float(squared_error - step @ step), 0)
 
 
-def error_directions(system: System, directions: Floats) -> Floats:
-    """Rows D over all the columns, such that the least-squares basis coefficients have covariance σ² DᵀD."""
-    rows = system.with_constant(directions.mT, shifted=False)[0]
-    if not system.design.centred:
-        return np.asarray(rows)
-    return np.vstack([np.eye(1, system.design.width) / np.sqrt(system.rows), rows])
-
-
 def in_units(system: System, basis_coef: Floats) -> Floats:
     """The coefficients of the constant and of each raw term, for each row of basis coefficients, in their precision."""
     design, basis = system.design, system.basis
@@ -74,7 +66,7 @@ class LinearFit(LinearPredictor):
         self.model, self._system, self._rows = model, system, None
         if model.is_least_squares and data is not None and data.rows * system.design.width <= REFINED_CELLS:
             self._rows = Data.encoded(data.X.copy(), data.y.copy(), data.features)
-        if least_squares_lam(model) is not None:
+        if weights is None and least_squares_lam(model) is not None:
             basis_coef = solve(system, [model])
         else:
             self._all_weights = penalised_weights(system, [model])[0] if weights is None else weights
@@ -102,23 +94,29 @@ class LinearFit(LinearPredictor):
 
     @cached_property
     def std_errors(self) -> dict[str, float] | None:
-        """Of the intercept and the coefficients of least squares, if the data determines them with rows to spare."""
+        """Of the intercept and the coefficients without a penalty, if the data determines them with rows to spare."""
         system, design = self._system, self._system.design
         if self.model.lam or self._is_redundant or self._is_unsettled:
             return None
         spare = int(system.rows[0]) - self._row_space.values.size - design.centred
-        if spare < 1:
-            return None
         with np.errstate(all="ignore"):
-            spread = np.hypot.reduce(in_units(system, self._error_directions), axis=0, initial=0)
-            errors = spread * np.sqrt(self._refined[1] / spare)
+            if spare < 1 or (root := self._covariance_root(spare)) is None:
+                return None
+            errors = np.hypot.reduce(in_units(system, root), axis=0, initial=0)
         return {"intercept": float(errors[0]), **self._by_term(errors)}
+
+    def _covariance_root(self, spare: int) -> Floats | None:
+        """Rows R such that the basis coefficients have covariance RᵀR."""
+        return np.asarray(self._error_directions * np.sqrt(self._refined[1] / spare))
 
     @cached_property
     def degrees_of_freedom(self) -> float:
         """The effective number of weights, not counting a free intercept."""
+        return self._freedom_in(self._system)
+
+    def _freedom_in(self, system: System) -> float:
         lams = np.array([self.model.lam])
-        return float(degrees_of_freedom(self._system, self.model.l1_ratio, lams, self._all_weights[None])[0])
+        return float(degrees_of_freedom(system, self.model.l1_ratio, lams, self._all_weights[None])[0])
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
@@ -154,7 +152,8 @@ class LinearFit(LinearPredictor):
 
     @cached_property
     def _error_directions(self) -> Floats:
-        return error_directions(self._system, self._row_space.directions)
+        """Rows D such that the least-squares basis coefficients have covariance σ² DᵀD."""
+        return self._system.over_columns(self._row_space.directions)
 
     @cached_property
     def _is_redundant(self) -> bool:

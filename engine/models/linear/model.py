@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine import limits
+from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Fold, Folds
@@ -15,11 +15,13 @@ from engine.metrics import Metric
 from engine.models.base import Model, Scores, Search
 from engine.models.linear import sweeps
 from engine.models.linear.descent import GradientDescent
-from engine.models.linear.fit import LinearFit
-from engine.models.linear.params import BASIS, DEGREE, LAMBDA, PENALTY, RATE, STEPS, LinearParams
+from engine.models.linear.kernel_ridge import KernelRidgeFit, is_kernel_ridge
+from engine.models.linear.params import BASIS, DEGREE, LAMBDA, PENALTY, RATE, STEPS, TERMS, WIDTH, LinearParams
 from engine.models.linear.predictor import LinearPredictor
+from engine.models.linear.refitting import full_fit, predictions_from
 from engine.models.linear.regularization_path import lambda_stops
 from engine.models.linear.sklearn_steps import linear_steps
+from engine.models.objectives import LINK, ROBUST
 from engine.models.sklearn_source import Call, Script
 from engine.params import Knob, Param, Stops, Value, decades, magnitude
 
@@ -31,44 +33,70 @@ SEARCHED_DEGREES = 10
 CHEAP_TERMS, COSTLY_TERMS, SEARCHED_TERMS = 30, 100, 300
 STRONG_LAMBDAS = 6
 """The lasso is quick while it keeps few terms, which is for about this many stops from the top."""
-_BASIS_NAMES = {"poly": "degree {}", "gaussian": "{} bumps", "spline": "{} splines"}
+_BASIS_NAMES = {"poly": "degree {}", "gaussian": "{} bumps", "spline": "{} splines", "random": "{} random features"}
 
 
 @dataclass(frozen=True)
 class Linear(LinearParams, Model):
-    """Minimises ½ Σ (y − t)² + λ (r ‖w‖₁ + ½ (1 − r) ‖w‖₂²), where r is the `penalty`."""
+    """Minimises Σ loss + λ (r ‖w‖₁ + ½ (1 − r) ‖w‖₂²), where r is the `penalty`.
+
+    The loss is ½ (y − t)², Huber's if `robust`, or the log loss under the logit `link`.
+    """
 
     family = "linear"
     predictor = LinearPredictor
-    sliders = DEGREE, LAMBDA, PENALTY
-    more_sliders = BASIS, RATE, STEPS
+    sliders = DEGREE, TERMS, WIDTH, LAMBDA, PENALTY
+    more_sliders = BASIS, RATE, STEPS, LINK, ROBUST
     mapped_knobs = DEGREE, LAMBDA
     in_blend = extrapolates = scores_in_blocks = True
     memorises = False
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.basis != "random":  # Nothing else is random, and models that fit alike should be equal.
+            object.__setattr__(self, "seed", 0)
+
     def check(self, data: Data, training_rows: int) -> None:
         self.require_terms(data.features)
+        self.objective(data)
 
-    def train(self, data: Data) -> LinearFit:
-        model, system = self.scaled_to(data), self.system(data)
-        if self.rate is not None:
+    def train(self, data: Data) -> LinearPredictor:
+        model = self.scaled_to(data)
+        if is_kernel_ridge(model, data):
+            return KernelRidgeFit(model, data)
+        if self.rate is not None and self.objective(data) == "squared":
+            system = self.system(data, predicts=False)
             limit = GradientDescent(system, system.size, model.lam, model.l1_ratio).limit[0]
             if self.rate > limit:
                 unit = 10 ** (np.floor(np.log10(limit)) - 3)
                 stable = f"The largest stable rate here is {limit // unit * unit:.4g}."
                 raise InputError(f"Descent diverges at --rate {self.rate:g}. {stable}")
-        return LinearFit(model, system, data)
+        return full_fit(model, data)
 
     @classmethod
     def predict_sweep(cls, models: Sequence[Self], data: Data, folds: Sequence[Fold]) -> Iterator[Floats]:
-        return sweeps.predict_sweep([model.scaled_to(data) for model in models], data, folds)
+        scaled = [model.scaled_to(data) for model in models]
+        if all(model.shares_factors(data) for model in models):
+            return sweeps.predict_sweep(scaled, data, folds)
+
+        def run(index: int) -> Floats:
+            fold = folds[index]
+            reseeded = [model.reseeded(fold.salt) for model in scaled]
+            return predictions_from(reseeded, data.take(fold.train), data.X, fold.test)
+
+        return work.parallel_map(run, range(len(folds)))
 
     @classmethod
     def score_sweep(cls, models: Sequence[Self], data: Data, folds: Folds, metric: Metric) -> Iterator[Scores]:
-        return sweeps.score_sweep([model.scaled_to(data) for model in models], data, folds, metric)
+        if all(model.shares_factors(data) for model in models):
+            return sweeps.score_sweep([model.scaled_to(data) for model in models], data, folds, metric)
+        return super().score_sweep(models, data, folds, metric)
 
     def describe(self, without: Knob | None = None) -> str:
-        parts = [f"{self.basis} basis" if without is DEGREE else _BASIS_NAMES[self.basis].format(self.degree)]
+        size = TERMS if self.basis == "random" else DEGREE
+        parts = [f"{self.basis} basis" if without is size else _BASIS_NAMES[self.basis].format(self.knobs()[size])]
+        if size is TERMS and without is not WIDTH:
+            parts.append(f"width {format_number(self.width)}")
         if self.lam or without is LAMBDA:
             kind = {0.0: "ridge", 1.0: "lasso"}.get(self.l1_ratio, f"{self.l1_ratio:.0%} L1")
             words = [kind] * (without is not PENALTY) + [f"λ {format_number(self.lam)}"] * (without is not LAMBDA)
@@ -77,6 +105,8 @@ class Linear(LinearParams, Model):
             "no products": not self.interactions,
             "no intercept": not self.intercept,
             "textbook": self.textbook,
+            f"{self.link} link": self.link is not None,
+            "robust": self.robust,
             "by descent": self.solver == "descent",
         }
         return ", ".join([*parts, *(remark for remark, applies in remarks.items() if applies)])

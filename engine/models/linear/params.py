@@ -10,13 +10,15 @@ import numpy as np
 from engine import limits
 from engine.data.dataset import Data
 from engine.data.feature import Feature
-from engine.features.basis import gaps_in
+from engine.features.basis import Basis, gaps_in
 from engine.features.design import BASES, Design, count_terms, design_of
 from engine.features.missing import indicated_columns
+from engine.features.random import random_design_of
 from engine.messages import InputError
-from engine.models.linear.factoring import system_of
+from engine.models.linear.factoring import basis_of, system_of
 from engine.models.linear.system import System
-from engine.params import COUNTS, SIZES, Choice, Condition, Knob, Switch, decades
+from engine.models.objectives import LINK, ROBUST, Objective, objective_of
+from engine.params import COUNTS, SEED, SIZES, Choice, Condition, Knob, Switch, decades
 
 REFIT_UP_TO = 500
 """With so few rows, leaving one out moves the scaling enough to matter."""
@@ -24,11 +26,24 @@ REFIT_UP_TO = 500
 BASIS = Choice("basis", "What the inputs are expanded into", options=BASES)
 SOLVER = Choice("solver", "How the weights are found", options=("direct", "descent"))
 _DESCENT = Condition(SOLVER, "descent", "gradient descent")
+_RANDOM = Condition(BASIS, "random", "random features")
+_NOT_RANDOM = Condition(BASIS, "poly", "polynomials, bumps and splines", ("gaussian", "spline"))
 _FLEXIBILITY_REMEDIES = "Lower λ, or try trees.", "Raise λ."
 _PENALTY_REMEDIES = "Raise degree.", "Lower degree."
 DEGREE = Knob(
     "degree", "Highest power of the inputs.", "D", label="degree", lowest=0, highest=limits.DEGREE,
     ladder=tuple(range(16)), further=tuple(range(16, 31)), flexible=1, remedies=_FLEXIBILITY_REMEDIES,
+    requires=_NOT_RANDOM,
+)  # fmt: skip
+TERMS = Knob(
+    "terms", "How many random features.", "N", label="terms", lowest=1, highest=limits.TERMS,
+    ladder=(*COUNTS, 300, 500), further=(700, 1000, 1500, 2000), log=True, flexible=1, remedies=_FLEXIBILITY_REMEDIES,
+    requires=_RANDOM,
+)  # fmt: skip
+WIDTH = Knob(
+    "width", "How far random features reach, in standard deviations of the inputs.", "W", label="width", lowest=1e-6,
+    highest=1e6, ladder=decades(-2, 1, (1, 1.5, 2, 3, 5, 7))[2:], whole=False, log=True, flexible=-1,
+    remedies=_FLEXIBILITY_REMEDIES, requires=_RANDOM,
 )  # fmt: skip
 LAMBDA = Knob(
     "lambda", "Strength of the penalty on the weights.", "L", label="λ", lowest=0, highest=1e300,
@@ -65,6 +80,11 @@ class LinearParams:
     solver: Annotated[str, SOLVER] = "direct"
     rate: Annotated[float | None, RATE] = None
     steps: Annotated[int | None, STEPS] = None
+    link: Annotated[str | None, LINK] = None
+    robust: Annotated[bool, ROBUST] = False
+    terms: Annotated[int, TERMS] = 100
+    width: Annotated[float, WIDTH] = 1.0
+    seed: Annotated[int, SEED] = 0
 
     @property
     def l1_ratio(self) -> float:
@@ -74,6 +94,13 @@ class LinearParams:
     def is_least_squares(self) -> bool:
         return not self.lam and self.solver == "direct"
 
+    def objective(self, data: Data) -> Objective:
+        return objective_of(data, self.link, self.robust)
+
+    def shares_factors(self, data: Data) -> bool:
+        """Whether its fits to many training sets can be solved together, from their triangular factors alone."""
+        return self.basis != "random" and self.objective(data) == "squared"
+
     def solved_directly(self) -> Self:
         return replace(self, solver="direct", rate=None, steps=None)
 
@@ -82,10 +109,13 @@ class LinearParams:
         return self if data.fraction == 1 else replace(self, lam=self.lam * data.fraction)
 
     def leaves_one_out_at_once(self, data: Data) -> bool:
-        return data.rows > REFIT_UP_TO and self.solver == "direct" and not self.lam * self.l1_ratio
+        is_ridge = self.solver == "direct" and not self.lam * self.l1_ratio
+        return data.rows > REFIT_UP_TO and is_ridge and self.shares_factors(data)
 
     def term_count(self, features: Sequence[Feature], degree: int | None = None) -> int:
         """Not counting the intercept."""
+        if self.basis == "random":
+            return self.terms
         products = self.interactions and self.basis == "poly"
         return count_terms(features, self.degree if degree is None else degree, products)
 
@@ -93,6 +123,8 @@ class LinearParams:
         return bisect(range(1, limits.DEGREE + 1), most_terms, key=lambda degree: self.term_count(features, degree))
 
     def require_terms(self, features: Sequence[Feature]) -> None:
+        if self.basis == "random":
+            limits.require(count_terms(features, 1, False), limits.TERMS, "numbers and levels")
         if (count := self.term_count(features)) > limits.TERMS:
             amount = f"{count:,}" if count < 10**15 else f"about 1e{len(str(count)) - 1}"
             raise InputError(
@@ -102,8 +134,14 @@ class LinearParams:
 
     def design(self, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> Design:
         self.require_terms(features)
-        switches = map(bool, (self.interactions, self.intercept, self.textbook))
-        return design_of(features, self.degree, self.basis, *switches, indicated)
+        layout = features, self.degree, self.basis, *map(bool, (self.interactions, self.intercept, self.textbook))
+        if self.basis == "random":
+            return random_design_of(*layout, indicated, count=self.terms, bandwidth=self.width, seed=self.seed)
+        return design_of(*layout, indicated)
+
+    def learned_basis(self, data: Data) -> Basis:
+        design = self.design(data.features, indicated_columns(data.X, data.features))
+        return basis_of(design, data.X, np.ones(len(data.features), dtype=np.bool_))
 
     def system(self, data: Data, predicts: bool = True) -> System:
         """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import limits
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.features.basis import Basis
-from engine.features.design import BASES, count_terms, design_of
 from engine.features.missing import stored_columns
+from engine.features.random import RandomDesign, basis_type
 from engine.metrics import Metric
 from engine.models.base import Predictor, State
 from engine.models.linear.factoring import blocks
-from engine.models.linear.params import DEGREE
+from engine.models.linear.params import LinearParams
+from engine.models.objectives import sigmoid
+from engine.params import check_params
 
 _SWITCHES = ("interactions", "intercept", "textbook")
 _LEARNED = {"fills": "fills", "shares": "frequencies", "nodes": "nodes", "gains": "gains"}
@@ -68,35 +69,41 @@ class LinearPredictor(Predictor):
 
     kind = "linear"
 
-    def __init__(self, solved: FittedStack) -> None:
-        self.solved = solved
+    def __init__(self, solved: FittedStack, is_logistic: bool = False) -> None:
+        self.solved, self.is_logistic = solved, is_logistic
         self.features = solved.basis.design.features
 
     def evaluate(self, X: Floats) -> Floats:
-        return np.asarray(self.solved.predictions(X, np.arange(len(X)))[0])
+        fitted = np.asarray(self.solved.predictions(X, np.arange(len(X)))[0])
+        return sigmoid(fitted) if self.is_logistic else fitted
 
     def state(self) -> State:
         basis = self.solved.basis
         settings = {name: getattr(basis.design, name) for name in ("degree", "basis", *_SWITCHES, "indicated")}
+        if isinstance(design := basis.design, RandomDesign):
+            settings |= {"terms": design.count, "width": design.bandwidth, "seed": design.seed}
         return (
             settings
+            | {"link": "logit" if self.is_logistic else "identity"}
             | {name: getattr(basis, own)[0] for name, own in _LEARNED.items()}
             | {"loadings": self.solved.basis_coef[0, 0]}
         )
 
     @classmethod
     def restore(cls, state: State, features: tuple[Feature, ...]) -> Predictor:
-        degree, switches = DEGREE.check(state["degree"]), [state[name] for name in _SWITCHES]
-        if state["basis"] not in BASES or not all(isinstance(switch, bool) for switch in switches):
+        if not all(isinstance(state[name], bool) for name in _SWITCHES):
             raise ValueError("the linear model's settings are not valid")
-        design = design_of(features, degree, state["basis"], *switches, stored_columns(state["indicated"], features))
-        poly = design.basis == "poly"
-        limits.require(count_terms(features, degree, poly and design.interactions), limits.TERMS, "terms")
+        names = "degree", "basis", *_SWITCHES, *(("terms", "width", "seed") if state["basis"] == "random" else ())
+        model = LinearParams(**{name: state[name] for name in names}, link=state.get("link"))
+        check_params(model)
+        design = model.design(features, stored_columns(state["indicated"], features))
+        inputs = design.line if isinstance(design, RandomDesign) else design
+        degree, poly = inputs.degree, inputs.basis == "poly"
         shapes = {
             "fills": (len(features),),
             "shares": (sum(levels for _, levels in design.categories),),
-            "nodes": (degree if poly else degree + 1, len(design.numbers)),
-            "gains": (degree if poly else 2, len(design.numbers)),
+            "nodes": (degree if poly else degree + 1, len(inputs.numbers)),
+            "gains": (degree if poly else 2, len(inputs.numbers)),
             "loadings": (design.width,),
         }
         arrays = {name: np.asarray(state[name], dtype=np.float64) for name in shapes}
@@ -105,5 +112,5 @@ class LinearPredictor(Predictor):
                 raise ValueError(f"the linear model's {name} do not suit its terms")
         if not poly and ((arrays["nodes"][1:] < arrays["nodes"][:-1]).any() or (arrays["gains"] < [[0], [1]]).any()):
             raise ValueError("the linear model's knots are out of order")
-        basis = Basis(design, *(arrays[name][None] for name in _LEARNED))
-        return LinearPredictor(FittedStack(basis, arrays["loadings"][None, None]))
+        basis = basis_type(design)(design, *(arrays[name][None] for name in _LEARNED))
+        return LinearPredictor(FittedStack(basis, arrays["loadings"][None, None]), model.link == "logit")

@@ -12,7 +12,9 @@ from engine.data.dataset import Data, numbered_features
 from engine.linalg import pseudo_inverse
 from engine.models.linear.fit import LinearFit, term_names
 from engine.models.linear.lasso import lasso
+from engine.models.linear.newton import IterativeProblem
 from engine.models.linear.params import LinearParams
+from engine.models.linear.refitting import full_fit
 from engine.models.linear.ridge import spectrum
 from engine.models.linear.solvers import penalised_weights
 from engine.models.linear.triangular import lengths, reciprocal
@@ -56,9 +58,13 @@ def normal_equations(model: LinearParams, data: Data) -> NormalEquations:
 
 @work.session()
 def weight_path(model: LinearParams, data: Data, lambdas: Sequence[float] | Floats) -> WeightPath:
-    system = model.system(data, predicts=False)
     models = [replace(model.solved_directly(), lam=lam).scaled_to(data) for lam in lambdas]
-    weights = penalised_weights(system, models)
+    if model.objective(data) == "squared":
+        system = model.system(data, predicts=False)
+        weights = penalised_weights(system, models)
+    else:
+        problem = IterativeProblem(model, data)
+        system, weights = problem.system, np.array(list(map(problem.weights_of, models, problem.solutions(models))))
     return WeightPath(term_names(system), weights[:, system.basis.in_use()])
 
 
@@ -175,10 +181,6 @@ def two_term_problem(model: LinearParams, whole: NormalEquations, first: int | N
     return TwoTermProblem(names, gram, unpenalised, weights)
 
 
-def penalty_of(weights: Floats, l1_ratio: float) -> float:
-    return float(l1_ratio * np.abs(weights).sum() + (1 - l1_ratio) * (weights @ weights) / 2)
-
-
 @dataclass(frozen=True, eq=False)
 class PenaltySummary:
     """One fit, without the rows and factors that it keeps."""
@@ -195,5 +197,5 @@ class PenaltySummary:
 
 
 def penalty_summary(model: LinearParams, data: Data) -> PenaltySummary:
-    fit = LinearFit(model.scaled_to(data), model.system(data), data)
+    fit = full_fit(model.scaled_to(data), data)
     return PenaltySummary(model, fit.intercept, fit.coefficients, fit.penalised, fit.degrees_of_freedom)

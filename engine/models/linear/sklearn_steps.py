@@ -8,9 +8,11 @@ from engine.data.dataset import Data
 from engine.data.feature import MISSING_LEVEL, Feature
 from engine.features.missing import filled, medians
 from engine.messages import InputError
-from engine.models.linear.fit import LinearFit
 from engine.models.linear.params import LinearParams
+from engine.models.linear.refitting import full_fit
+from engine.models.objectives import HUBER, NORMAL_MEDIAN
 from engine.models.sklearn_source import (
+    OWN_CHOICES,
     TRANSFORMER,
     Call,
     Script,
@@ -64,20 +66,69 @@ def splines(x, knots, distinct):
     return spline(inside) + (x - inside)[:, None] * spline(inside, 1)
 '''
 
+PROBABILITY = '''
+class Probability(RegressorMixin, BaseEstimator):
+    """Predicts a classifier's probability of the second class."""
+
+    def __init__(self, classifier):
+        self.classifier = classifier
+
+    def fit(self, X, y):
+        self.classifier_ = clone(self.classifier).fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.classifier_.predict_proba(X)[:, 1]
+'''
+
+HUBER_FIT = f'''
+class Huber(RegressorMixin, BaseEstimator):
+    """Huber's loss, by refitting with less weight on the rows that are far off."""
+
+    def __init__(self, regressor):
+        self.regressor = regressor
+
+    def fit(self, X, y):
+        weights = np.ones(len(y))
+        for _ in range(100):
+            self.regressor_ = clone(self.regressor)
+            if hasattr(self.regressor_, "l1_ratio"):  # These divide by the sum of the weights.
+                self.regressor_.alpha /= weights.mean()
+            misses = np.abs(y - self.regressor_.fit(X, y, sample_weight=weights).predict(X))
+            threshold = max({HUBER / NORMAL_MEDIAN!r} * np.median(misses), 1e-13 * np.abs(y).mean())
+            weights = 1 / np.maximum(misses / threshold, 1)
+        return self
+
+    def predict(self, X):
+        return self.regressor_.predict(X)
+'''
+REGRESSOR = "sklearn.base.BaseEstimator", "sklearn.base.RegressorMixin", "sklearn.base.clone"
+
 
 def linear_steps(model: LinearParams, data: Data, script: Script) -> list[Call]:
-    model = _simplest_equal(model, data, script)
+    *preparing, last = _steps(_simplest_equal(model, data, script), data, script)
+    if model.objective(data) != "huber":
+        return [*preparing, last]
+    script.define(HUBER_FIT, *REGRESSOR)
+    return [*preparing, call("Huber", last)]
+
+
+def _steps(model: LinearParams, data: Data, script: Script) -> list[Call]:
+    is_logistic = model.objective(data) == "log"
+    if is_logistic and not np.isin(data.y, (0, 1)).all():
+        raise InputError("--code cannot express --link logit for targets between 0 and 1: scikit-learn needs classes.")
+    solver = _logistic_solver if is_logistic else _solver
     used = _used_features(model, data) if model.degree else []
     if not used and not (model.textbook and model.intercept):
         return [
             call("sklearn.dummy.DummyRegressor")
             if model.intercept
-            else call("sklearn.dummy.DummyRegressor", strategy="constant", constant=0)
+            else call("sklearn.dummy.DummyRegressor", strategy="constant", constant=0.5 * is_logistic)
         ]
     if not used:
         return [
             call("sklearn.preprocessing.FunctionTransformer", "lambda X: np.ones((len(X), 1))"),
-            _solver(model, script),
+            solver(model, script),
         ]
 
     if levels := {feature.name: _seen_levels(feature, data) for feature in used if feature.kind == "category"}:
@@ -95,19 +146,24 @@ def linear_steps(model: LinearParams, data: Data, script: Script) -> list[Call]:
         *(waving(cycle, cycle.harmonics, script) for cycle in of_kind(used, "cycle")),
         indicating(data),
     )
-    if not model.textbook:
+    if model.basis == "random":
+        script.comment(OWN_CHOICES)
+        gamma = 1 / (2 * len(data.features) * model.width**2)
+        keywords = {"gamma": gamma, "n_components": model.terms, "random_state": model.seed % 2**32}
+        steps.append(call("sklearn.kernel_approximation.RBFSampler", **keywords))
+    elif not model.textbook:
         steps.append(call("sklearn.preprocessing.StandardScaler", with_mean=None if model.intercept else False))
-    elif model.intercept:
+    if model.textbook and model.intercept:
         script.comment("The intercept is the weight of a column of ones, so that it is penalised too.")
         steps.append(call("sklearn.preprocessing.PolynomialFeatures", degree=1))
-    return [*steps, _solver(model, script)]
+    return [*steps, solver(model, script)]
 
 
 def _simplest_equal(model: LinearParams, data: Data, script: Script) -> LinearParams:
     """The same fit, in the form that scikit-learn finds most exactly."""
     if model.solver == "direct" and (model.lam or not model.textbook):
         return model
-    codes = {note.code for note in LinearFit(model, model.system(data), data).notes}
+    codes = {note.code for note in full_fit(model, data).notes}
     if "unsettled-descent" in codes:
         raise InputError("--code cannot express a descent that stops short of the optimum. Use --solver direct.")
     if model.solver == "descent":
@@ -135,6 +191,8 @@ def _seen_levels(feature: Feature, data: Data) -> list[str]:
 
 
 def _expanding(model: LinearParams, script: Script) -> list[Call]:
+    if model.basis == "random":
+        return [call("sklearn.preprocessing.StandardScaler")]
     if model.basis != "poly":
         script.define(LOCAL_BASIS, *TRANSFORMER)
         if model.basis == "gaussian":
@@ -164,6 +222,24 @@ def regressor(model: LinearParams, alpha: str = "", **precision: object) -> Call
         return call("sklearn.linear_model.Ridge", alpha=model.lam, fit_intercept=free, **precision)
     name, l1_ratio = ("Lasso", None) if model.l1_ratio == 1 else ("ElasticNet", model.l1_ratio)
     return call(f"sklearn.linear_model.{name}", f"alpha={alpha}", l1_ratio=l1_ratio, fit_intercept=free, **precision)
+
+
+def classifier(model: LinearParams, **precision: object) -> Call:
+    """As `regressor`, for the log loss."""
+    free = None if model.intercept and not model.textbook else False
+    strength, l1_ratio = (f"C={1 / model.lam:.12g}", model.l1_ratio or None) if model.lam else ("C=np.inf", None)
+    solver = "saga" if l1_ratio else None
+    keywords = {"l1_ratio": l1_ratio, "fit_intercept": free, "solver": solver} | precision
+    return call("sklearn.linear_model.LogisticRegression", strength, **keywords)
+
+
+def _logistic_solver(model: LinearParams, script: Script) -> Call:
+    script.define(PROBABILITY, *REGRESSOR)
+    script.comment("C is 1 over lambda. The default tol and max_iter would stop short of the optimum.")
+    if not model.lam * model.l1_ratio:
+        return call("Probability", classifier(model, solver="newton-cg", tol=1e-12, max_iter=1000))
+    script.comment("Before version 1.8, scikit-learn also needs penalty='elasticnet'.")
+    return call("Probability", classifier(model, tol=1e-10, max_iter=1_000_000, random_state=0))
 
 
 def _solver(model: LinearParams, script: Script) -> Call:

@@ -104,7 +104,9 @@ def objective(system: System, model: LinearParams, weights: Floats) -> Floats:
     """Over N, for a single fit and each row of weights."""
     with np.errstate(over="ignore", invalid="ignore"):
         errors = np.square(weights @ system.terms[0].T - system.target).sum(axis=-1)
-        penalty = (
-            model.l1_ratio * np.abs(weights).sum(axis=-1) + (1 - model.l1_ratio) * np.square(weights).sum(axis=-1) / 2
-        )
-        return np.asarray((errors / 2 + model.lam * penalty) / system.rows[0])
+        return np.asarray((errors / 2 + model.lam * penalty_of(weights, model.l1_ratio)) / system.rows[0])
+
+
+def penalty_of(weights: Floats, l1_ratio: float) -> Floats:
+    """Of each row of weights, before it is multiplied by λ."""
+    return np.asarray(l1_ratio * np.abs(weights).sum(axis=-1) + (1 - l1_ratio) * np.square(weights).sum(axis=-1) / 2)

@@ -53,6 +53,17 @@ class System:
     def size(self) -> int:
         return self.design.width - self.design.first_weighted
 
+    def with_factor(self, factor: Floats) -> "System":
+        """For a single fit whose rows have other weights or targets. Its terms stay standardised as they were."""
+        system = System(self.basis, factor[None], self.rows, np.zeros(1))
+        vars(system).update(_unscaled=self._unscaled, _scales=self._scales, _conversion=self._conversion)
+        return system
+
+    def fitted_by(self, basis_coef: Floats) -> "System":
+        """For a single fit: the same rows, with the predictions of these coefficients as their targets."""
+        columns = self.factor[0, :, :-1]
+        return self.with_factor(np.column_stack([columns, columns @ basis_coef]))
+
     @lazy
     def _reduced(self) -> Floats:
         if self.design.centred:
@@ -117,7 +128,7 @@ class System:
     def _scales(self) -> Floats:
         """What standardises each term: 1 over its SD, or 0 to leave out a constant."""
         terms, bounds = self.factor[..., :-1], self.column_lengths
-        if self.design.textbook:
+        if not self.design.is_standardised:
             return np.ones_like(bounds)[:, self.design.first_weighted :]
         if self._unscaled is not None:
             terms, bounds = terms @ self._unscaled, times(np.abs(self._unscaled).mT, bounds)
@@ -162,6 +173,13 @@ class System:
         shifted = basis_coef - self.shift * np.eye(1, self.design.width)
         with np.errstate(over="ignore", invalid="ignore"):
             return lengths(factor[:, :-1] @ shifted.T - factor[:, -1:]) ** 2
+
+    def over_columns(self, directions: Floats) -> Floats:
+        """A single fit's directions as rows over all the columns, after one of length 1 for a free intercept."""
+        rows = self.with_constant(directions.mT, shifted=False)[0]
+        if not self.design.centred:
+            return np.asarray(rows)
+        return np.vstack([np.eye(1, self.design.width) / np.abs(self.factor[0, 0, 0]), rows])
 
     def with_constant(self, basis_coef: Floats, shifted: bool = True) -> Floats:
         """Basis coefficients for every column. A free intercept makes the residuals sum to zero."""

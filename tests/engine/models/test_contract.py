@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import engine
-from engine import Average, Bagged, Data, Forest, Linear, Neighbors, Tree, work
+from engine import Average, Bagged, Blend, Data, Forest, Linear, Neighbors, Tree, work
 from engine.data.folds import make_folds
 from engine.models import registry
 from engine.storage import load_model, save
@@ -20,6 +20,8 @@ from engine.studies.sweeps import find_knob
 FAMILIES = {
     "least squares": (Linear(2), "degree", [0, 1, 3]),
     "lasso": (Linear(2, 0.5, "l1"), "lambda", [0.1, 0, 3]),
+    "robust": (Linear(2, robust=True), "lambda", [0.1, 0, 3]),
+    "blend": (Blend([Linear(2), Neighbors()], [0.7, 0.3]), "degree", [2, 0, 1]),
     "tree": (Tree(3, min_leaf=8), "depth", [1, None, 2]),
     "forest": (Forest(8), "trees", [1, 8, 3]),
     "knn": (Neighbors(), "neighbors", [7, 1, 3]),

@@ -127,7 +127,7 @@ def test_bumps_recover_a_smooth_curve():
 @pytest.mark.parametrize("basis", ["gaussian", "spline"])
 def test_more_functions_than_distinct_values_stay_tame_between_them(basis):
     x = np.repeat([0.1, 0.7], 5)
-    predictions = Linear(12, basis=basis).fit(x, 1.0 * (x > 0.5)).predict(np.linspace(0.1, 0.7, 50))
+    predictions = Linear(12, basis=basis, link="identity").fit(x, 1.0 * (x > 0.5)).predict(np.linspace(0.1, 0.7, 50))
     assert_allclose(predictions[[0, -1]], [0, 1], atol=1e-12)
     assert np.abs(predictions).max() < 1.5
 
@@ -155,7 +155,7 @@ def test_a_restored_fit_predicts_the_same_bits(model):
 )
 def test_damaged_state_is_refused(damage):
     data = untidy(50)
-    with pytest.raises(ValueError, match=r"linear model|degree"):
+    with pytest.raises(ValueError, match=r"linear model|degree|basis"):
         LinearFit.restore({**Linear(2).fit(data).state(), **damage}, data.features)
 
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -56,7 +57,7 @@ def test_scores_equal_the_fits_one_by_one(rows, scheme):
     if scheme == "0-1":
         data, metric = data.changed(y=1.0 * (data.y > 14), test=None), ERROR_RATE
     folds = no_folds(data) if scheme == "none" else make_folds(data, 0.3 if scheme == "holdout" else 3)
-    models = GRID[::4] + ODD
+    models = [replace(model, link="identity") for model in GRID[::4] + ODD]
     assert_allclose(scored(models, data, folds, metric), one_by_one(models, data, folds, metric), rtol=1e-8)
 
 

@@ -37,6 +37,15 @@ REFUSALS = {
     "curve flats.csv --over noise": "--problem",
     "fit --rate 0.1": "--solver descent",
     "fit --solver descent --rate 50": "largest stable rate",
+    "fit --terms 5": "--basis random",
+    "fit --basis random --degree 2": "--degree applies only to polynomials",
+    "fit --log": "--log needs a target above 0",
+    "fit --link logit": "needs two classes",
+    "fit --problem two-class --robust": "--link identity",
+    "fit --mix '0.6 --model knn' --mix '0.4 --model tree'": "less than 1",
+    "fit --mix '--model knn'": "--mix's share must be a number",
+    "fit --mix '0.5 --trees 5 --degree 2'": "different models",
+    "fit --mix '0.5 --cv 3'": "In --mix",
     "fit --independent": "--bag M",
     "fit flats.csv --bag 3 --independent": "needs a --problem",
     "fit --loss 0-1": "two values",
@@ -71,7 +80,7 @@ def test_no_model_takes_the_flags_of_another(regtui, family):
     own = {param.name for param in FAMILIES[family]().params()} | {"seed"}
     others = {param for each in FAMILIES.values() for param in each().params().items() if param[0].name not in own}
     for param, default in others:
-        words = param.words_for(param.ladder[1] if default is None else default)
+        words = param.words_for((getattr(param, "ladder", None) or param.options)[1] if default is None else default)
         assert f"--{param.name} does not apply" in regtui.refusal(f"fit --model {family}", *words)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
+from engine import Forest, Linear, LogTarget
 from engine.data.loading import column_names
 from engine.data.problems import DATA_KNOBS, PROBLEMS
 from engine.metrics import ERROR_RATE, MSE
@@ -28,14 +29,16 @@ from tui.views.registry import VIEWS
 SCREEN = Command(DASHBOARD)
 CHOICES = {
     **{knob.name: knob.ladder for knob in all_knobs() if knob not in DATA_KNOBS and knob.name != "lambda"},
-    **dict.fromkeys(("blend", "textbook", "intercept", "interactions", "independent"), (True, False)),
+    **dict.fromkeys(("blend", "textbook", "intercept", "interactions", "independent", "log", "robust"), (True, False)),
     "lam": (0.0, 0.01, 1 / 3, 1e-9),
     "rate": (None, 0.3),
     "steps": (None, 0, 20),
     "max-features": (None, "all", 2),
     "bag": (None, 1, 20),
     "family": tuple(FAMILIES),
-    "basis": ("poly", "spline"),
+    "basis": ("poly", "spline", "random"),
+    "link": (None, "identity"),
+    "mixed": ((), ((0.25, LogTarget(Forest(3, seed=2))), (0.1, Linear(basis="random", lam=1 / 3)))),
     "solver": ("direct", "descent"),
     "seed": (0, 1, 2**53 - 1),
     "cv": (None, 3, 5, 0.25, "loo"),

@@ -132,7 +132,7 @@ def test_the_dashboard_has_its_sliders_and_the_view(use, opening):
         for key in "12345678":
             assert "Unexpected" not in await user.press(key)
         assert "target 1" in await user.press("9")
-        assert "target 2" in await user.press(*["down"] * 8, "right", "c")
+        assert "target 2" in await user.press(*["down"] * 11, "right", "c")
         assert "--view targets" in user.app.clipboard and "--shown 3" in user.app.clipboard
 
     use(opening(repeats=3), story, size=(200, 55))

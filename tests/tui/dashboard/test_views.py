@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import engine
+from engine import Neighbors
 from engine.data.problems import PROBLEMS
 from engine.messages import format_number
 from tui.figures.charts import Sheet
@@ -18,10 +19,15 @@ FAMILIES = {
     "forest": {"family": "forest", "over": "trees"},
     "knn": {"family": "knn", "over": "neighbors"},
     "blend": {"blend": True},
+    "random": {"basis": "random", "terms": 10, "over": "width"},
+    "mixed": {"mixed": ((0.3, Neighbors(3)),)},
     "bagged": {"bag": 3, "degree": 1},
 }
 BRAILLE = re.compile("[\u2801-\u28ff]")
-REASONS = ("Only the linear model", "With one feature", "A forest lowers", "Contours need two", "The fit is exact")
+REASONS = (
+    "Only the linear model", "With one feature", "A forest lowers", "Contours need two", "The fit is exact",
+    "This is worked out for squared error",
+)  # fmt: skip
 """Why a pane may have nothing to draw."""
 
 
@@ -42,7 +48,7 @@ def test_every_view_draws_or_says_why_not(stage, opening, flats, kind, family):
     for view in VIEWS:
         settings = opening(source[kind], view=view, repeats=4, **{"degree": 2, "trees": 5, **FAMILIES[family]})
         frame = stage.frame(settings)
-        assert len(frame.panes) == len(VIEWS[view].panes) or frame.panes[0].failure.startswith(REASONS[0])
+        assert len(frame.panes) == len(VIEWS[view].panes) or frame.panes[0].failure.startswith(REASONS)
         assert not complaints(frame), view
         assert frame.verdict.headline != "No verdict" if frame.verdict else frame.panes[0].failure
         for size in ((80, 24), (120, 40)):

@@ -1,0 +1,47 @@
+"""Fits that can share no factor with other training sets: those of another loss, and those on random features."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Data
+from engine.models.linear.fit import LinearFit
+from engine.models.linear.iterative_fit import IterativeFit
+from engine.models.linear.kernel_ridge import is_kernel_ridge, kernel_ridge
+from engine.models.linear.newton import IterativeProblem
+from engine.models.linear.params import LinearParams
+from engine.models.linear.predictor import FittedStack
+from engine.models.linear.solvers import grouped, solve
+from engine.models.objectives import sigmoid
+
+
+def full_fit(model: LinearParams, data: Data) -> LinearFit:
+    """With all that can be said about it."""
+    if model.objective(data) == "squared":
+        return LinearFit(model, model.system(data), data)
+    return IterativeFit(model, data)
+
+
+def predictions_from(models: Sequence[LinearParams], training: Data, X: Floats, rows: Ints) -> Floats:
+    """Of each model's fit to the training rows. Those that differ only in their penalty or solver share the work."""
+
+    def layout(model: LinearParams) -> Hashable:
+        return replace(model.solved_directly(), lam=0.0, penalty=0.0), is_kernel_ridge(model, training)
+
+    predictions = np.empty((len(models), len(rows)))
+    for places in grouped(models, layout).values():
+        found = _fitted([models[place] for place in places], training).predictions(X, rows)
+        predictions[places] = sigmoid(found) if models[places[0]].objective(training) == "log" else found
+    return predictions
+
+
+def _fitted(models: Sequence[LinearParams], data: Data) -> FittedStack:
+    if is_kernel_ridge(models[0], data):
+        return kernel_ridge(models, data)
+    if models[0].objective(data) == "squared":
+        system = models[0].system(data)
+        return FittedStack(system.basis, solve(system, models))
+    problem = IterativeProblem(models[0], data)
+    return FittedStack(problem.system.basis, np.array([[each.basis_coef for each in problem.solutions(models)]]))
