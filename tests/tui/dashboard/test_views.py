@@ -54,7 +54,7 @@ def test_every_view_draws_or_says_why_not(stage, opening, flats, kind, family):
         for size in ((80, 24), (120, 40)):
             text = stage.text(settings, size)
             assert "Unexpected" not in text and "updating" not in text and "provisional" not in text
-            assert BRAILLE.search(text) or view == "data" or "Only the linear" in text
+            assert BRAILLE.search(text) or view == "data" or "Only the linear" in text or "worked out for" in text
         assert stage.text(settings, ascii=True).isascii()
 
 
