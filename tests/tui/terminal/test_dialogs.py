@@ -127,3 +127,15 @@ def test_lessons_help_and_palette(start):
     screen.wait_for(lambda: "two-points" in screen.text.splitlines()[0])
     screen.press("ctrl+p quit enter")
     assert screen.wait_for_exit() == 0
+
+
+def test_a_plot_or_the_whole_view_is_saved_in_the_format_that_its_name_ends_with(start, tmp_path):
+    screen = start("--degree", 3)
+    screen.press("s down down fit.jpg enter")
+    screen.wait_for("chooses the format")
+    screen.press("ctrl+u fit.pdf enter s up all.svg enter q")
+    assert screen.wait_for_exit() == 0
+    assert (tmp_path / "fit.pdf").read_bytes().startswith(b"%PDF")
+    words = " ".join(ElementTree.parse(tmp_path / "all.svg").getroot().itertext())
+    assert "degree 3" in words
+    assert "Weights" in words  # Although this screen has no room for them.

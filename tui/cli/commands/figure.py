@@ -49,21 +49,23 @@ def run(given: Given) -> None:
 
     with progress_bar("Working", given):
         scene = Scene(settings, RequestLog(_answers(settings, data)))
-        plots, summary = still.plots_of(scene, panes), still.summary_of(scene)
+        plots = still.plots_of(scene, panes)
+        # A lone plot is for a page that has words of its own, and its verdict could take longer than it did.
+        is_bare = path and settings.zoom is not None
+        summary = None if is_bare and not given.get("json") else still.summary_of(scene)
     printer = Printer(given)
     if path:
-        # A lone plot is for a page that has words of its own.
-        remark = still.write_plots(path, settings.source.files, plots, summary if settings.zoom is None else None)
+        remark = still.write_plots(path, settings.source.files, plots, None if is_bare else summary)
         printer.aside(f"Saved {path}. {remark}".strip())
-    if given.get("json"):
+    if summary and given.get("json"):
         print_json(_numbers(settings, plots, summary).to_json())
         return
-    if not path:
+    if summary and not path:
         _print(printer, scene, plots, summary)
     for plot in plots:
         if plot.figure is None:
             printer.aside(f"note: Plot {plot.number}, {plot.title}, is left out. {plot.reason}")
-    printer.notes(summary.notes)
+    printer.notes((summary or scene.data).notes)
 
 
 def _answers(settings: Settings, data: Data | None) -> Callable[[Query], Answer]:

@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import XAxis, YAxis
 
 from engine.arrays import Floats
-from engine.messages import format_number
 from tui.figures import styles
 from tui.figures.axes import Axis, Tick
 from tui.render.plots.panel import SIZE, SMALL, Panel, measure, shortened, widest, with_minus
@@ -79,18 +78,23 @@ def _name(axis: Axis, room: float) -> str:
 
 def _ticks(axis: Axis, most: float) -> list[Tick]:
     """Placed from 0 to 1."""
-    ticks = axis.ticks(max(3, int(most)))
-    if axis.scale == "log" and not axis.only_named and 10 <= axis.high / axis.low < 10 ** (most / 3):
-        ticks += [(value, format_number(value)) for value in _steps(axis, (2, 5)).tolist()]
-    ticks[len(axis.named) :] = [(value, typeset(label)) for value, label in ticks[len(axis.named) :]]
+    found = axis.ticks(max(3, int(most)))[len(axis.named) :]
+    if found and axis.scale == "log" and axis.high >= 10 * axis.low:
+        between = _steps(axis, (2, 5) if math.log10(axis.high) - math.log10(axis.low) < most / 2.5 else ())
+        is_short = axis.low >= 1e-4 and axis.high < 1e6
+        values = [*(value for value, _ in found if f"{value:e}".startswith("1.000000")), *between]
+        found = [(value, f"{value:,g}" if is_short else typeset(f"{value:.0e}")) for value in values]
+    else:
+        found = [(value, typeset(re.sub("e9$", "B", re.sub("e6$", "M", label)))) for value, label in found]
+    ticks = [*axis.named, *found]
     placed = zip(axis.unit([value for value, _ in ticks]).tolist(), ticks, strict=True)
     return [(at, label) for at, (_, label) in placed if -1e-6 <= at <= 1 + 1e-6]
 
 
 def typeset(label: str) -> str:
-    if found := re.fullmatch(r"(-?[\d.]+)e(-?\d+)", label):
+    if found := re.fullmatch(r"(-?[\d.]+)e([-+]?\d+)", label):
         lead = "" if found[1] == "1" else f"{found[1]}×"
-        label = f"{lead}10{found[2].translate(_RAISED)}"
+        label = f"{lead}10{str(int(found[2])).translate(_RAISED)}"
     return with_minus(label)
 
 

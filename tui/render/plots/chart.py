@@ -7,8 +7,8 @@ from engine.arrays import Floats
 from tui.figures.axes import Axis
 from tui.figures.charts import Band, Chart, Classes, Columns, Cursor, Line, Mark, Points, Region
 from tui.render.plots.axes import framed
-from tui.render.plots.panel import SMALL, Panel
-from tui.render.plots.styles import FRAME, INK, SHADES, TINT, line_look, point_look
+from tui.render.plots.panel import POINTS, SMALL, Panel
+from tui.render.plots.styles import FRAME, SHADES, TINT, line_look, point_look
 
 MARGIN = 6
 """Room for a marker at the very end of an axis."""
@@ -23,6 +23,10 @@ def draw_chart(panel: Panel, chart: Chart) -> None:
     axes, x, y = framed(panel, chart.x, chart.y, 0 if is_filled else MARGIN, chart.square)
     for mark in chart.marks:
         _draw(axes, x, y, mark)
+        if isinstance(mark, Cursor) and 0 <= (at := float(x.unit(mark.x))) <= 1:
+            axes.axvline(at, color=FRAME, linewidth=0.8, zorder=1.5)
+            across = axes.transData.transform((at, 0))[0] * POINTS / panel.paper.dpi
+            panel.text(across, panel.top - 1, mark.label, size=SMALL, align="center")
 
 
 def _placed(axis: Axis, values: Floats) -> Floats:
@@ -54,11 +58,6 @@ def _draw(axes: Axes, x: Axis, y: Axis, mark: Mark) -> None:
             up, across = ((np.arange(-1, count + 1) + 0.5) / count for count in mark.inside.shape)
             inside = np.pad(mark.inside, 1, "edge").astype(float)
             axes.contourf(across, up, inside, [0.5, 2], colors=SHADES[mark.style.colour], alpha=TINT)
-        case Cursor() if 0 <= (at := float(x.unit(mark.x))) <= 1:
-            axes.axvline(at, color=FRAME, linewidth=0.8, zorder=1.5)
-            if mark.label:
-                above = axes.get_xaxis_transform()
-                axes.text(at, 1.015, mark.label, transform=above, ha="center", size=SMALL, color=INK, parse_math=False)
 
 
 def _points(axes: Axes, x: Axis, y: Axis, points: Points) -> None:

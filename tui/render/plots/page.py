@@ -51,7 +51,9 @@ def draw_page(
         top += sum(len(wrapped(paragraph, room)) * LARGE * LEADING for paragraph in paragraphs)
         top += 2 * EDGE * bool(top)
         each = width / len(rows[0])
-        heights = [max(_height(figure, each) for figure in row) for row in rows]
+        # Only a table on its own may be as tall as its rows. Beside others, it would stretch them.
+        tallest = (HEIGHT if len(figures) > 1 else TALLEST) * POINTS
+        heights = [min(max(_height(figure, each) for figure in row), tallest) for row in rows]
     with _page(width, top + sum(heights)) as page:
         words = page.inset(EDGE, EDGE, EDGE)
         words.write(title, LARGE + 2)
@@ -68,10 +70,7 @@ def draw_page(
 
 
 def _height(figure: Figure, width: float) -> float:
-    """A table is as tall as its rows."""
-    if isinstance(figure, Sheet):
-        return min(sheet_height(figure, width - 2 * EDGE) + HEADING_ROOM, TALLEST * POINTS)
-    return HEIGHT * POINTS
+    return sheet_height(figure, width - 2 * EDGE) + HEADING_ROOM if isinstance(figure, Sheet) else HEIGHT * POINTS
 
 
 @contextmanager

@@ -130,7 +130,8 @@ class Panel:
         """A paragraph at the top, which then moves below it."""
         lines = wrapped(phrases, self.width, size)
         if most is not None and len(lines) > most:
-            lines = [*lines[: most - 1], [*lines[most - 1], (" …", styles.MUTED)]]
+            *kept, (last, style) = lines[most - 1]
+            lines[most - 1 :] = [[*kept, (f"{last[:-3]}…", style)]]
         for line in lines:
             x = self.left
             for text, style in line:

@@ -29,7 +29,7 @@ def line_look(style: SeriesStyle, count: int = 1) -> dict[str, Any]:
 
 def point_look(style: SeriesStyle, count: int = 1) -> dict[str, Any]:
     """The more points there are, the smaller and fainter each is, so that a crowd shows its density."""
-    marker, size = _MARKERS.get(style.marker, ("o", 4.5))
+    marker, size = _MARKERS.get(style.marker, ("o", 2.5 if style.marker == "┄" else 4.5))
     is_stroked = style.marker in "○◇+×"
     crowding = min(1.0, (60 / max(count, 1)) ** 0.17)
     return {
