@@ -78,7 +78,7 @@ def _name(axis: Axis, room: float) -> str:
 
 def _ticks(axis: Axis, most: float) -> list[Tick]:
     """Placed from 0 to 1."""
-    found = axis.ticks(max(3, int(most)))[len(axis.named) :]
+    found = axis.ticks(max(5, int(most)))[len(axis.named) :]
     if found and axis.scale == "log" and axis.high >= 10 * axis.low:
         between = _steps(axis, (2, 5) if math.log10(axis.high) - math.log10(axis.low) < most / 2.5 else ())
         is_short = axis.low >= 1e-4 and axis.high < 1e6

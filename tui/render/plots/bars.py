@@ -11,14 +11,14 @@ from engine.messages import format_number
 from tui.figures import styles
 from tui.figures.axes import Axis, spanning
 from tui.figures.charts import Bars, FoldMap
-from tui.render.plots.axes import LINE, NAME_ROOM, TICK_ROOM, bottom_axis
+from tui.render.plots.axes import LINE, NAME_ROOM, TICK_ROOM, bottom_axis, typeset
 from tui.render.plots.panel import SMALL, Panel, shortened, widest, with_minus
 from tui.render.plots.styles import FRAME, INK, SHADES, TINT
 
-ROW, TALLEST_ROW = 13, 36
+ROW, TALLEST_ROW = 12, 36
 THICKNESS = 0.68
 OUTLIER = 4
-"""A bar of more than this many times the usual reach is cut short, rather than flattening the others."""
+"""A bar of more than this many times the usual length is cut short, rather than flattening the others."""
 
 
 def draw_bars(panel: Panel, bars: Bars) -> None:
@@ -32,18 +32,24 @@ def draw_bars(panel: Panel, bars: Bars) -> None:
     numbers = [_number(*pair) for pair in zip(values.tolist(), spreads.tolist(), strict=True)]
     area = _labelled_rows(panel, [bars.names[index] for index in shown], numbers)
 
+    usual = max(bars.reach, float(np.median(np.abs(sizes[shown]))))
+    limit = OUTLIER * usual if usual > 0 and bars.log_from is None else math.inf
+
     def lengths(amounts: Floats) -> Floats:
-        amounts = np.clip(amounts, -OUTLIER * bars.reach, OUTLIER * bars.reach) if bars.reach > 0 else amounts
-        return amounts if bars.log_from is None else np.sign(amounts) * np.log1p(np.abs(amounts) / bars.log_from)
+        if bars.log_from is None:
+            return np.clip(amounts, -limit, limit)
+        return np.asarray(np.sign(amounts) * np.log1p(np.abs(amounts) / bars.log_from))
 
     with np.errstate(invalid="ignore"):
         ends, low, high = lengths(values), lengths(values - spreads), lengths(values + spreads)
     axis = spanning("", [0], ends, low, high, margin=0.03)
     axis = Axis("", axis.low if np.fmin.reduce([*ends, *low]) < 0 else 0, axis.high)
     if bars.log_from is not None:
-        powers = 10.0 ** (math.ceil(math.log10(bars.log_from) + 0.3) + np.arange(12))
-        marks = [0.0, *(sign * power for power in powers[powers < OUTLIER * bars.reach] for sign in (1, -1))]
-        named = zip(lengths(np.array(marks)).tolist(), (with_minus(format_number(mark)) for mark in marks), strict=True)
+        powers = Axis("", 2 * bars.log_from, max(spanning("", np.abs(values)).high, 200 * bars.log_from), "log").ticks(
+            4
+        )
+        marks = [0.0, *(sign * power for power, _ in powers for sign in (1, -1))]
+        named = zip(lengths(np.array(marks)).tolist(), (typeset(format_number(mark)) for mark in marks), strict=True)
         axis = Axis("", axis.low, axis.high, named=tuple(named), only_named=True)
     axes, rows, zero = _row_axes(area, axis, len(shown)), np.arange(len(shown)), float(axis.unit(0))
     by_sign = [styles.NEGATIVE if value < 0 else styles.POSITIVE for value in bars.values]
@@ -52,7 +58,7 @@ def draw_bars(panel: Panel, bars: Bars) -> None:
     axes.axvline(zero, color=FRAME, linewidth=0.8, clip_on=False)
     for row in np.flatnonzero(np.isfinite(spreads)):
         axes.plot(axis.unit([low[row], high[row]]), [row, row], color=INK, linewidth=1, marker="|", markersize=5)
-    for row in np.flatnonzero((np.abs(values) > OUTLIER * bars.reach) & (bars.reach > 0)):
+    for row in np.flatnonzero(np.abs(values) > limit):
         cut = zero + 0.93 * (axis.unit(ends[row]) - zero)
         axes.plot([cut - 0.006, cut + 0.006], [row + 0.45, row - 0.45], color="white", linewidth=3)
 
@@ -62,7 +68,7 @@ def _number(value: float, spread: float) -> str:
 
 
 def draw_folds(panel: Panel, folds: FoldMap) -> None:
-    count = _rows_within(panel, len(folds.errors), "more folds")
+    count = _rows_within(panel, len(folds.errors), "more folds", NAME_ROOM)
     errors, of_row, rows = folds.errors[:count], np.asarray(folds.of_row), np.arange(count)
     names = [f"fold {fold + 1}" for fold in range(count)]
     area = _labelled_rows(panel, names, [format_number(error) for error in errors.tolist()], NAME_ROOM)
@@ -78,9 +84,9 @@ def draw_folds(panel: Panel, folds: FoldMap) -> None:
     axes.barh(rows, np.nan_to_num(np.minimum(axis.unit(errors), 1)), THICKNESS, color=held)
 
 
-def _rows_within(panel: Panel, count: int, rest: str) -> int:
+def _rows_within(panel: Panel, count: int, rest: str, below: float = 0) -> int:
     """If they do not all fit, the panel's last line says so."""
-    room = int((panel.height - TICK_ROOM - LINE - NAME_ROOM) // ROW)
+    room = int((panel.height - TICK_ROOM - LINE - below - 4) // ROW)
     if count <= room:
         return count
     shown = max(room - 1, 1)

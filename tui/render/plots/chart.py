@@ -7,7 +7,7 @@ from engine.arrays import Floats
 from tui.figures.axes import Axis
 from tui.figures.charts import Band, Chart, Classes, Columns, Cursor, Line, Mark, Points, Region
 from tui.render.plots.axes import framed
-from tui.render.plots.panel import POINTS, SMALL, Panel
+from tui.render.plots.panel import POINTS, SMALL, Panel, measure, shortened
 from tui.render.plots.styles import FRAME, SHADES, TINT, line_look, point_look
 
 MARGIN = 6
@@ -26,7 +26,10 @@ def draw_chart(panel: Panel, chart: Chart) -> None:
         if isinstance(mark, Cursor) and 0 <= (at := float(x.unit(mark.x))) <= 1:
             axes.axvline(at, color=FRAME, linewidth=0.8, zorder=1.5)
             across = axes.transData.transform((at, 0))[0] * POINTS / panel.paper.dpi
-            panel.text(across, panel.top - 1, mark.label, size=SMALL, align="center")
+            label = shortened(mark.label, panel.width, SMALL)
+            half = measure(label, SMALL) / 2
+            across = min(max(across, panel.left + half), panel.right - half)
+            panel.text(across, panel.top - 1, label, size=SMALL, align="center")
 
 
 def _placed(axis: Axis, values: Floats) -> Floats:
