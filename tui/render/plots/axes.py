@@ -93,7 +93,7 @@ def _ticks(axis: Axis, most: float) -> list[Tick]:
 
 def typeset(label: str) -> str:
     if found := re.fullmatch(r"(-?[\d.]+)e([-+]?\d+)", label):
-        lead = "" if found[1] == "1" else f"{found[1]}×"
+        lead = found[1][:-1] if found[1] in ("1", "-1") else f"{found[1]}×"
         label = f"{lead}10{str(int(found[2])).translate(_RAISED)}"
     return with_minus(label)
 

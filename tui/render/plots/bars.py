@@ -17,7 +17,7 @@ from tui.render.plots.styles import FRAME, INK, SHADES, TINT
 
 ROW, TALLEST_ROW = 12, 36
 THICKNESS = 0.68
-OUTLIER = 4
+OUTLIER = 20
 """A bar of more than this many times the usual length is cut short, rather than flattening the others."""
 
 
