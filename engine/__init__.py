@@ -4,6 +4,7 @@ from engine.api import bias_variance, error_curve, evaluate, load, sample, tune
 from engine.data.dataset import Data
 from engine.data.sampling import problem
 from engine.messages import InputError
+from engine.models.boosting import Boost
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
 from engine.models.ensembles.blend import Blend
@@ -16,6 +17,7 @@ __all__ = [
     "Average",
     "Bagged",
     "Blend",
+    "Boost",
     "Data",
     "Forest",
     "InputError",

@@ -7,6 +7,10 @@ TERMS = 5_000
 TREES = 10_000
 NODES = 1_000_000_000
 """The most that a kept forest might need, which is 24 GB. Bootstrap samples fill about two thirds of it."""
+ROUNDS = 20_000
+LEAVES = 4_096
+HISTOGRAMS = 2_000_000
+"""A boosted tree's leaves times its columns, which is 4 GB."""
 MEMBERS = 2_000
 STEPS = 1_000_000
 REPEATS = 100_000

@@ -3,13 +3,14 @@
 from engine.data.problems import DATA_KNOBS
 from engine.messages import unknown
 from engine.models.base import Model
+from engine.models.boosting import Boost
 from engine.models.ensembles.bagging import BAG
 from engine.models.linear import Linear
 from engine.models.neighbors import Neighbors
 from engine.models.trees import Forest, Tree
 from engine.params import SEED, Knob, params_of
 
-FAMILIES: dict[str, type[Model]] = {family.family: family for family in (Linear, Tree, Forest, Neighbors)}
+FAMILIES: dict[str, type[Model]] = {family.family: family for family in (Linear, Tree, Forest, Neighbors, Boost)}
 """Simplest first, which is the order of `tune`'s preference."""
 
 

@@ -38,6 +38,13 @@ class TreeArrays:
         return TreeArrays(self.nodes, self.starts[first : stop + 1])
 
 
+def concatenate(batches: Sequence[TreeArrays]) -> TreeArrays:
+    if len(batches) == 1:
+        return batches[0]
+    sizes = np.concatenate([[0], *(np.diff(arrays.starts) for arrays in batches)])
+    return TreeArrays(np.concatenate([arrays.nodes for arrays in batches]), np.cumsum(sizes))
+
+
 def store(batches: Sequence[TreeArrays]) -> State:
     """The layout of format 1, which must stay as it is whatever becomes of `NODE`."""
 

@@ -23,7 +23,7 @@ class NumericEncoding:
     @classmethod
     def learn(cls, X: Floats, y: Floats, features: tuple[Feature, ...]) -> "NumericEncoding":
         fill, places = medians(X), {}
-        for column in _categories(features):
+        for column in category_columns(features):
             count = len(features[column].levels)
             places[column], fill[column] = _level_places(level_codes(X[:, column], count), y, count)
         return cls(fill, places, indicated_columns(X, features, 1))
@@ -46,12 +46,12 @@ class NumericEncoding:
     def restore(cls, state: State, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> "NumericEncoding":
         places = {
             column: stored_array(stored, np.float64, len(features[column].levels))
-            for column, stored in zip(_categories(features), state["places"], strict=True)
+            for column, stored in zip(category_columns(features), state["places"], strict=True)
         }
         return cls(stored_array(state["fill"], np.float64, len(features)), places, indicated)
 
 
-def _categories(features: tuple[Feature, ...]) -> list[int]:
+def category_columns(features: tuple[Feature, ...]) -> list[int]:
     return [column for column, feature in enumerate(features) if feature.kind == "category"]
 
 

@@ -26,7 +26,7 @@ signed: Any = np.int64
 
 
 @helper
-def _random(key: int, index: int) -> Any:
+def random_bits(key: int, index: int) -> Any:
     """Number `index` of the SplitMix64 stream that starts at `key`."""
     bits = unsigned(key) + unsigned(index + 1) * unsigned(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
@@ -35,17 +35,17 @@ def _random(key: int, index: int) -> Any:
 
 
 @helper
-def _random_below(limit: int, key: int, index: int) -> Any:
-    return ((_random(key, index) & (2**38 - 1)) * limit) >> 38
+def random_below(limit: int, key: int, index: int) -> Any:
+    return ((random_bits(key, index) & (2**38 - 1)) * limit) >> 38
 
 
 @entry_point
 def draw_rows(seed: int, first_tree: int, counts: Bytes) -> None:
     trees, rows = counts.shape
     for tree in range(trees):
-        key = _random(_random(seed, signed(0)), first_tree + tree)
+        key = random_bits(random_bits(seed, signed(0)), first_tree + tree)
         for draw in range(rows):
-            counts[tree, unsigned(_random_below(rows, key, draw))] += 1
+            counts[tree, unsigned(random_below(rows, key, draw))] += 1
 
 
 @helper
@@ -148,7 +148,7 @@ def _best_split(
         features[feature] = feature
     best = chosen = 0
     for draw in range(width):
-        pick = unsigned(draw + _random_below(width - draw, key, 2 + draw))
+        pick = unsigned(draw + random_below(width - draw, key, 2 + draw))
         feature, features[pick] = features[pick], features[draw]
         if stop > scratch.spent_until[unsigned(feature)]:
             if min(len(rows), distinct[unsigned(feature)]) <= BINS:
@@ -238,12 +238,12 @@ def _grow_tree(
         # Keys follow the path from the root, so a limit on depth changes nothing above it.
         saved, middle, depth = scratch.waiting[unsigned(pending)], start + left_rows, depth + 1
         saved[0], saved[1], saved[2], saved[3] = 2 * splits + 2, middle, stop, depth
-        saved[4], key = _random(key, signed(1)), _random(key, signed(0))
+        saved[4], key = random_bits(key, signed(1)), random_bits(key, signed(0))
         index, stop, splits, pending = 2 * splits + 1, middle, splits + 1, pending + 1
 
 
 @helper
-def _threshold(below: float, above: float) -> float:
+def threshold_between(below: float, above: float) -> float:
     """Midway, and a hair more, so that a value on the midpoint goes left however its units round it."""
     gap = above - below
     hair = min(gap / 4, 1e-9 * gap + 2.0**-51 * max(abs(below), abs(above)))
@@ -281,10 +281,10 @@ def grow_trees(
             scratch.spent_until[feature] = 0
             if training.distinct[feature] > BINS:
                 _keep_drawn(training.columns[feature], counts[tree], scratch.columns[feature])
-        own, key = nodes[starts[tree] :], _random(_random(seed, signed(1)), first_tree + tree)
+        own, key = nodes[starts[tree] :], random_bits(random_bits(seed, signed(1)), first_tree + tree)
         splits = _grow_tree(training, counts[tree], size, key, rules, scratch, own, gains)
         starts[tree + 1] = starts[tree] + 2 * splits + 1
         for split in range(splits):  # These reads miss the cache. In a loop of their own, they overlap.
             gap = scratch.gaps[split]
             node = own[gap[0]]
-            node["threshold"] = _threshold(training.X[gap[2], gap[1]], training.X[gap[3], gap[1]])
+            node["threshold"] = threshold_between(training.X[gap[2], gap[1]], training.X[gap[3], gap[1]])

@@ -46,6 +46,14 @@ MIN_LEAF = Knob(
 )  # fmt: skip
 
 
+def checked_features(tried: int, data: Data) -> int:
+    if tried > (width := len(data.features)):
+        raise InputError(
+            f"--max-features {tried} is more than the {counted(width, 'feature')} here. Use {width} or fewer."
+        )
+    return tried
+
+
 class _Grown(Model):
     """What trees and forests share."""
 
@@ -64,11 +72,7 @@ class _Grown(Model):
         self._tree_params(data)
 
     def _tree_params(self, data: Data) -> TreeParams:
-        width = len(data.features)
-        if (tried := self.features_per_split(width)) > width:
-            raise InputError(
-                f"--max-features {tried} is more than the {counted(width, 'feature')} here. Use {width} or fewer."
-            )
+        tried = checked_features(self.features_per_split(len(data.features)), data)
         depth = UNLIMITED if self.depth is None else self.depth
         trees, resampled = (self.trees, True) if isinstance(self, Forest) else (1, False)
         return TreeParams(trees, depth, self.min_leaf, tried, self.seed, resampled)

@@ -95,3 +95,19 @@ def add_trees(
             slot = slots[tree, level]
             for row in range(len(X) if slot >= 0 else 0):
                 means[unsigned(slot), row] = sums[level, row] / votes[row]
+
+
+@entry_point
+def sum_trees(
+    nodes: Nodes, starts: Ints, X: Floats, depths: Ints, slots: Ints, sums: Floats, stages: Floats, scratch: Ints
+) -> None:
+    """Add small trees to the one row of `sums`, which after each tree is copied to its slot in `stages`, unless -1."""
+    at, rows = scratch[:LANES], scratch[LANES:]
+    for first in range(0, len(X), LANES):  # Small trees all stay in the cache, so each row is read only once.
+        size = min(LANES, len(X) - first)
+        for lane in range(size):
+            rows[lane] = first + lane
+        for tree in range(len(starts) - 1):
+            _walk(nodes[starts[tree] : starts[tree + 1]], X, rows[:size], depths, sums, at)
+            for row in range(first, first + size if slots[tree] >= 0 else 0):
+                stages[unsigned(slots[tree]), unsigned(row)] = sums[0, unsigned(row)]
