@@ -136,12 +136,16 @@ class Model(ABC):
     """Its group in the dashboard's panel. The first is its main knob."""
     label: ClassVar[str] = ""
     """That group's heading, if not the family's name."""
+    finer_sliders: ClassVar[tuple[Param, ...]] = ()
+    """Those that join the group only while this family is being worked on, which keeps the panel short."""
     more_sliders: ClassVar[tuple[Param, ...]] = ()
     """Seldom used ones, for the end of the panel."""
     mapped_knobs: ClassVar[tuple[Knob, Knob] | None] = None
     """Two knobs that are worth a map of the error."""
     size_knob: ClassVar[Knob | None] = None
     """For an ensemble of like members, the knob that counts them. Adding members keeps the earlier ones."""
+    stage_knob: ClassVar[Knob | None] = None
+    """For an ensemble whose members each correct the earlier ones, the knob that counts them."""
     variant_of: ClassVar[str | None] = None
     """A family whose sliders and values this one shares."""
     in_blend: ClassVar[bool] = False

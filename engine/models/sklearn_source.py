@@ -11,10 +11,12 @@ import numpy as np
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.features.missing import FEWEST_FOR_INDICATOR, indicated_columns
+from engine.messages import InputError
 
 WIDTH = 88
 INDENT = "    "
 TRANSFORMER = "sklearn.base.BaseEstimator", "sklearn.base.TransformerMixin"
+REGRESSOR = "sklearn.base.BaseEstimator", "sklearn.base.RegressorMixin", "sklearn.base.clone"
 OWN_CHOICES = "scikit-learn makes its own random choices, so its predictions are close to regtui's, not the same."
 
 
@@ -80,6 +82,32 @@ def waves(X, harmonics):
     angles = 2 * np.pi * np.asarray(X, float) * np.arange(1, harmonics + 1)
     return np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)]).round(12))
 '''
+
+
+PROBABILITY = '''
+class Probability(RegressorMixin, BaseEstimator):
+    """Predicts a classifier's probability of the second class."""
+
+    def __init__(self, classifier):
+        self.classifier = classifier
+
+    def fit(self, X, y):
+        self.classifier_ = clone(self.classifier).fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.classifier_.predict_proba(X)[:, 1]
+'''
+
+
+def require_classes(data: Data) -> None:
+    if not np.isin(data.y, (0, 1)).all():
+        raise InputError("--code cannot express --link logit for targets between 0 and 1: scikit-learn needs classes.")
+
+
+def probability(classifier: Call, script: Script) -> Call:
+    script.define(PROBABILITY, *REGRESSOR)
+    return call("Probability", classifier)
 
 
 def imputing(data: Data) -> list[Call]:

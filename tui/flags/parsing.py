@@ -89,6 +89,7 @@ def check_model_flags(given: Given) -> None:
     defaults = {param: value for each in FAMILIES.values() for param, value in defaults_of(each).items()}
     for param in (own[name] for name in used if name in given):
         if isinstance(param, Knob) and (needs := param.requires):
+            param.check(given[param.name])  # A flag that families share has not been checked yet.
             is_implied = isinstance(swept, Knob) and swept.requires == needs
             unsaid = needs.value if is_implied else defaults[needs.choice]
             if not needs.is_met_by(given.get(needs.choice.name, unsaid)):

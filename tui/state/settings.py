@@ -106,8 +106,8 @@ class Settings:
         return replace(self, values=frozenset(values.items()))
 
     def find_param(self, name: str) -> tuple[str, Param] | None:
-        """The family and parameter that a flag name or keyword means: the active family's, or else the first."""
-        for family in (self.family, *FAMILIES):
+        """The family and parameter that a flag name or keyword means: one in use, or else the first."""
+        for family in (*self.families_in_use, self.family, *FAMILIES):
             for keyword, param in params_of(FAMILIES[host_of(family)]).items():
                 if name in (keyword, param.name) and param is not SEED:
                     return host_of(family), param
@@ -140,7 +140,7 @@ class Settings:
         if self.mixed:
             shares, others = zip(*self.mixed, strict=True)
             model = Blend([model, *others], [1 - sum(shares), *shares])
-        is_lone = not (self.blend or self.mixed) and model.size_knob is None
+        is_lone = not (self.blend or self.mixed) and not (model.size_knob or FAMILIES[self.family].stage_knob)
         if size := self.bag or (self.default_bag if is_lone else None):
             return Bagged(model, size, self.independent, self.seed)
         return model

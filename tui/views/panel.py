@@ -31,14 +31,14 @@ def groups(settings: Settings) -> list[Group]:
     for name, family in FAMILIES.items():
         if family.variant_of is None:
             shown = FAMILIES[settings.family] if host_of(settings.family) == name else family
-            sliders = [family_slider(name, knob) for knob in family.sliders if settings.applies(name, knob)]
+            knobs = (*family.sliders, *family.finer_sliders * (name == (settings.worked_on or settings.family)))
+            sliders = [family_slider(name, knob) for knob in knobs if settings.applies(name, knob)]
             by_family.append(Group(shown.label or shown.family.capitalize(), sliders, shown.family))
         for param in family.more_sliders:
             if not isinstance(param, Knob) or param.requires is None:
                 always.append(family_slider(name, param))
             elif settings.applies(name, param):
                 conditional.append(family_slider(name, param))
-    more = [*always, LOSS_SLIDER, BAG_SLIDER, *[BLEND_SLIDER] * settings.blend, *conditional]
     blending = [BLEND_SLIDER] * settings.blend + [MIX_SLIDER] * bool(settings.mixed)
     more = [*always, LOG_SLIDER, LOSS_SLIDER, BAG_SLIDER, *blending, *conditional]
     own = {(slider.key, slider.family) for slider in view.sliders}

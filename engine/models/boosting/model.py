@@ -61,7 +61,8 @@ class Boost(Model):
     family = "boost"
     predictor = BoostFit
     sliders = ROUNDS, RATE, LEAVES
-    more_sliders = SUBSAMPLE, DEPTH, MIN_LEAF, MAX_FEATURES
+    finer_sliders = DEPTH, MAX_FEATURES, MIN_LEAF, SUBSAMPLE, LINK, ROBUST
+    stage_knob = ROUNDS
     mapped_knobs = LEAVES, ROUNDS
 
     trees: Annotated[int | None, ROUNDS] = None

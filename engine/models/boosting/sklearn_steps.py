@@ -3,26 +3,17 @@
 from engine.data.dataset import Data
 from engine.models.boosting.booster import L2, BoostParams
 from engine.models.boosting.workspace import BINS
-from engine.models.sklearn_source import Call, Script, call, of_kind, side_by_side
+from engine.models.sklearn_source import Call, Script, call, of_kind, probability, require_classes, side_by_side
 from engine.models.trees.arrays import UNLIMITED
-
-PROBABILITY = '''
-class BoostedProbability(HistGradientBoostingClassifier):
-    """Predicts the probability of the second class."""
-
-    def predict(self, X):
-        return self.predict_proba(X)[:, 1]
-'''
 
 
 def boost_steps(params: BoostParams, rounds: int, data: Data, script: Script) -> list[Call]:
-    name = "sklearn.ensemble.HistGradientBoostingRegressor"
+    is_logit = params.objective == "log"
     script.comment(
         "scikit-learn bins and splits in its own way, so its predictions are close to regtui's, not the same."
     )
-    if params.objective == "log":
-        name = "BoostedProbability"
-        script.define(PROBABILITY, "sklearn.ensemble.HistGradientBoostingClassifier")
+    if is_logit:
+        require_classes(data)
     if params.objective == "huber":
         script.comment("It has no Huber loss here, so the absolute error stands in.")
     categories = of_kind(data.features, "category")
@@ -33,7 +24,7 @@ def boost_steps(params: BoostParams, rounds: int, data: Data, script: Script) ->
         max_categories=BINS - 2,
     )
     last = call(
-        name,
+        f"sklearn.ensemble.HistGradientBoosting{'Classifier' if is_logit else 'Regressor'}",
         loss="absolute_error" if params.objective == "huber" else None,
         max_iter=rounds,
         learning_rate=params.rate,
@@ -47,4 +38,4 @@ def boost_steps(params: BoostParams, rounds: int, data: Data, script: Script) ->
         random_state=params.seed % 2**32,
     )
     numbers = of_kind(data.features, "number", "date", "cycle")
-    return [*side_by_side(data, (categories, [coding]), (numbers, [])), last]
+    return [*side_by_side(data, (categories, [coding]), (numbers, [])), probability(last, script) if is_logit else last]

@@ -13,6 +13,7 @@ from engine.models.linear.refitting import full_fit
 from engine.models.objectives import HUBER, NORMAL_MEDIAN
 from engine.models.sklearn_source import (
     OWN_CHOICES,
+    REGRESSOR,
     TRANSFORMER,
     Call,
     Script,
@@ -20,6 +21,8 @@ from engine.models.sklearn_source import (
     imputing,
     indicating,
     of_kind,
+    probability,
+    require_classes,
     side_by_side,
     waving,
 )
@@ -66,21 +69,6 @@ def splines(x, knots, distinct):
     return spline(inside) + (x - inside)[:, None] * spline(inside, 1)
 '''
 
-PROBABILITY = '''
-class Probability(RegressorMixin, BaseEstimator):
-    """Predicts a classifier's probability of the second class."""
-
-    def __init__(self, classifier):
-        self.classifier = classifier
-
-    def fit(self, X, y):
-        self.classifier_ = clone(self.classifier).fit(X, y)
-        return self
-
-    def predict(self, X):
-        return self.classifier_.predict_proba(X)[:, 1]
-'''
-
 HUBER_FIT = f'''
 class Huber(RegressorMixin, BaseEstimator):
     """Huber's loss, by refitting with less weight on the rows that are far off."""
@@ -102,7 +90,6 @@ class Huber(RegressorMixin, BaseEstimator):
     def predict(self, X):
         return self.regressor_.predict(X)
 '''
-REGRESSOR = "sklearn.base.BaseEstimator", "sklearn.base.RegressorMixin", "sklearn.base.clone"
 
 
 def linear_steps(model: LinearParams, data: Data, script: Script) -> list[Call]:
@@ -115,8 +102,8 @@ def linear_steps(model: LinearParams, data: Data, script: Script) -> list[Call]:
 
 def _steps(model: LinearParams, data: Data, script: Script) -> list[Call]:
     is_logistic = model.objective(data) == "log"
-    if is_logistic and not np.isin(data.y, (0, 1)).all():
-        raise InputError("--code cannot express --link logit for targets between 0 and 1: scikit-learn needs classes.")
+    if is_logistic:
+        require_classes(data)
     solver = _logistic_solver if is_logistic else _solver
     used = _used_features(model, data) if model.degree else []
     if not used and not (model.textbook and model.intercept):
@@ -234,12 +221,11 @@ def classifier(model: LinearParams, **precision: object) -> Call:
 
 
 def _logistic_solver(model: LinearParams, script: Script) -> Call:
-    script.define(PROBABILITY, *REGRESSOR)
     script.comment("C is 1 over lambda. The default tol and max_iter would stop short of the optimum.")
     if not model.lam * model.l1_ratio:
-        return call("Probability", classifier(model, solver="newton-cg", tol=1e-12, max_iter=1000))
+        return probability(classifier(model, solver="newton-cg", tol=1e-12, max_iter=1000), script)
     script.comment("Before version 1.8, scikit-learn also needs penalty='elasticnet'.")
-    return call("Probability", classifier(model, tol=1e-10, max_iter=1_000_000, random_state=0))
+    return probability(classifier(model, tol=1e-10, max_iter=1_000_000, random_state=0), script)
 
 
 def _solver(model: LinearParams, script: Script) -> Call:

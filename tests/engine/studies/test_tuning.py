@@ -59,7 +59,7 @@ def test_progress_rises_while_candidates_fill_in_with_their_own_scores():
     assert (progress, sizes) == (sorted(progress), sorted(sizes))
     assert [each.verdict is None for each in results] == [share < 1 for share in progress]
     assert sizes[0] == 1
-    assert {each.model for each in results[-1].candidates} == {"linear", "tree", "forest", "knn"}
+    assert {each.model for each in results[-1].candidates} == {"linear", "tree", "forest", "knn", "boost"}
     for candidate in results[-1].candidates:
         assert candidate.cv_mse == pytest.approx(engine.evaluate(candidate.fitted_as, data, cv=3).cv_mse)
 
@@ -98,7 +98,7 @@ def test_categories_alone_need_no_higher_degree():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"town": rng.choice([*"abcd"], 120)})
     result = engine.tune(Data(frame, (frame.town == "b") + rng.normal(0, 0.3, 120)))
-    assert [kind(each) for each in result.candidates] == ["mean", "line", "tree", "forest", "knn"]
+    assert [kind(each) for each in result.candidates] == ["mean", "line", "tree", "forest", "knn", "boost"]
     assert kind(result.choice) == "line"
 
 

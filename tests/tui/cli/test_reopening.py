@@ -4,6 +4,7 @@ import os
 import random
 import shlex
 import subprocess
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from engine import Forest, Linear, LogTarget
 from engine.data.loading import column_names
 from engine.data.problems import DATA_KNOBS, PROBLEMS
+from engine.messages import InputError
 from engine.metrics import ERROR_RATE, MSE
 from engine.models.registry import FAMILIES, all_knobs, knob_names
 from tui.cli.group import DASHBOARD, Command
@@ -83,7 +85,9 @@ def assert_reopens(settings, words):
 
 def wandered(settings, rng):
     names = rng.sample(sorted(CHOICES), rng.choice([0, 1, 3, 8, 20]))
-    settings = settings.changed(**{name: rng.choice(CHOICES[name]) for name in names})
+    for name in names:
+        with suppress(InputError):  # Families that share a flag's name differ in its range.
+            settings = settings.changed(**{name: rng.choice(CHOICES[name])})
     settings = VIEWS[settings.view].opened(settings)
     for param, default in VIEWS[settings.view].options.items():
         settings = settings.with_option(param, rng.choice([default, 0.0, 0.123]), default)

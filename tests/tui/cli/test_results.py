@@ -8,6 +8,7 @@ from engine.models.registry import knob_names
 from tui.flags.values import values_from
 
 MODELS = dict.fromkeys(("trees", "depth", "max-features", "min-leaf"), engine.Forest())
+MODELS |= dict.fromkeys(("leaves", "subsample"), engine.Boost())
 
 FIELDS = {
     "fit": "rows target features intercept coefficients std_errors train_mse cv_mse cv_se cv_r2 test_mse oob_mse "
@@ -19,7 +20,7 @@ FIELDS = {
 VALUES = {
     "degree": [0, 2], "lambda": [0, 30], "penalty": ["l2", "l1"], "rate": [0.001, 0.1], "steps": [1, 20],
     "trees": [1, 4], "depth": [1, 3], "max-features": [1, 2], "min-leaf": [1, 5], "neighbors": [1, 3], "bag": [1, 3],
-    "rows": [20, 40], "noise": [0.1, 2], "terms": [2, 5], "width": [0.5, 2],
+    "rows": [20, 40], "noise": [0.1, 2], "terms": [2, 5], "width": [0.5, 2], "leaves": [2, 4], "subsample": [0.5, 1],
 }  # fmt: skip
 COMPANIONS = {"penalty": "--lambda 20", "rate": "--steps 10", "depth": "--trees 3", "min-leaf": "--model tree"}
 

@@ -42,9 +42,9 @@ def test_choosing_a_knob_chooses_its_family(use, opening):
         text = await user.press("down", "down", "down", "down")
         assert "5 neighbours" in text and text.count("CV 0.") == 4
         # Passing through the other families on the way to the data leaves the one that was being worked on.
-        assert "degree 8" in await user.press("down", "down", "right")
+        assert "degree 8" in await user.press(*["down"] * 5, "right")
         assert user.settings.source.rows == 50
-        assert "forest of 15" in await user.press("t", "right", *["down"] * 6)
+        assert "forest of 15" in await user.press("t", "right", *["down"] * 9)
 
     use(opening(), story)
 
