@@ -1,7 +1,8 @@
 """How predictions are scored."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,6 +60,8 @@ LOG_LOSS = Metric(
 METRICS = {metric.name: metric for metric in (MSE, ERROR_RATE, LOG_LOSS)}
 MAE = Metric("absolute", "MAE", "predicting the mean", MSE.decisions, np.abs)
 """Reported beside the others, but never used to choose."""
+RMSE = replace(MSE, label="RMSE")
+"""A label for the roots of mean squared errors."""
 
 
 def metric_named(name: str) -> Metric:
@@ -95,6 +98,11 @@ def prepared(data: Data, metric: Metric) -> Data:
 def guessing_error(data: Data, metric: Metric) -> float:
     """That of the best constant. For a problem it comes from the test rows, so it barely moves with the sample."""
     return metric.of_guessing(prepared(data.test if data.problem and data.test else data, metric).y)
+
+
+def log_likelihood(mse: float, rows: int) -> float:
+    """Under Gaussian noise whose variance is the mean squared residual."""
+    return -rows / 2 * (math.log(2 * math.pi * mse) + 1) if mse else math.inf
 
 
 def area_under_roc(chances: Floats, targets: Floats) -> float | None:
@@ -135,14 +143,21 @@ class ErrorSummary:
     def r2(self, baseline_mse: float) -> float | None:
         return 1 - self.mse / baseline_mse if baseline_mse else None
 
-    def sentence(self, baseline_mse: float) -> str:
-        """In the target's own units."""
+    def sentence(self, guessing: "ErrorSummary") -> str:
+        """In the target's own units, beside the errors of predicting the mean."""
         if self.log_loss is not None:
+            wrong, guessed = (format_number(100 * (each.error_rate or 0), 2) for each in (self, guessing))
             return (
-                f"log loss {format_number(self.log_loss)}; AUC {format_number(self.auc)}; "
-                f"wrong on {format_number(100 * (self.error_rate or 0))}% of rows"
+                f"wrong on {wrong}% of rows (guessing {guessed}%); AUC {format_number(self.auc, 2)}; "
+                f"log loss {format_number(self.log_loss)} (guessing {format_number(guessing.log_loss)})"
             )
-        typical = f"typically off by {format_rounded(self.rmse if self.mae is None else self.mae)}"
+        typical, guessed = (format_rounded(each.rmse if each.mae is None else each.mae) for each in (self, guessing))
         bound = [] if self.within_90 is None else [f"nine in ten within ±{format_rounded(self.within_90)}"]
-        r2 = self.r2(baseline_mse)
-        return "; ".join([typical, *bound, *([] if r2 is None else [f"R² {r2:.{3 if 0.99 < r2 < 0.9995 else 2}f}"])])
+        r2 = self.r2(guessing.mse)
+        share = [] if r2 is None else [f"R² {r2:.{3 if 0.99 < r2 < 0.9995 else 2}f}"]
+        return "; ".join([f"typically off by {typical} (guessing {guessed})", *bound, *share])
+
+
+def guessing_summary(data: Data) -> ErrorSummary:
+    y = data.y[:: 1 + data.rows // 100_000]
+    return replace(ErrorSummary.of(np.full(len(y), data.y.mean()), y, bool(data.classes)), mse=float(data.y.var()))

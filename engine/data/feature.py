@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import asdict, dataclass, field, fields
+from datetime import date, timedelta
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.files import stored_texts
+from engine.messages import format_number
 
 MISSING_LEVEL = "missing"
 MOST_HARMONICS = 12
@@ -59,6 +61,23 @@ class Feature:
     def missing_code(self) -> float:
         """What X holds where the cell is missing."""
         return self.levels.index(MISSING_LEVEL) if MISSING_LEVEL in self.levels else math.nan
+
+    def shown(self, value: float) -> str:
+        """One of its values in X, for reading."""
+        if self.levels:
+            return self.levels[int(value)]
+        if self.kind == "date" and abs(value) < 1e6:
+            return str(np.datetime64(int(value // 1), "D"))
+        if self.part == "season":
+            return (date(2001, 1, 1) + timedelta(min(365 * value, 364))).strftime("%d %b").lstrip("0")
+        if self.part == "hour":
+            return "{}:{:02}".format(*divmod(round(1440 * value), 60))
+        is_year = value % 1 == 0 and 1000 <= value < 2200 and not self.units
+        return self.with_unit(f"{value:.0f}" if is_year else format_number(value, 4))
+
+    def with_unit(self, amount: str) -> str:
+        unit = self.units[0] if self.units else ""
+        return f"{unit}{amount}" if unit in ("$", "€", "£", "¥") else f"{amount}{' ' * (unit not in '%')}{unit}"
 
     def plain_codes(self, values: Floats) -> Floats:
         """For a "text" part, its column when its source holds these values and no words."""

@@ -1,7 +1,7 @@
 """Training, cross-validated and test error along a knob, and over two knobs at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.messages import Note
-from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, NEGLIGIBLE_ERROR, Metric, prepared
+from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, NEGLIGIBLE_ERROR, RMSE, Metric, prepared
 from engine.models.base import Model
 from engine.params import Knob, Value, magnitude
 from engine.studies.cross_validation import Errors, check, folds_for, unseen_level_notes, validate
@@ -37,6 +37,16 @@ class ErrorCurve(Result):
     leaves_one_out: bool
     guessing: float
     """The loss of always predicting the mean, or the commoner class."""
+    has_units: bool = False
+
+    def in_units(self) -> "ErrorCurve":
+        """A table's squared errors as their roots, which are in the target's own units."""
+        if not self.has_units or self.metric is not MSE:
+            return self
+        roots = {name: np.sqrt(getattr(self.errors, name)) for name in (*SERIES, "parts")}
+        with np.errstate(invalid="ignore"):
+            roots["cv_se"] = np.sqrt(self.errors.cv + self.errors.cv_se) - roots["cv"]
+        return replace(self, metric=RMSE, errors=replace(self.errors, **roots), guessing=self.guessing**0.5)
 
     def _series(self, name: str, metric: Metric) -> Floats | None:
         series: Floats = getattr(self.errors, name)
@@ -134,6 +144,7 @@ def curve_study(
             errors=errors,
             leaves_one_out=folds.leaves_one_out,
             guessing=guessing,
+            has_units=data.problem is None and not data.classes,
             progress=progress,
         )
 

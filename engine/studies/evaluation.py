@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Folds, Scheme, check_scheme
 from engine.messages import Note, listed
-from engine.metrics import MAE, MSE, ErrorSummary, Metric, prepared
+from engine.metrics import MAE, MSE, ErrorSummary, Metric, log_likelihood, prepared
 from engine.models.base import Model, Predictor
 from engine.studies.audit.caveats import caveats_study
 from engine.studies.cross_validation import check, folds_for, unseen_level_notes, validate
@@ -82,11 +82,6 @@ class FitReport(Result):
     @property
     def log_likelihood(self) -> float:
         return log_likelihood(self.errors["train"].mse, self.rows)
-
-
-def log_likelihood(mse: float, rows: int) -> float:
-    """Under Gaussian noise whose variance is the mean squared residual."""
-    return -rows / 2 * (math.log(2 * math.pi * mse) + 1) if mse else math.inf
 
 
 def knob_values(model: Model) -> dict[str, Any]:

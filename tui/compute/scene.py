@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast, overload
 
+from engine.data.bins import by_relevance
 from engine.data.dataset import Data
 from engine.messages import InputError
 from engine.metrics import prepared
@@ -120,8 +121,16 @@ class Scene:
         """The one on the x axis."""
         names = [feature.name.casefold() for feature in self.data.features]
         chosen = (self.settings.x or "").casefold()
-        numbers = (place for place, feature in enumerate(self.data.features) if not feature.levels)
-        return names.index(chosen) if chosen in names else next(numbers, 0)
+        if chosen in names:
+            return names.index(chosen)
+        order = self.feature_order
+        return next((place for place in order if not self.data.features[place].levels), order[0])
+
+    @property
+    def feature_order(self) -> list[int]:
+        """A table's most telling features come first."""
+        width = len(self.data.features)
+        return self.ask(by_relevance, self.data) if width > 1 and not self.data.problem else list(range(width))
 
     def latest(self, key: Hashable, ask: Callable[[], Found]) -> Found | None:
         """The answer or, while a new one is being found, the last that there was under this key."""

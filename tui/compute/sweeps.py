@@ -16,9 +16,12 @@ from engine.params import Knob, Stops, Value, defaults_of, including, magnitude
 from engine.studies.audit.caveats import caveats_study
 from engine.studies.bias_variance.decomposition import Decomposition, decomposition_study
 from engine.studies.curves import ErrorCurve, curve_study
+from engine.studies.inspection.held_out import HeldOut, held_out
+from engine.studies.inspection.intervals import CALIBRATION_ROWS
 from engine.studies.sweeps import find_knob, knob_stops, knob_value, sweep_values
 from tui.compute.runner import Priority
 from tui.compute.scene import Scene, optional
+from tui.state.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -107,13 +110,19 @@ def decomposition_with_cv(scene: Scene, spec: SweepSpec | None = None) -> Decomp
     return decomposition.beside(curve) if curve else decomposition
 
 
+def held_out_of(scene: Scene, settings: Settings | None = None) -> HeldOut:
+    settings = settings or scene.settings
+    rest = settings.cv, settings.seed, CALIBRATION_ROWS
+    return scene.study(held_out, settings.model, scene.rows_for(settings), *rest, priority=Priority.FIT)
+
+
 def guessing(scene: Scene) -> float:
     return scene.ask(guessing_error, scene.data, scene.settings.metric)
 
 
 def error_at_cursor(scene: Scene) -> float | None:
     knob = scene.settings.swept
-    curve, here = curve_along(scene, sweep_spec(scene, knob)), value_of(scene, knob)
+    curve, here = curve_along(scene, sweep_spec(scene, knob)).in_units(), value_of(scene, knob)
     return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
 
 

@@ -41,6 +41,8 @@ class Slider(NamedTuple):
     control: Callable[[Scene], Control]
     family: str | None = None
     """Choosing the slider makes this the active family."""
+    applies: Callable[[Scene], bool] = lambda scene: True
+    """Otherwise it is hidden, unless it is in focus."""
 
 
 class Change(NamedTuple):

@@ -139,17 +139,25 @@ def _validation(scene: Scene) -> Control:
     return replace(_among("validation", value, names, setter("cv"), about), parse=check_scheme)
 
 
+def _is_problem(scene: Scene) -> bool:
+    return scene.settings.source.problem is not None
+
+
+def has_classes(scene: Scene) -> bool:
+    return scene.settings.metric.needs_classes or bool(optional(lambda: scene.data.classes))
+
+
 DATA_SLIDERS = (
-    PROBLEM_SLIDER,
+    PROBLEM_SLIDER._replace(applies=_is_problem),
     Slider(ROWS.name, partial(_data_knob, knob=ROWS)),
-    Slider(NOISE.name, _noise),
+    Slider(NOISE.name, _noise, applies=_is_problem),
     Slider("cv", _validation),
 )
 BAG_SLIDER = Slider(BAG.name, _bag)
 LOSS_SLIDER = _field_slider(
     "loss", "metric", "loss", {metric: name for name, metric in METRICS.items()},
     "0-1 counts wrong decisions, for a two-valued target.",
-)  # fmt: skip
+)._replace(applies=has_classes)  # fmt: skip
 LOG_SLIDER = _field_slider(LOG.name, "log", "log target", OFF_ON, LOG.help)
 MIX_SLIDER = Slider(MIX.name, _mix)
 INDEPENDENT_SLIDER = _field_slider(

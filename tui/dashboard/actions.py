@@ -34,6 +34,7 @@ def put(scene: Scene, slider: Slider, value: object) -> Change:
 def choose(scene: Scene, step: int) -> Change:
     settings, order = scene.settings, sliders_in_order(scene.settings)
     here = find_slider(order, settings.focus, settings.family)
+    order = [slider for slider in order if slider is here or slider.applies(scene)]
     slider = order[((order.index(here) if here else 0) + step) % len(order)]
     return _look(settings.focused(slider.key, slider.family, passing=True))
 
@@ -103,10 +104,10 @@ def next_feature(scene: Scene) -> Change:
     settings = scene.settings
     if (data := optional(lambda: scene.data)) is None or len(data.features) < 2:
         return _look(settings, "There is only one feature." if data else "")
-    order: list[str | None] = [feature.name for feature in data.features]
-    if VIEWS[settings.view].shows_curve and not settings.metric.needs_classes:
-        order.append(None)  # Prediction against actual.
-    at = order.index(None) if settings.x is None and None in order else scene.feature
+    order: list[str | None] = [data.features[place].name for place in scene.feature_order]
+    if VIEWS[settings.view].shows_curve and not (settings.metric.needs_classes and len(order) == 2):
+        order.append(None)  # The plot of all the features together.
+    at = order.index(None if settings.x is None and None in order else data.features[scene.feature].name)
     return _look(replace(settings, x=order[(at + 1) % len(order)]))
 
 

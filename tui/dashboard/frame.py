@@ -60,6 +60,7 @@ class Frame:
     verdict: Verdict | None
     verdict_is_final: bool
     notes: Sequence[Note]
+    lead: str | None
     card: "Card | None"
     waiting: bool
     """Whether something on show is not final."""
@@ -95,6 +96,7 @@ class Presenter:
         if verdict and all(pane.failure == verdict.detail for pane in panes.values()):
             verdict = None
         verdict_is_final = log.is_final
+        lead = self._lead(scene)
         card = self._guarded(lambda: _card(scene, log))
         panel = groups(settings)
         focused = find_slider([slider for group in panel for slider in group.sliders], settings.focus, settings.family)
@@ -103,7 +105,7 @@ class Presenter:
         # What follows is small print, which no key waits for.
         waiting = bool(log.wanted)
         self._visited.add(settings.family)
-        drawn = [self._group(scene, log, *pair) for pair in zip(panel, rows, strict=True)]
+        drawn = [self._group(scene, log, *pair) for pair in zip(panel, rows, strict=True) if pair[1]]
         notes = self._guarded(lambda: scene.latest("notes", lambda: notes_of(scene))) or ()
         if also_needed:
             self._guarded(lambda: also_needed(scene))
@@ -120,6 +122,7 @@ class Presenter:
             verdict,
             verdict_is_final,
             notes,
+            lead,
             card,
             waiting,
             self._fault,
@@ -165,9 +168,17 @@ class Presenter:
         self._verdicts[view] = verdict
         return verdict
 
+    def _lead(self, scene: Scene) -> str | None:
+        """Its line is kept while it is awaited, so that the plots do not jump."""
+        settings = scene.settings
+        if (make := VIEWS[settings.view].lead) is None or settings.source.problem:
+            return None
+        return self._guarded(lambda: scene.latest(("lead", settings.view), lambda: make(scene))) or ""
+
     def _rows(self, scene: Scene, group: Group, focused: Slider | None) -> Iterator[PanelRow]:
         for slider in group.sliders:
-            if control := self._guarded(partial(slider.control, scene)):
+            is_shown = slider is focused or self._guarded(partial(slider.applies, scene))
+            if is_shown and (control := self._guarded(partial(slider.control, scene))):
                 yield PanelRow(slider, control, slider is focused)
 
     def _group(self, scene: Scene, log: RequestLog, group: Group, rows: Sequence[PanelRow]) -> PanelGroup:
@@ -179,7 +190,7 @@ class Presenter:
             if is_alone and VIEWS[settings.view].shows_curve:
                 return error_at_cursor(scene)
             own = scene if is_alone else scene.varied(family=family, blend=False, mixed=(), default_bag=None)
-            return float(curve_along(own, priority=Priority.SPARE).errors.cv[0])
+            return float(curve_along(own, priority=Priority.SPARE).in_units().errors.cv[0])
 
         log.start_figure()
         error = self._guarded(cv_error) if is_active or family in self._visited else None

@@ -35,6 +35,7 @@ MODEL = SeriesStyle(Colour.BLUE, "─", "*")
 POINT = SeriesStyle(Colour.BLUE, "•", "*")
 PINNED = SeriesStyle(Colour.PINK, "◇", "p")
 FITS = SeriesStyle(Colour.SLATE, "┈", "'", thin=True)
+INTERVAL = SeriesStyle(Colour.TAN, "┄", ":", dotted=True)
 GUIDE = SeriesStyle(Colour.FAINT, "┄", ".", dotted=True)
 
 TRAIN = SeriesStyle(Colour.BLUE, "▼", "v")

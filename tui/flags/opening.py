@@ -13,6 +13,8 @@ from tui.state.source import Source
 from tui.views.panel import sliders_in_order
 from tui.views.registry import VIEWS
 
+MANY_FEATURES = 12
+
 
 def pinnable_flags() -> dict[Param, Any]:
     return SHAPE | SIZE | model_flags() | VALIDATION
@@ -40,6 +42,9 @@ def opening_settings(given: Given, source: Source, data: Data | None) -> Setting
     for view in VIEWS.values():
         for param, default in view.options.items():
             settings = settings.with_option(param, given[param.name], default) if param.name in given else settings
+    # With many features the degree has hardly any stops to plot, and λ is the knob that matters.
+    if data and len(data.features) > MANY_FEATURES and not source.problem and not given.keys() & {"over", "degree"}:
+        given = {"over": "lambda", **given} if settings.family == "linear" else given
     settings = _with_plots(
         given,
         settings,

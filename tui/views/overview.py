@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.data.dataset import Data
 from engine.data.problems import ROWS
+from engine.metrics import guessing_summary
 from engine.models.linear import Linear
 from engine.studies.diagnosis import Verdict, diagnose_curve, diagnose_doubling
 from engine.studies.inspection.held_out import permutation_importances
@@ -18,9 +19,11 @@ from tui.compute.sweeps import (
     decomposition_along,
     decomposition_with_cv,
     guessing,
+    held_out_of,
     sweep_spec,
     value_of,
 )
+from tui.figures.axes import rounded_up
 from tui.figures.charts import Bars, Chart, Figure
 from tui.views.plots.curves import decomposition_chart, error_chart
 from tui.views.plots.fit import fit_chart, snapshot_of
@@ -50,16 +53,18 @@ def weight_bars(scene: Scene, seen: Snapshot) -> Bars:
     linear = scene.model.find(Linear)
     # Powers of one feature run to thousands and cancel, which only a log scale can show.
     explosive = linear is not None and (linear.textbook or len(scene.data.features) == 1)
+    is_table = scene.data.problem is None
     zeros = int(np.sum(weights == 0))
     subtitle = "raw" if linear and linear.textbook else "standardised"
     return Bars(
         title="Weights",
         subtitle=f"{zeros} of {len(weights)} are zero" if zeros else subtitle + ", log scale" * explosive,
         caption=" ".join(note.message for note in seen.notes) or "Degree 0 is a constant." * (not len(weights)),
-        names=seen.terms,
+        names=[term.replace("=", ": ", 1) for term in seen.terms],
         values=weights,
         signed=True,
-        reach=spread * (300 if explosive else 0.45),
+        ranked=is_table and not explosive,
+        reach=spread * (300 if explosive else min(0.45, 2.5 / max(len(weights), 1) ** 0.5) if is_table else 0.45),
         log_from=spread / 20 if explosive else None,
     )
 
@@ -75,7 +80,7 @@ def weights_figure(scene: Scene) -> Figure:
 def permutation_bars(scene: Scene) -> Bars:
     settings, data = scene.settings, scene.data
     found = scene.study(permutation_importances, scene.model, data, *settings.validation, priority=Priority.ROUGH)
-    return Bars(
+    bars = Bars(
         title="Importances",
         subtitle=f"{settings.metric.label} rise if shuffled",
         names=found.names,
@@ -84,6 +89,10 @@ def permutation_bars(scene: Scene) -> Bars:
         ranked=True,
         reach=guessing(scene) * (2 if len(found.names) < 4 else 0.8),
     )
+    if data.problem or not found.error:
+        return bars
+    rises = 100 * found.rises / found.error
+    return replace(bars, subtitle=f"% {bars.subtitle}", values=rises, reach=rounded_up(float(rises.max())))
 
 
 def rows_verdict(scene: Scene) -> Verdict | None:
@@ -109,11 +118,19 @@ def curve_verdict(scene: Scene) -> Verdict | None:
     )
 
 
+def lead(scene: Scene) -> str:
+    seen = held_out_of(scene)
+    sentence = seen.summary(scene.data).sentence(scene.ask(guessing_summary, scene.data))
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
 VIEW = View(
     "overview",
     "Overview",
     "fit, error, split and weights",
     [("Fit", fit_chart), ("Error", error_figure), ("Split", decomposition_figure), ("Weights", weights_figure)],
     curve_verdict,
+    lead=lead,
+    few_on_table=(0, 1, 3),
     shows_curve=True,
 )

@@ -1,21 +1,27 @@
 """What the fit leaves over, and whether it looks like Gaussian noise."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.messages import InputError, format_number
-from engine.studies.diagnosis import diagnose_residuals
+from engine.studies.diagnosis import Verdict, diagnose_residuals
+from engine.studies.inspection.classification import THRESHOLD, confusion
 from engine.studies.inspection.residuals import REACH, Residuals, residuals
 from tui.compute.runner import Priority
 from tui.compute.scene import Scene, prefetch
+from tui.compute.sweeps import held_out_of
+from tui.controls.sliders import has_classes, option_slider
 from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up
-from tui.figures.charts import Chart, Columns, LegendEntry, Line, Mark, Points, Sheet
-from tui.views.plots.fit import data_layer
+from tui.figures.charts import Chart, Columns, Figure, LegendEntry, Line, Mark, Points, Sheet
+from tui.views.plots.classes import calibration_chart, confusion_sheet, roc_chart, threshold_of
+from tui.views.plots.fit import target_axis_of
 from tui.views.view import View
 
 
 def residuals_of(scene: Scene) -> Residuals:
-    prefetch(lambda: data_layer(scene))
+    prefetch(lambda: target_axis_of(scene))
     return scene.study(residuals, scene.model, scene.data, scene.settings.seed, priority=Priority.FIT)
 
 
@@ -26,7 +32,7 @@ def _with_spread(scene: Scene) -> Residuals:
 
 
 def scatter_figure(scene: Scene) -> Chart:
-    seen, target = residuals_of(scene), data_layer(scene).y
+    seen, target = residuals_of(scene), target_axis_of(scene)
     ends, reach = np.array([target.low, target.high]), max((target.high - target.low) / 5, rounded_up(3.2 * seen.sigma))
     marks: list[Mark] = [
         Line(ends, np.outer([-2, 2], [seen.sigma] * 2), styles.GAUSSIAN_GUIDE),
@@ -85,16 +91,32 @@ def worst_figure(scene: Scene) -> Sheet:
     return Sheet(title="Worst rows", header=header, rows=rows, aligned_right=frozenset(range(4)))
 
 
+def _either(of_number: Callable[[Scene], Figure], of_classes: Callable[[Scene], Figure]) -> Callable[[Scene], Figure]:
+    return lambda scene: (of_classes if scene.data.classes else of_number)(scene)
+
+
+def verdict(scene: Scene) -> Verdict:
+    if not (classes := scene.data.classes):
+        return diagnose_residuals(residuals_of(scene))
+    threshold = threshold_of(scene)
+    return Verdict(
+        "neutral", f"At {format_number(threshold)}", confusion(held_out_of(scene), threshold).sentence(classes[1])
+    )
+
+
 VIEW = View(
     "residuals",
     "Residuals",
-    "their shape, and the worst rows",
+    "their shape, and the worst rows; for two classes, ROC and calibration",
     [
-        ("Residuals", scatter_figure),
-        ("Histogram", histogram_figure),
-        ("Quantiles", quantile_figure),
+        ("Residuals", _either(scatter_figure, roc_chart)),
+        ("Histogram", _either(histogram_figure, calibration_chart)),
+        ("Quantiles", _either(quantile_figure, confusion_sheet)),
         ("Worst rows", worst_figure),
     ],
-    lambda scene: diagnose_residuals(residuals_of(scene)),
+    verdict,
     short_title="Resid",
+    sliders=[option_slider(THRESHOLD, 0.5)._replace(applies=has_classes)],
+    sliders_title="Decision",
+    options={THRESHOLD: 0.5},
 )

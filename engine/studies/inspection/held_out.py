@@ -9,7 +9,7 @@ from engine import work
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, make_folds
-from engine.metrics import Metric
+from engine.metrics import ErrorSummary, Metric
 from engine.models.base import Model
 from engine.studies.cross_validation import out_of_fold, standard_error
 from engine.studies.inspection.snapshot import small_enough
@@ -17,7 +17,7 @@ from engine.studies.results import Result, Throttle
 
 ENOUGH_ROWS = 1_500
 MOST_FITS = 30
-PERMUTED_CELLS = 30_000
+PERMUTED_CELLS = 240_000
 MOST_SHUFFLES = 5
 
 
@@ -27,6 +27,9 @@ class HeldOut(Result):
     actual: Floats
     predicted: Floats
 
+    def summary(self, data: Data, threshold: float = 0.5) -> ErrorSummary:
+        return ErrorSummary.of(self.predicted, self.actual, bool(data.classes), threshold)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Importances(Result):
@@ -34,6 +37,8 @@ class Importances(Result):
     rises: Floats
     """How much the held-out error grows when each column is shuffled."""
     se: Floats
+    error: float
+    """On the same rows, with nothing shuffled."""
 
 
 def last_folds(model: Model, data: Data, cv: Scheme, seed: int, rows: int) -> list[Fold]:
@@ -56,15 +61,15 @@ def held_out(model: Model, data: Data, cv: Scheme, seed: int, most: int = ENOUGH
 
 
 def permutation_importances(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Importances]:
-    """A column is shuffled together with the features that are derived from it."""
+    """A number is shuffled together with the words that stand in its column."""
     columns: dict[str, list[int]] = {}
     for place, feature in enumerate(data.features):
-        columns.setdefault(feature.column, []).append(place)
-    most = int(np.clip(PERMUTED_CELLS // len(columns), 100, ENOUGH_ROWS))
+        columns.setdefault(feature.source if feature.part == "text" else feature.name, []).append(place)
+    most = int(np.clip(PERMUTED_CELLS // len(columns), 100, 2 * ENOUGH_ROWS))
     folds, rng, throttle = last_folds(model, data, cv, seed, most), np.random.default_rng([seed, 15]), Throttle()
     shuffles = int(np.clip(most // data.rows, 1, MOST_SHUFFLES))
     model, notes = small_enough(model, data.rows)
-    by_row = []
+    by_row, losses = [], []
     for done, fold in enumerate(folds, 1):
         predictor, rows = model.train(data.take(fold.train)), np.tile(fold.test, shuffles)
         X, y, rises = data.X[rows], data.y[rows], np.empty((len(columns), len(fold.test)))
@@ -77,8 +82,16 @@ def permutation_importances(model: Model, data: Data, cv: Scheme, metric: Metric
             with np.errstate(invalid="ignore", over="ignore"):
                 rise[:] = (metric.of(predictor.evaluate(shuffled), y) - before).reshape(shuffles, -1).mean(axis=0)
         by_row.append(rises)
+        losses.append(before)
         if done == len(folds) or throttle.due(done / len(folds)):
             rises = np.hstack(by_row)
             with np.errstate(invalid="ignore", over="ignore"):
                 means, errors = rises.mean(axis=1), np.array([standard_error(each) for each in rises])
-            yield Importances(names=list(columns), rises=means, se=errors, notes=notes, progress=done / len(folds))
+            yield Importances(
+                names=list(columns),
+                rises=means,
+                se=errors,
+                error=float(np.hstack(losses).mean()),
+                notes=notes,
+                progress=done / len(folds),
+            )

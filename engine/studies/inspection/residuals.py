@@ -9,10 +9,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
-from engine.metrics import NEGLIGIBLE_ERROR
+from engine.metrics import NEGLIGIBLE_ERROR, log_likelihood
 from engine.models.base import Model
 from engine.studies.cross_validation import out_of_fold
-from engine.studies.evaluation import log_likelihood
 from engine.studies.results import Result
 
 SHOWN_ROWS = 2_000

@@ -51,7 +51,7 @@ def _inputs(data: Data, varied: dict[int, Floats]) -> Floats:
 
 def along(data: Data, feature: int) -> tuple[Floats, Floats]:
     """Evenly spaced values of the feature, and the rows that have them."""
-    x = np.linspace(*span(data, feature), POINTS)
+    x = np.linspace(*span(data, feature), max(POINTS, 2 * len(data.features[feature].levels) + 1))
     return x, _inputs(data, {feature: x})
 
 

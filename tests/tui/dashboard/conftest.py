@@ -98,6 +98,14 @@ class User:
         await self.pilot.press(*keys)
         return await self.settle()
 
+    async def reach(self, slider, family=None):
+        """Down the panel, however many sliders it has."""
+        for _ in range(100):
+            await self.pilot.press("down")
+            if self.settings.focus == slider and family in (None, self.settings.family):
+                return await self.settle()
+        raise AssertionError(f"there is no slider {slider}")
+
 
 @pytest.fixture
 def use():

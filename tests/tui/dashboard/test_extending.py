@@ -124,15 +124,17 @@ def test_tune_finds_it_and_saves_it(ripples):
 
 def test_the_dashboard_has_its_sliders_and_the_view(use, opening):
     async def story(user):
-        assert "Fourier" in await user.press(*["down"] * 12, "left")
+        await user.reach("rate", "fourier")
+        assert "Fourier" in await user.press("left")
         assert (user.settings.model, user.settings.swept) == (Fourier(rate=2.0), RATE)
         assert user.settings.model_of("linear") == opening().model
         await user.press("b", "c")
         assert user.settings.model == Fourier(rate=1.0) and "--model fourier --rate 1" in user.app.clipboard
-        for key in "12345678":
-            assert "Unexpected" not in await user.press(key)
-        assert "target 1" in await user.press("9")
-        assert "target 2" in await user.press(*["up"] * 13, "right", "c")
+        for key in "1234567890"[: len(VIEWS)]:
+            assert "Unexpected" not in (text := await user.press(key))
+        assert "target 1" in text
+        await user.reach("shown")
+        assert "target 2" in await user.press("right", "c")
         assert "--view targets" in user.app.clipboard and "--shown 3" in user.app.clipboard
 
     use(opening(repeats=3), story, size=(200, 55))

@@ -39,12 +39,13 @@ def test_each_main_knob_moves_the_fit_from_its_first_press(use, opening, key):
 def test_choosing_a_knob_chooses_its_family(use, opening):
     async def story(user):
         assert "forest of 10" in await user.press("down", "j", "tab")
-        text = await user.press("down", "down", "down", "down")
-        assert "5 neighbours" in text and text.count("CV 0.") == 4
+        assert "5 neighbours" in await user.reach("neighbors")
         # Passing through the other families on the way to the data leaves the one that was being worked on.
-        assert "degree 8" in await user.press(*["down"] * 5, "right")
+        await user.reach("rows")
+        assert "degree 8" in await user.press("right")
         assert user.settings.source.rows == 50
-        assert "forest of 15" in await user.press("t", "right", *["down"] * 9)
+        await user.press("t", "right")
+        assert "forest of 15" in await user.reach("rows")
 
     use(opening(), story)
 
@@ -98,7 +99,7 @@ def test_the_mouse_clicks_drags_and_scrolls(use, opening):
         user.app.post_message(events.MouseScrollUp(None, track.x, track.y, 0, 0, 0, False, False, False))
         await user.pilot.pause()
         assert user.value("trees") == 2
-        await user.pilot.click(offset=(117, 0))
+        await user.pilot.click(offset=(116, 0))
         assert user.settings.view == "data"
 
     use(opening(), story)
@@ -112,7 +113,7 @@ def test_the_data_view_chooses_target_and_features(use, opening, flats):
         assert "area from 5 features" in await user.press("up", "up", "right")
         await user.press("left", "1")
         assert (user.settings.source.selection.target, user.settings.source.selection.drop) == ("area", ("city",))
-        assert "area by built" in await user.press("x")
+        assert "area by price" in await user.press("x")
 
     use(opening(flats), story)
 
@@ -172,7 +173,7 @@ def test_a_tour_of_the_views_shows_the_forest_but_keeps_the_model(use, opening):
 def test_the_footer_and_help_come_from_the_bindings(use, opening):
     async def story(user):
         footer = (await user.settle()).splitlines()[-1]
-        assert footer.startswith("↑↓ knob  ←→ turn  1-8 view  b best") and footer.endswith("? help  q quit")
+        assert footer.startswith("↑↓ knob  ←→ turn  1-9 view  b best") and footer.endswith("? help  q quit")
         assert "g play" in await user.press("6") and "m missing" in await user.press("8")
 
     use(opening(), story, size=(200, 55))

@@ -7,7 +7,8 @@ import engine
 from engine import Neighbors
 from engine.data.problems import PROBLEMS
 from engine.messages import format_number
-from tui.figures.charts import Sheet
+from tui.figures.charts import Chart, Sheet
+from tui.figures.styles import CAUTION
 from tui.lessons.pages import opened
 from tui.state.source import Source
 from tui.views.registry import VIEWS
@@ -33,7 +34,7 @@ REASONS = (
 
 def complaints(frame):
     sheets = [pane.figure for pane in frame.panes.values() if isinstance(pane.figure, Sheet)]
-    said = [sheet.paragraphs[0][0][0] for sheet in sheets if len(sheet.paragraphs) == 1 and not sheet.rows]
+    said = [sheet.paragraphs[0][0][0] for sheet in sheets if sheet.paragraphs and sheet.paragraphs[0][0][1] == CAUTION]
     return [text for text in said if not text.startswith(REASONS)]
 
 
@@ -50,11 +51,11 @@ def test_every_view_draws_or_says_why_not(stage, opening, flats, kind, family):
         frame = stage.frame(settings)
         assert len(frame.panes) == len(VIEWS[view].panes) or frame.panes[0].failure.startswith(REASONS)
         assert not complaints(frame), view
-        assert frame.verdict.headline != "No verdict" if frame.verdict else frame.panes[0].failure
+        assert frame.verdict is None or frame.verdict.headline != "No verdict"
         for size in ((80, 24), (120, 40)):
             text = stage.text(settings, size)
             assert "Unexpected" not in text and "updating" not in text and "provisional" not in text
-            assert BRAILLE.search(text) or view == "data" or "Only the linear" in text or "worked out for" in text
+            assert BRAILLE.search(text) or not isinstance(frame.panes[0].figure, Chart)
         assert stage.text(settings, ascii=True).isascii()
 
 
@@ -66,8 +67,8 @@ def test_a_small_screen_has_the_main_knobs_and_three_plots(stage, opening):
 def test_the_screen_shows_the_numbers_of_the_python_api(stage, opening, flats):
     text, data = stage.text(opening(flats, degree=1, lam=3.0)), engine.load(flats.path)
     report, split = engine.evaluate(engine.Linear(1, 3.0), data), engine.bias_variance(engine.Linear(1, 3.0), data)
-    assert text.count(f"CV {format_number(report.cv_mse)}") == 2
-    assert f"train {format_number(report.train_mse)}" in text and f"variance {format_number(split.variance)}" in text
+    assert text.count(f"CV {format_number(report.cv_rmse)}") == 2
+    assert f"train {format_number(report.sigma)}" in text and f"variance {format_number(split.variance)}" in text
     assert data.notes[0].message in text
 
 

@@ -27,7 +27,7 @@ def run(given: Given) -> None:
 
     from tui.views.plots.curves import error_chart
 
-    printer = Printer(given)
+    printer, curve = Printer(given), curve.in_units()
     printer.heading(
         data, curve.notes, f"Model: {settings.model.describe(knob)}", f"{curve.metric.label} by {knob.name}"
     )

@@ -24,7 +24,7 @@ SWITCH_INTERVAL = 0.0005
 """A busy worker must yield to keys quickly."""
 NO_TERMINAL = (
     "The dashboard needs an interactive terminal (over SSH, use ssh -t). "
-    "Without one, try regtui figure, fit, curve, split or tune."
+    "Without one, try regtui fit, curve, split, tune or figure."
 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from engine.data.dataset import Data
 from engine.data.loading import find_name
 from engine.messages import InputError, format_number
-from engine.metrics import MSE
+from engine.metrics import MSE, guessing_summary
 from engine.studies.evaluation import FitReport, fit_report
 from engine.studies.inspection.held_out import permutation_importances
 from engine.studies.results import final
@@ -50,7 +50,7 @@ def _print(given: Given, printer: Printer, settings: Settings, data: Data, repor
 
     printer.heading(data, report.notes, f"Model: {settings.model.describe()}")
     if unseen := report.errors.get("cv"):
-        printer.say(f"On {promised_rows(data)}: {unseen.sentence(report.baseline_mse)}.", "bold")
+        printer.say(f"On {promised_rows(data)}: {unseen.sentence(guessing_summary(data))}.", "bold")
         printer.say()
     _print_errors(printer, report, settings, data)
     if report.coefficients is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from engine.messages import counted
 from tui.dashboard.drawing.knob_panel import SliderBox, draw_knobs
 from tui.dashboard.drawing.layout import SMALLEST, arrange, shown_panes
-from tui.dashboard.drawing.strips import Link, card_lines, draw_heading, draw_keys, note_lines, verdict_line
+from tui.dashboard.drawing.strips import Link, card_lines, draw_heading, draw_keys, finding_lines
 from tui.dashboard.frame import Frame, failure_sheet
 from tui.dashboard.keys import footer
 from tui.faults import classified
@@ -33,9 +33,11 @@ def is_too_small(width: int, height: int) -> bool:
 def panes_on_show(settings: Settings, width: int, height: int) -> list[int]:
     if is_too_small(width, height):
         return []
-    count = len(VIEWS[settings.view].panes)
+    view = VIEWS[settings.view]
+    count = len(view.panes)
     if not settings.lesson:
-        return shown_panes(width, height, count, settings.zoom)
+        shown = shown_panes(width, height, count, settings.zoom)
+        return list(view.few_on_table) if len(shown) == 3 and view.few_on_table and settings.source.table else shown
     from tui.lessons.pages import page_of
 
     return shown_panes(width, height - CARD_ROWS, count, settings.zoom, page_of(settings).spotlight)
@@ -60,7 +62,7 @@ def draw_frame(
     hidden = 0 if all(pane.failure for pane in frame.panes.values()) else len(view.panes) - len(frame.panes)
     hints = list(footer(settings, f"+{counted(hidden, 'plot')}" if hidden else ""))
     picture = Picture(grid, [*draw_heading(grid, frame), *draw_keys(grid, hints)], first_knob=first_knob)
-    below = card_lines(grid, frame.card) if frame.card else [*note_lines(grid, frame.notes), verdict_line(frame)]
+    below = card_lines(grid, frame.card) if frame.card else finding_lines(grid, frame)
     below = below[: height // 2]
     layout = arrange(Box(0, 1, width, height - 2 - len(below)), list(frame.panes), view.has_knobs)
     if layout.knobs:

@@ -62,6 +62,11 @@ def draw_keys(grid: Grid, hints: Sequence[Hint]) -> list[Link]:
     return links
 
 
+def finding_lines(grid: Grid, frame: Frame) -> Lines:
+    lead = [] if frame.lead is None else [[(frame.lead, palette.PLAIN if frame.verdict_is_final else palette.MUTED)]]
+    return [*note_lines(grid, frame.notes), *lead, verdict_line(frame)]
+
+
 def verdict_line(frame: Frame) -> list[Span]:
     if (verdict := frame.verdict) is None:
         return []

@@ -23,8 +23,16 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
     if len(shown) > grid.height:
         shown = shown[: max(grid.height - 1, 0)]
         grid.write(0, grid.height - 1, f"and {len(sizes) - len(shown):,} smaller", palette.MUTED)
-    values = max([VALUE_WIDTH, *(grid.measure(_number(bars, index)) for index in shown if bars.spreads is not None)])
-    names = min(max([4, *(grid.measure(bars.names[index]) for index in shown)]), max(grid.width - values - 10, 4))
+    values = max(
+        [
+            VALUE_WIDTH - bars.ranked,
+            *(grid.measure(_number(bars, index)) for index in shown if bars.ranked or bars.spreads is not None),
+        ]
+    )
+    names = min(
+        max([4, *(grid.measure(bars.names[index]) for index in shown)]),
+        max(grid.width - values - (6 if bars.ranked else 10), 4),
+    )
     left = names + values + 2
     two_sided = bars.signed and grid.width - left >= TWO_SIDED_ROOM
     reach = (grid.width - left - 1) // 2 if two_sided else grid.width - left
@@ -50,7 +58,7 @@ def _number(bars: Bars, index: int) -> str:
 
 def _abbreviated(grid: Grid, term: str, room: int) -> str:
     """Each factor of a product gives up some letters, so that all of them and their powers still show."""
-    pieces = re.split(r"([*=]|\^\d+)", term[:200])
+    pieces = re.split(r"([*=]|: |\^\d+)", term[:200])
     while grid.measure("".join(pieces)) > room and len(pieces) > 1 and len(longest := max(pieces, key=len)) > 3:
         pieces[pieces.index(longest)] = longest.rstrip(".")[: -1 if longest.endswith(".") else -2] + "."
     return "".join(pieces)

@@ -55,6 +55,7 @@ def _by(y: Axis, x: Axis) -> str:
 
 
 def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: float | None = None) -> Chart:
+    pinned, curve = pinned**0.5 if pinned and curve.in_units() is not curve else pinned, curve.in_units()
     errors, scale = curve.errors, scale_of(curve)
     every = [("CV", errors.cv, styles.CV), ("train", errors.train, styles.TRAIN), ("test", errors.test, styles.TEST)]
     every += [("OOB", errors.oob, styles.OOB)] * (curve.knob is not ROWS)
@@ -73,6 +74,9 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
         marks.insert(
             0, Band(x[order], (errors.cv - spread)[order], (errors.cv + spread)[order], styles.BAND, "CV band")
         )
+    if curve.has_units and curve.knob is not ROWS:
+        marks.insert(1, Line(x[order], np.full(len(x), curve.guessing), styles.GUIDE, "guessing"))
+        legend.append(LegendEntry(styles.GUIDE, "guessing"))
     if pinned is not None:
         marks.insert(1, Line(x[order], np.full(len(x), pinned), styles.PINNED, "pinned CV"))
         legend.append(LegendEntry(styles.PINNED, "pinned", format_number(pinned)))

@@ -1,22 +1,25 @@
 """The fit itself: over one feature, against the actual values, or as a map of decisions."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.studies.inspection.held_out import HeldOut, held_out
+from engine.studies.inspection.intervals import Intervals
 from engine.studies.inspection.snapshot import Snapshot, decision_map, snapshot
 from tui.compute.runner import Priority
-from tui.compute.scene import Scene, optional
+from tui.compute.scene import Scene, optional, prefetch
+from tui.compute.sweeps import held_out_of
 from tui.figures import styles
-from tui.figures.axes import Axis
-from tui.figures.charts import Chart, Classes, LegendEntry, Line, Mark, Points, Region
+from tui.figures.axes import Axis, rounded_up
+from tui.figures.charts import Bars, Chart, Classes, Figure, LegendEntry, Line, Mark, Points, Region
 from tui.state.settings import Settings
+from tui.views.plots.classes import roc_chart
 from tui.views.plots.scales import SHOWN_ROWS, feature_axis, target_axis
 
 CLASS_STYLES = styles.NEGATIVE, styles.POSITIVE
+INTERVAL_KEY = LegendEntry(styles.INTERVAL, "90% interval")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +57,14 @@ def layered(layer: DataLayer, *curves: Mark) -> list[Mark]:
     return [*curves, layer.points] if len(layer.points.x) <= 300 else [layer.points, *curves]
 
 
-def fit_chart(scene: Scene) -> Chart:
-    settings, width = scene.settings, len(scene.data.features)
-    if width > 1 and settings.metric.needs_classes:
+def fit_chart(scene: Scene) -> Figure:
+    settings, data, width = scene.settings, scene.data, len(scene.data.features)
+    if width > 1 and settings.metric.needs_classes and (width == 2 or data.problem):
         return _decisions(scene)
-    if width > 1 and settings.x is None and scene.data.rows > 1:
-        return _against_actual(scene)
+    if width > 1 and settings.x is None and data.rows > 1:
+        return roc_chart(scene) if data.classes else _against_actual(scene)
+    if data.features[scene.feature].levels:
+        return _by_level(scene)
     layer, seen = optional(lambda: data_layer(scene)), snapshot_of(scene)
     layer = layer or data_layer(scene)
     curves, legend = [], [LegendEntry(styles.DATA, "data")]
@@ -67,6 +72,9 @@ def fit_chart(scene: Scene) -> Chart:
         curves.append(Line(seen.x, seen.truth, styles.TRUTH, "truth"))
         legend.append(LegendEntry(styles.TRUTH, "truth"))
     legend.append(LegendEntry(styles.MODEL, scene.model.describe()))
+    if width == 1 and (ends := _band(scene, seen.curve, seen.x[:, None])):
+        curves.append(Line(seen.x, np.array(ends), styles.INTERVAL, "interval"))
+        legend.append(INTERVAL_KEY)
     if (pinned := settings.pinned) and (old := optional(lambda: snapshot_of(scene, pinned))):
         curves.append(Line(old.x, old.curve, styles.PINNED, "pinned"))
         legend.append(LegendEntry(styles.PINNED, f"pinned: {pinned.model.describe()}"))
@@ -74,23 +82,51 @@ def fit_chart(scene: Scene) -> Chart:
     return Chart(title="Fit", subtitle=layer.subtitle, legend=legend, x=layer.x, y=layer.y, marks=marks)
 
 
-def _held_out(scene: Scene, settings: Settings) -> HeldOut:
-    data = scene.rows_for(settings)
-    return scene.study(held_out, settings.model, data, settings.cv, settings.seed, priority=Priority.FIT)
+def _by_level(scene: Scene) -> Bars:
+    seen, feature = snapshot_of(scene), scene.data.features[scene.feature]
+    values = seen.curve[np.searchsorted(seen.x, np.arange(len(feature.levels)))]
+    subtitle = f"predicted {scene.data.target} by {feature.name}{', the rest typical' * (len(scene.data.features) > 1)}"
+    reach = rounded_up(float(np.abs(np.nan_to_num(values, posinf=0, neginf=0)).max()))
+    is_signed = bool((values < 0).any())
+    return Bars(
+        title="Fit", subtitle=subtitle, names=feature.levels, values=values, reach=reach, ranked=True, signed=is_signed
+    )
+
+
+def _band(scene: Scene, predictions: Floats, X: Floats) -> tuple[Floats, Floats] | None:
+    """On a table, the interval that --interval would give, as far as it depends on the prediction."""
+    if scene.data.problem or scene.data.classes:
+        return None
+    return optional(lambda: Intervals.of(scene.data, held_out_of(scene), 0).around(predictions, X, 0.9))
+
+
+def _target_axis(data: Data) -> Axis:
+    return target_axis(data, data.some(SHOWN_ROWS))
+
+
+def target_axis_of(scene: Scene) -> Axis:
+    return scene.ask(_target_axis, scene.data)
 
 
 def _against_actual(scene: Scene) -> Chart:
-    layer, seen = optional(lambda: data_layer(scene)), _held_out(scene, scene.settings)
-    y = (layer or data_layer(scene)).y
+    prefetch(lambda: target_axis_of(scene))
+    seen, y = held_out_of(scene), target_axis_of(scene)
     ends = np.array([y.low, y.high])
     marks: list[Mark] = [Line(ends, ends, styles.GUIDE)]
     legend = [LegendEntry(styles.POINT, scene.model.describe()), LegendEntry(styles.GUIDE, "perfect")]
-    if (pinned := scene.settings.pinned) and (old := optional(partial(_held_out, scene, pinned))):
-        marks.append(Points(old.actual, old.predicted, styles.PINNED, "pinned"))
+    low, high = np.quantile(np.nan_to_num(seen.predicted).clip(y.low, y.high), [0.002, 0.998])
+    reached = np.linspace(low, high, 60)
+    if band := _band(scene, reached, reached[:, None]):
+        marks.append(Line(reached, np.array(band), styles.INTERVAL, "interval"))
+        legend.insert(1, INTERVAL_KEY)
+    if (pinned := scene.settings.pinned) and (old := optional(lambda: held_out_of(scene, pinned))):
+        marks.append(Points(old.predicted, old.actual, styles.PINNED, "pinned"))
         legend.append(LegendEntry(styles.PINNED, f"pinned: {pinned.model.describe()}"))
-    marks.append(Points(seen.actual, seen.predicted, styles.POINT, "model", held=True))
-    actual, predicted = Axis(f"actual {y.name}", y.low, y.high), Axis("predicted", y.low, y.high)
-    return Chart(title="Fit", subtitle="out-of-fold prediction", legend=legend, x=actual, y=predicted, marks=marks)
+    shown = slice(None, None, 1 + len(seen.actual) // SHOWN_ROWS)
+    marks.append(Points(seen.predicted[shown], seen.actual[shown], styles.POINT, "model", held=True))
+    predicted, actual = Axis("predicted", y.low, y.high), Axis(f"actual {y.name}", y.low, y.high)
+    subtitle = f"{y.name} by its held-out prediction"
+    return Chart(title="Fit", subtitle=subtitle, legend=legend, x=predicted, y=actual, marks=marks)
 
 
 def _decisions(scene: Scene) -> Chart:
