@@ -144,8 +144,8 @@ class Model(ABC):
     """Two knobs that are worth a map of the error."""
     size_knob: ClassVar[Knob | None] = None
     """For an ensemble of like members, the knob that counts them. Adding members keeps the earlier ones."""
-    stage_knob: ClassVar[Knob | None] = None
-    """For an ensemble whose members each correct the earlier ones, the knob that counts them."""
+    is_sequential: ClassVar[bool] = False
+    """Whether it is an ensemble whose members each correct the earlier ones, rather than being averaged."""
     variant_of: ClassVar[str | None] = None
     """A family whose sliders and values this one shares."""
     in_blend: ClassVar[bool] = False

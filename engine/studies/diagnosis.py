@@ -144,6 +144,22 @@ def diagnose_averaging(by_size: Decomposition, members: Value) -> Verdict:
     return Verdict("neutral", "Averaging", detail)
 
 
+def diagnose_boosting(boosted: Decomposition, bagged: Decomposition, trees: int) -> Verdict:
+    """From both along the same numbers of trees, starting with one."""
+    if trees == 1:
+        return Verdict("neutral", "One tree", "boosting adds a share of it to a constant, so bias starts high.")
+    at = (boosted.values or []).index(trees)
+
+    def change(decomposition: Decomposition, part: int) -> str:
+        name, values = list(decomposition.parts.items())[part]
+        if not 0 < values[0] < np.inf:
+            return f"has no {name} to cut"
+        ratio = max(values[at] / values[0], 0)
+        return f"{'raises' if ratio > 1 else 'cuts'} {name} {abs(ratio - 1):.0%}"
+
+    return Verdict("neutral", f"From 1 tree to {trees:,}", f"boosting {change(boosted, 0)}; bagging {change(bagged, 1)}.")
+
+
 def diagnose_blend(error: float, member_errors: list[float]) -> Verdict:
     blend, best = format_number(error), format_number(min(member_errors))
     return Verdict("neutral", "Blend", f"its error is {blend}, and its best member's {best}.")

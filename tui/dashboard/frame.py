@@ -137,7 +137,7 @@ class Presenter:
             return None
 
     def _pane(self, scene: Scene, log: RequestLog, index: int) -> Pane:
-        title, make = VIEWS[scene.settings.view].panes[index]
+        title, make = VIEWS[scene.settings.view].panes_for(scene.settings)[index]
         place = scene.settings.view, index
         log.start_figure()
         try:

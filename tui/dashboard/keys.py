@@ -63,7 +63,7 @@ _KNOBS = [
         "g",
         "play",
         "play",
-        "Play or pause gradient descent",
+        "Play or pause gradient descent, or boosting",
         "",
         lambda settings: VIEWS[settings.view].play is not None,
     ),

@@ -65,7 +65,7 @@ def plots_of(scene: Scene, panes: Iterable[int]) -> list[Plot]:
     """Raises `Pending` until all are final, since a file would not say that its numbers were provisional."""
     plots, is_pending = [], False
     for index in panes:
-        title, make = VIEWS[scene.settings.view].panes[index]
+        title, make = VIEWS[scene.settings.view].panes_for(scene.settings)[index]
         try:
             figure = make(scene)
             plots.append(Plot(index + 1, figure.title, figure))

@@ -140,7 +140,7 @@ class Settings:
         if self.mixed:
             shares, others = zip(*self.mixed, strict=True)
             model = Blend([model, *others], [1 - sum(shares), *shares])
-        is_lone = not (self.blend or self.mixed) and not (model.size_knob or FAMILIES[self.family].stage_knob)
+        is_lone = not (self.blend or self.mixed) and not (model.size_knob or FAMILIES[self.family].is_sequential)
         if size := self.bag or (self.default_bag if is_lone else None):
             return Bagged(model, size, self.independent, self.seed)
         return model

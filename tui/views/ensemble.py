@@ -1,4 +1,4 @@
-"""What averaging does, and what limits it."""
+"""What averaging does, and what limits it; or, for boosting, what each round adds."""
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from tui.figures.axes import Axis, rounded_up
 from tui.figures.charts import Bars, Chart, Figure, LegendEntry, Line, Mark, Points
 from tui.state.settings import Settings
 from tui.views.overview import permutation_bars
+from tui.views.plots import boosting
 from tui.views.plots.curves import along_knob, error_chart, scale_of
 from tui.views.plots.fit import data_layer, snapshot_of
 from tui.views.view import NothingToShow, View
@@ -113,6 +114,8 @@ def rho_figure(scene: Scene) -> Chart:
 
 
 def verdict(scene: Scene) -> Verdict:
+    if boosting.is_boosting(scene.settings):
+        return boosting.verdict(scene)
     if (size := scene.model.size_knob) is None:
         *members, blend = _blend_errors(scene)
         return diagnose_blend(blend, members)
@@ -137,7 +140,7 @@ def _leave(settings: Settings) -> Settings:
 VIEW = View(
     "ensemble",
     "Ensemble",
-    "bagging, forests and blends",
+    "bagging, forests, boosting and blends",
     [
         ("Members", members_figure),
         ("Error", error_figure),
@@ -150,4 +153,6 @@ VIEW = View(
     default_bag=DEFAULT_BAG,
     on_enter=_enter,
     on_leave=_leave,
+    play=boosting.play,
+    other_panes=lambda settings: boosting.PANES if boosting.is_boosting(settings) else None,
 )

@@ -12,6 +12,8 @@ from tui.controls.control import Change, Key, Slider
 from tui.figures.charts import Figure
 from tui.state.settings import Settings
 
+Panes = Sequence[tuple[str, Callable[[Scene], Figure]]]
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -19,7 +21,7 @@ class View:
     """For --view."""
     title: str
     about: str
-    panes: Sequence[tuple[str, Callable[[Scene], Figure]]]
+    panes: Panes
     """Titles and figures. The first sits beside the knobs; a small screen shows only the first three."""
     verdict: Callable[[Scene], Verdict | None] = lambda scene: None
     lead: Callable[[Scene], str] | None = None
@@ -44,6 +46,11 @@ class View:
     on_leave: Callable[[Settings], Settings] = lambda settings: settings
     play: Callable[[Scene, bool], Settings | None] | None = None
     """The next frame of an animation, or None at its end. The flag says that it is being started."""
+    other_panes: Callable[[Settings], Panes | None] = lambda settings: None
+    """As many again, for a model that the usual ones do not suit."""
+
+    def panes_for(self, settings: Settings) -> Panes:
+        return self.other_panes(settings) or self.panes
 
     def opened(self, settings: Settings) -> Settings:
         return replace(settings, view=self.name, default_bag=self.default_bag)

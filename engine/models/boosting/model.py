@@ -24,6 +24,7 @@ from engine.models.trees import model as forest
 from engine.models.trees.arrays import UNLIMITED
 from engine.params import COUNTS, SEED, Knob, Param, Stops, magnitude, up_to
 
+OPENING_ROUNDS = 50
 SEARCHED_ROUNDS = 30, 50, 100, 200, 300, 500, 1000
 
 _BY_ROUNDS = "Add rounds.", "Use fewer rounds."
@@ -62,7 +63,7 @@ class Boost(Model):
     predictor = BoostFit
     sliders = ROUNDS, RATE, LEAVES
     finer_sliders = DEPTH, MAX_FEATURES, MIN_LEAF, SUBSAMPLE, LINK, ROBUST
-    stage_knob = ROUNDS
+    is_sequential = True
     mapped_knobs = LEAVES, ROUNDS
 
     trees: Annotated[int | None, ROUNDS] = None
@@ -134,7 +135,7 @@ class Boost(Model):
 
     @classmethod
     def opening(cls, data: Data, given: Collection[Param] = ()) -> dict[Param, Any]:
-        return {ROUNDS: 50, RATE: 0.1, LEAVES: usual_leaves(data.rows)}
+        return {ROUNDS: OPENING_ROUNDS, RATE: 0.1, LEAVES: usual_leaves(data.rows)}
 
     @classmethod
     def search(cls, search: Search) -> Iterator[float]:

@@ -44,7 +44,7 @@ def run(given: Given) -> None:
     settings, data = opened(given)
     panes = still.all_panes(settings)
     if path and path.lower().endswith(NUMBERS) and len(panes) > 1:
-        choices = ", ".join(f"{index + 1} for {VIEWS[settings.view].panes[index][0]}" for index in panes)
+        choices = ", ".join(f"{index + 1} for {VIEWS[settings.view].panes_for(settings)[index][0]}" for index in panes)
         raise InputError(f"A CSV file holds one plot's numbers. Add --zoom with {choices}.")
 
     with progress_bar("Working", given):

@@ -40,7 +40,7 @@ def exports(dashboard: Dashboard) -> list[Export]:
     ]
     drawn = dashboard.frame.panes if dashboard.frame and dashboard.is_drawn else {}
     for index in panes_on_show(settings, *dashboard.app.size):
-        title = drawn[index].figure.title if index in drawn else VIEWS[settings.view].panes[index][0]
+        title = drawn[index].figure.title if index in drawn else VIEWS[settings.view].panes_for(settings)[index][0]
         name = "-".join(filter(str.isalnum, title.lower().split())) or "plot"
         found.append(_of_plots(title, name, [index], (*PICTURES, NUMBERS)))
     if len(panes := all_panes(replace(settings, zoom=None))) > 1:

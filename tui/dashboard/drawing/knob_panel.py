@@ -32,7 +32,9 @@ def draw_knobs(screen: Grid, box: Box, groups: Sequence[PanelGroup], first: int)
     airy = sum(len(group.rows) + 2 for group in groups) <= grid.height + 1
     rows = [row for group in groups for row in (group, *group.rows, *[None] * airy)][: -1 if airy else None]
     at = next((place for place, row in enumerate(rows) if isinstance(row, PanelRow) and row.is_focused), 0)
-    first = max(min(max(first, at + 2 - grid.height), at - 1, len(rows) - grid.height), 0)
+    # The rest of the chosen slider's group is kept in sight too, as far as it fits.
+    end = next((place for place in range(at + 1, len(rows)) if not isinstance(rows[place], PanelRow)), len(rows))
+    first = max(min(max(first, end + 1 - grid.height), at - 1, len(rows) - grid.height), 0)
 
     sliders, active = [], False
     for y, row in enumerate(rows, -first):
