@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import intrinsic
 
 from engine import work
 
@@ -40,6 +41,17 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 # For kernels that allocate nothing. They do without reference counts, which can cost more than their work.
 entry_point = kernel(_nrt=False)
 helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def compare_and_swap(_: Any, words: Any, expected: Any, new: Any) -> Any:
+    """In a kernel: atomically, make `words[0]` `new` if it is `expected`. Returns what it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.extract_value(builder.cmpxchg(first, *arguments[1:], "seq_cst"), 0)
+
+    return numba.int64(words, numba.int64, numba.int64), emit
 
 
 @kernel()

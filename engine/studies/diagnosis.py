@@ -43,8 +43,11 @@ def excess(error: float, best: float) -> str:
 def diagnose_curve(curve: ErrorCurve, value: Value, decomposition: Decomposition | None = None) -> Verdict | None:
     """With the split along the same knob, it also notices a fault that this knob cannot mend."""
     knob, best, simplest = curve.knob, curve.best_index, curve.best_1se_index
-    if knob is None or best is None or simplest is None or value not in curve.values:
+    if knob is None or best is None or simplest is None:
         return None
+    if value not in curve.values:
+        detail = f"each fit finds its own {knob.label}. Of fixed values, {knob.shown(curve.best)} validates best."
+        return Verdict("neutral", "Automatic", detail) if value is None else None
     at, cv = curve.values.index(value), curve.errors.cv
     if np.isnan(cv[at]):
         return Verdict("poor", "Diverges", f"lower {knob.label}.") if curve.progress == 1 else None
@@ -157,7 +160,8 @@ def diagnose_boosting(boosted: Decomposition, bagged: Decomposition, trees: int)
         ratio = max(values[at] / values[0], 0)
         return f"{'raises' if ratio > 1 else 'cuts'} {name} {abs(ratio - 1):.0%}"
 
-    return Verdict("neutral", f"From 1 tree to {trees:,}", f"boosting {change(boosted, 0)}; bagging {change(bagged, 1)}.")
+    detail = f"boosting {change(boosted, 0)}; bagging {change(bagged, 1)}."
+    return Verdict("neutral", f"From 1 tree to {trees:,}", detail)
 
 
 def diagnose_blend(error: float, member_errors: list[float]) -> Verdict:

@@ -120,10 +120,12 @@ def guessing(scene: Scene) -> float:
     return scene.ask(guessing_error, scene.data, scene.settings.metric)
 
 
-def error_at_cursor(scene: Scene) -> float | None:
+def error_at_cursor(scene: Scene) -> float:
     knob = scene.settings.swept
     curve, here = curve_along(scene, sweep_spec(scene, knob)).in_units(), value_of(scene, knob)
-    return float(curve.errors.cv[curve.values.index(here)]) if here in curve.values else None
+    if here not in curve.values:  # An automatic value has no place on the curve.
+        return float(curve_along(scene).in_units().errors.cv[0])
+    return float(curve.errors.cv[curve.values.index(here)])
 
 
 def notes_of(scene: Scene) -> Sequence[Note]:

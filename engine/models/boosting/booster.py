@@ -1,5 +1,8 @@
 """Training rows, binned once, to which trees are fitted round after round."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +13,7 @@ from engine.data.dataset import Data
 from engine.models.boosting.binning import binned
 from engine.models.boosting.encoding import Encoding
 from engine.models.boosting.fit import BoostFit
-from engine.models.boosting.workspace import HUBER, LOGISTIC, SQUARED, Rules, scratch_for
+from engine.models.boosting.workspace import ALONE, HUBER, IDLE, LOGISTIC, SQUARED, Rules, scratch_for
 from engine.models.objectives import NORMAL_MEDIAN, Objective, base_log_odds
 from engine.models.trees.arrays import NODE, TreeArrays, concatenate
 
@@ -19,6 +22,7 @@ L2 = 1.0
 RANDOM_CUTS = 3
 BATCH_STEPS = 20_000_000
 """Roughly the nanoseconds between two checkpoints."""
+ASSISTED_CELLS = 500_000
 _LOSSES: dict[Objective, int] = {"squared": SQUARED, "log": LOGISTIC, "huber": HUBER}
 
 
@@ -42,7 +46,7 @@ class BoostParams:
 class Booster:
     def __init__(self, data: Data, params: BoostParams) -> None:
         self.encoding, columns = Encoding.learn(data, params.seed)
-        width, leaves = len(columns), params.most_leaves(data.rows)
+        width, leaves = len(columns.values), params.most_leaves(data.rows)
         limits.require(leaves * width, limits.HISTOGRAMS, "histograms, one a leaf and column,", "Use fewer --leaves.")
         self.baseline, spread = _start(data.y, params.objective)
         self._is_logit, self._binned = params.objective == "log", binned(columns)
@@ -69,19 +73,37 @@ class Booster:
         from engine.models.boosting.grow_kernel import grow_rounds
 
         known, stop = len(self._batches), self._rounds + rounds
-        while count := min(self._batch_rounds, stop - self._rounds):
-            work.checkpoint()
-            nodes, starts = np.zeros(count * self._most_nodes, NODE), np.zeros(count + 1, np.int64)
-            grow_rounds(self._binned, self._rules, self._rounds, self._scratch, nodes, starts)
-            nodes.resize(starts[-1], refcheck=False)
-            self._batches.append(TreeArrays(nodes, starts))
-            self._rounds += count
+        with self._assisted():
+            while count := min(self._batch_rounds, stop - self._rounds):
+                work.checkpoint()
+                nodes, starts = np.zeros(count * self._most_nodes, NODE), np.zeros(count + 1, np.int64)
+                grow_rounds(self._binned, self._rules, self._rounds, self._scratch, nodes, starts)
+                nodes.resize(starts[-1], refcheck=False)
+                self._batches.append(TreeArrays(nodes, starts))
+                self._rounds += count
         return concatenate(self._batches[known:])
+
+    @contextmanager
+    def _assisted(self) -> Iterator[None]:
+        """On many rows, a second thread sums part of each large histogram."""
+        from engine.models.boosting.grow_kernel import assist
+
+        if work.jobs() == 1 or self._binned.by_row.size < ASSISTED_CELLS:
+            yield
+            return
+        self._scratch.shared[0] = IDLE
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                assistant = thread.submit(assist, self._binned, self._scratch)
+                yield
+            finally:
+                self._scratch.shared[0] = ALONE
+        assistant.result()
 
     def fit(self) -> BoostFit:
         """Of all the trees so far."""
         encoding, trees = self.encoding, concatenate(self._batches)
-        gains = np.bincount(encoding.sources, self._scratch.gains)
+        gains = np.bincount(encoding.sources[self._binned.places], self._scratch.gains)
         return BoostFit(encoding.features, encoding, self.baseline, trees, self._is_logit, gains / (gains.sum() or 1.0))
 
 

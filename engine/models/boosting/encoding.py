@@ -1,13 +1,12 @@
 """Every feature as one or more columns that a threshold can split."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.features.missing import indicated_columns, medians, stored_columns
@@ -20,15 +19,24 @@ PRIOR_ROWS = 2
 """A level's mean target is shrunk as if it had this many more rows at the overall mean."""
 COMMON_ROWS = 30
 """A level with fewer rows is rare: each row's own target would show in the level's mean."""
-MOST_INDICATORS = 24
+MOST_ALONE = 32
 CROSS_FITS = 5
+
+
+class Columns(NamedTuple):
+    """The training rows. A category's groups take only one column here, which holds each row's group."""
+
+    values: list[Floats]
+    places: Ints
+    """Where each stands in the rows that trees walk; for groups, where the first one does."""
+    are_groups: Bools
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """A category as its levels' mean targets, their numbers of rows, and an indicator for each common level.
+    """A category as its levels' mean targets, by which one split can part many levels, and as groups.
 
-    The mean lets one split part many levels. The indicators serve effects that the mean does not order.
+    A split may set any one group apart, for effects that the means do not order. Each common level is a group.
     """
 
     means: Floats
@@ -43,21 +51,33 @@ class Levels:
 
     @cached_property
     def is_binary(self) -> bool:
+        """If so it needs no groups."""
         return int(np.count_nonzero(self.counts)) <= 2
 
     @cached_property
-    def indicated(self) -> Ints:
-        ranked = np.argsort(-self.counts, kind="stable")[:MOST_INDICATORS]
-        if self.is_binary:
-            return ranked[1:2]  # An unseen level then goes with the commoner one.
-        return ranked[self.counts[ranked] >= min(COMMON_ROWS, self.counts.sum() / 20)]
+    def _by_frequency(self) -> Ints:
+        return np.argsort(-self.counts, kind="stable")
+
+    @cached_property
+    def alone(self) -> Ints:
+        """The levels that are groups. All the others make one more."""
+        first = self._by_frequency[:MOST_ALONE]
+        return first[self.counts[first] >= min(COMMON_ROWS, self.counts.sum() / 20)]
+
+    def groups_of(self, codes: Ints) -> Ints:
+        groups = np.full(len(self.counts) + 1, len(self.alone))
+        groups[self.alone] = np.arange(len(self.alone))
+        return groups[codes]
 
     def means_of(self, codes: Ints) -> Floats:
         return np.append(self.means, 0.0)[codes]
 
     def columns(self, codes: Ints) -> list[Floats]:
-        statistics = [] if self.is_binary else [self.means_of(codes), np.append(self.counts, 0.0)[codes]]
-        return [*statistics, *(codes == level for level in self.indicated)]
+        if self.is_binary:
+            return [np.isin(codes, self._by_frequency[1:2]).astype(np.float64)]  # Unseen goes with the commoner.
+        # How often a level occurs helps to tell apart those that share the last group.
+        are_all_alone = len(self.alone) == np.count_nonzero(self.counts)
+        return [self.means_of(codes), *([] if are_all_alone else [np.append(self.counts, 0.0)[codes]])]
 
     def cross_fitted_means(self, codes: Ints, centred: Floats, part_of_row: Ints) -> Floats:
         """For the training rows. A row of a rare level gets a mean that its own target had no part in."""
@@ -78,39 +98,55 @@ class Encoding:
     levels: dict[int, Levels]
 
     @classmethod
-    def learn(cls, data: Data, seed: int) -> tuple[Self, Floats]:
-        """The encoding, and the columns to train on, a row each."""
+    def learn(cls, data: Data, seed: int) -> tuple[Self, Columns]:
+        """The encoding, and the columns to train on."""
         X, features, centred = data.X, data.features, (data.y - data.y.mean()) / (np.ptp(data.y) or 1.0)
         codes = {place: level_codes(X[:, place], len(features[place].levels)) for place in category_columns(features)}
         levels = {place: Levels.learn(own, centred, len(features[place].levels)) for place, own in codes.items()}
         encoding = cls(features, medians(X), indicated_columns(X, features), levels)
-        columns = np.array(list(encoding._columns(X)), np.float64)
-        if many := [place for place in levels if not levels[place].is_binary]:
-            parts = np.random.default_rng([seed, 17]).permutation(data.rows) % CROSS_FITS
-            for place in many:
-                first = np.searchsorted(encoding.sources, place)
-                columns[first] = levels[place].cross_fitted_means(codes[place], centred, parts)
-        return encoding, columns
+        ordered, grouped = encoding._ordered(X), encoding._grouped
+        parts = np.random.default_rng([seed, 17]).permutation(data.rows if grouped else 0) % CROSS_FITS
+        for place, own in grouped.items():
+            ordered[encoding._ordered_sources.index(place)] = own.cross_fitted_means(codes[place], centred, parts)
+        groups = [own.groups_of(codes[place]).astype(np.float64) for place, own in grouped.items()]
+        firsts = np.append(np.arange(len(ordered)), encoding._first_groups)
+        return encoding, Columns([*ordered, *groups], firsts, np.arange(len(firsts)) >= len(ordered))
 
     def apply(self, X: Floats) -> Floats:
-        """A row for each row, with no NaN."""
+        """The rows that trees walk: the ordered columns, then for each group a 0 if the row is in it, or else a 1."""
         if not self.levels and len(self.sources) == len(self.features):
             return np.ascontiguousarray(np.where(np.isnan(X), self.fill, X))
-        return np.array(list(self._columns(X)), np.float64).T.copy()
+        encoded = np.ones((len(X), len(self.sources)))
+        encoded[:, : len(self._ordered_sources)] = np.array(self._ordered(X)).T
+        for first, (place, own) in zip(self._first_groups, self._grouped.items(), strict=True):
+            encoded[np.arange(len(X)), first + own.groups_of(level_codes(X[:, place], len(own.counts)))] = 0
+        return encoded
 
     @cached_property
     def sources(self) -> Ints:
-        """The feature that each column comes from."""
-        counts = [len(self._of_feature(place, np.empty(0))) for place in range(len(self.features))]
-        return np.repeat(np.arange(len(counts)), counts)
+        """The feature that each of those columns comes from."""
+        of_groups = (place for place, own in self._grouped.items() for _ in range(len(own.alone) + 1))
+        return np.array([*self._ordered_sources, *of_groups])
 
-    def _columns(self, X: Floats) -> Iterator[Floats]:
-        for place, values in enumerate(X.T):
-            yield from self._of_feature(place, values)
+    @cached_property
+    def _ordered_sources(self) -> list[int]:
+        return [place for place in range(len(self.features)) for _ in self._of_feature(place, np.empty(0))]
+
+    @cached_property
+    def _grouped(self) -> dict[int, Levels]:
+        return {place: own for place, own in self.levels.items() if not own.is_binary}
+
+    @cached_property
+    def _first_groups(self) -> Ints:
+        count = len(self._ordered_sources)
+        return count + np.searchsorted(self.sources[count:], list(self._grouped))
+
+    def _ordered(self, X: Floats) -> list[Floats]:
+        return [column for place, values in enumerate(X.T) for column in self._of_feature(place, values)]
 
     def _of_feature(self, place: int, values: Floats) -> list[Floats]:
         if levels := self.levels.get(place):
-            return levels.columns(level_codes(values, len(levels.counts))) or [np.zeros(len(values))]
+            return levels.columns(level_codes(values, len(levels.counts)))
         missing = np.isnan(values)
         if place in self.gappy:
             return [np.where(missing, MISSING, values), np.where(missing, MISSING, -values)]

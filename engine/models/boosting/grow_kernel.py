@@ -7,9 +7,26 @@ from numpy import float32, int32
 from numpy import uint64 as unsigned  # An unsigned index spares numba's test for a negative one.
 
 from engine.arrays import Ints
-from engine.compiled import entry_point, helper, kernel
+from engine.compiled import compare_and_swap, entry_point, helper, kernel
 from engine.models import objectives
-from engine.models.boosting.workspace import BINS, DRAWN, GROUP, HUBER, LOGISTIC, STRIDE, Binned, Rows, Rules, Scratch
+from engine.models.boosting.workspace import (
+    ALONE,
+    BINS,
+    DONE,
+    DRAWN,
+    HUBER,
+    IDLE,
+    LOGISTIC,
+    MAILBOX,
+    OFFERED,
+    STRIDE,
+    TAKEN,
+    UNROLLED,
+    Binned,
+    Rows,
+    Rules,
+    Scratch,
+)
 from engine.models.trees.arrays import Nodes
 from engine.models.trees.grow_kernel import random_below, random_bits, signed
 from engine.models.trees.workspace import Bytes
@@ -19,6 +36,7 @@ BUDGET = 1e9 * np.pi / 3
 HUBER_CLIPPED_VARIANCE = 0.7102
 """Of a standard Gaussian that is clipped at the bend."""
 LONGEST_LOGIT_STEP = 4.0
+FEWEST_SHARED = 2_000
 CLEARLY_BETTER = 5.0**2
 """The best threshold replaces a random one if it gains this many times the residuals' variance more: five standard
 errors. A sharp step is then found exactly, while a smooth slope is cut in ever new places, which evens out the stairs.
@@ -105,32 +123,66 @@ def _drawn_rows(leaf: Any) -> int:
 
 
 @helper
-def _fill(histogram: Ints, rows: Rows, binned: Binned, packed: Ints) -> None:
-    by_row, sizes = binned.by_row, binned.sizes
+def _clear(histogram: Ints, sizes: Ints) -> None:
     for column in range(len(sizes)):
         own = histogram[_bins(column, sizes)]
         for place in range(len(own)):
             own[place] = 0
-    for place in range(len(rows)):
-        row = rows[place]
-        amount = packed[row]
-        for group in range(by_row.shape[1] // GROUP):
-            for member in range(GROUP):
-                column = group * GROUP + member
-                histogram[unsigned(column * STRIDE + by_row[row, unsigned(column)])] += amount
-    for column in range(len(sizes)):
-        own, running = histogram[_bins(column, sizes)], 0
-        for place in range(len(own)):
-            running += own[place]
-            own[place] = running
 
 
 @helper
-def _subtract(histogram: Ints, part: Ints, sizes: Ints) -> None:
+def _add(histogram: Ints, other: Ints, sign: int, sizes: Ints) -> None:
     for column in range(len(sizes)):
-        own, other = histogram[_bins(column, sizes)], part[_bins(column, sizes)]
+        own, others = histogram[_bins(column, sizes)], other[_bins(column, sizes)]
         for place in range(len(own)):
-            own[place] -= other[place]
+            own[place] += sign * others[place]
+
+
+@helper
+def _add_rows(histogram: Ints, rows: Rows, by_row: Bytes, packed: Ints) -> None:
+    for place in range(len(rows)):
+        row = rows[place]
+        amount = packed[row]
+        for block in range(by_row.shape[1] // UNROLLED):
+            for member in range(UNROLLED):
+                column = block * UNROLLED + member
+                histogram[unsigned(column * STRIDE + by_row[row, unsigned(column)])] += amount
+
+
+@entry_point
+def assist(binned: Binned, scratch: Scratch) -> None:
+    """On a second thread, sum the rows that are offered, until told to leave. A split is too brief to sleep through."""
+    shared, histogram = scratch.shared, scratch.shared[MAILBOX:]
+    state = IDLE
+    while state != ALONE:
+        state = compare_and_swap(shared, OFFERED, TAKEN)
+        if state == OFFERED:
+            _clear(histogram, binned.sizes)
+            _add_rows(histogram, scratch.rows[shared[1] : shared[2]], binned.by_row, scratch.packed)
+            compare_and_swap(shared, TAKEN, DONE)
+
+
+@helper
+def _fill(histogram: Ints, start: int, stop: int, binned: Binned, scratch: Scratch) -> None:
+    """Half of a long span is offered to the assistant, and taken back if that has not begun on it in time."""
+    shared, sizes, middle = scratch.shared, binned.sizes, stop
+    if stop - start >= FEWEST_SHARED and shared[0] == IDLE:
+        middle = (start + stop) // 2
+        shared[1], shared[2] = middle, stop
+        compare_and_swap(shared, IDLE, OFFERED)
+    _clear(histogram, sizes)
+    _add_rows(histogram, scratch.rows[start:middle], binned.by_row, scratch.packed)
+    if middle < stop and compare_and_swap(shared, OFFERED, IDLE) == OFFERED:
+        _add_rows(histogram, scratch.rows[middle:stop], binned.by_row, scratch.packed)
+    elif middle < stop:
+        while compare_and_swap(shared, DONE, IDLE) != DONE:
+            pass
+        _add(histogram, shared[MAILBOX:], signed(1), sizes)
+    for column in range(len(sizes)):
+        own, running = histogram[_bins(column, sizes)], 0
+        for place in range(0 if binned.are_groups[column] else len(own)):
+            running += own[place]
+            own[place] = running
 
 
 @helper
@@ -179,18 +231,20 @@ def _best_of_random(column: Ints, node: Node, cuts: int, key: int) -> tuple[Any,
 
 
 @helper
-def _cut_with(score: int, column: Ints, node: Node) -> int:
+def _cut_with(score: int, column: Ints, node: Node, are_groups: bool) -> int:
     cut = 0
     while _score(column[unsigned(cut)], node) != score:
         cut += 1
+    if are_groups:
+        return cut
     # The leaf has no rows in the bins that follow with the same sum, and the cut goes midway through those.
     return (cut + _first_above(column, signed(int32(column[cut]))) - 1) // 2
 
 
 @helper
-def _find_split(leaf: Any, histogram: Ints, sizes: Ints, order: Ints, rules: Rules, units: Units, key: int) -> None:
+def _find_split(leaf: Any, histogram: Ints, binned: Binned, order: Ints, rules: Rules, units: Units, key: int) -> None:
     """Among columns drawn at random. Drawing goes on until one can split."""
-    total = leaf["total"]
+    total, sizes = leaf["total"], binned.sizes
     least_weight = rules.min_leaf * int(int32(total)) // _drawn_rows(leaf)
     node = Node(total, least_weight, float32(units.l2))
     best = chosen = cut = 0
@@ -198,7 +252,7 @@ def _find_split(leaf: Any, histogram: Ints, sizes: Ints, order: Ints, rules: Rul
         pick = unsigned(draw + random_below(len(order) - draw, key, draw))
         order[pick], order[draw] = order[draw], order[pick]
         column = histogram[_bins(order[draw], sizes)]
-        if rules.random_cuts and len(column) > rules.random_cuts + 1:
+        if rules.random_cuts and len(column) > rules.random_cuts + 1 and not binned.are_groups[order[draw]]:
             score, at = _best_of_random(column, node, rules.random_cuts, random_bits(key, len(order) + draw))
         else:
             score, at = _best_score(column, node), -1
@@ -211,19 +265,19 @@ def _find_split(leaf: Any, histogram: Ints, sizes: Ints, order: Ints, rules: Rul
     column = histogram[_bins(chosen, sizes)]
     exact = best if cut < 0 else _best_score(column, node)
     if cut < 0 or _removed(exact) - _removed(best) > CLEARLY_BETTER * units.variance:
-        best, cut = exact, _cut_with(exact, column, node)
+        best, cut = exact, _cut_with(exact, column, node, binned.are_groups[chosen])
     unsplit = float(total >> 32) ** 2 / (int32(total) + units.l2) * (1 + 1e-6)  # The score has only seven digits.
     leaf["gain"], leaf["column"], leaf["cut"] = _removed(best) - unsplit, chosen, cut
 
 
 @helper
-def _partition(rows: Rows, bins: Bytes, cut: int, spare: Rows) -> int:
-    """Stable, and without a branch. Returns how many rows go left."""
+def _partition(rows: Rows, bins: Bytes, first: int, last: int, spare: Rows) -> int:
+    """Rows whose bins are in that range go left. It is stable, has no branch, and returns how many they are."""
     right = 0
     for place in range(len(rows)):
         row = rows[place]
         rows[unsigned(place - right)] = spare[unsigned(right)] = row
-        right += bins[row] > cut
+        right += int(unsigned(bins[row] - first) > unsigned(last - first))
     tail = rows[len(rows) - right :]
     for place in range(right):
         tail[place] = spare[place]
@@ -231,12 +285,13 @@ def _partition(rows: Rows, bins: Bytes, cut: int, spare: Rows) -> int:
 
 
 @helper
-def _divide(leaf: Any, new: Any, left_total: int, first_node: int, bins: Bytes, scratch: Scratch) -> None:
+def _divide(leaf: Any, new: Any, left_total: int, first_node: int, binned: Binned, scratch: Scratch) -> None:
     """`new` becomes the child with fewer drawn rows, and `leaf` the other."""
-    side = 0
+    bins, cut, side = binned.by_column[leaf["column"]], leaf["cut"], 0
+    first = cut if binned.are_groups[leaf["column"]] else 0
     for kind in range(2):
         start, stop = leaf["spans"][kind, 0], leaf["spans"][kind, 1]
-        middle = start + _partition(scratch.rows[start:stop], bins, leaf["cut"], scratch.spare)
+        middle = start + _partition(scratch.rows[start:stop], bins, first, cut, scratch.spare)
         if kind == DRAWN:
             side = int(stop - middle < middle - start)
         new["spans"][kind, side] = stop if side else start
@@ -260,16 +315,16 @@ def _grow_tree(binned: Binned, rules: Rules, units: Units, key: int, scratch: Sc
     while count < len(leaves):
         new, is_root = leaves[count - 1], count == 1
         if _can_split(leaves[parent], rules):
-            _fill(histograms[count - 1], scratch.rows[_span(new, signed(DRAWN))], binned, scratch.packed)
+            _fill(histograms[count - 1], new["spans"][DRAWN, 0], new["spans"][DRAWN, 1], binned, scratch)
             if not is_root:
-                _subtract(histograms[parent], histograms[count - 1], binned.sizes)
+                _add(histograms[parent], histograms[count - 1], signed(-1), binned.sizes)
         for child in range(1 if is_root else 2):
             place = parent if child else count - 1
             leaf = leaves[place]
             leaf["gain"] = 0.0
             if _can_split(leaf, rules):
                 own_key = random_bits(key, leaf["node"])
-                _find_split(leaf, histograms[place], binned.sizes, scratch.order, rules, units, own_key)
+                _find_split(leaf, histograms[place], binned, scratch.order, rules, units, own_key)
         for place in range(count):
             if leaves[place]["gain"] > leaves[parent]["gain"]:
                 parent = place
@@ -277,11 +332,14 @@ def _grow_tree(binned: Binned, rules: Rules, units: Units, key: int, scratch: Sc
         if not leaf["gain"] > 0:
             break
         node, column, cut = nodes[leaf["node"]], leaf["column"], leaf["cut"]
-        node["threshold"], node["feature"] = binned.edges[column, cut], binned.columns[column]
+        if binned.are_groups[column]:
+            node["threshold"], node["feature"] = 0.5, binned.places[column] + cut
+        else:
+            node["threshold"], node["feature"] = binned.edges[column, cut], binned.places[column]
         node["left"] = 2 * count - 1
-        scratch.gains[binned.columns[column]] += leaf["gain"] * units.gradient**2 / units.weight
+        scratch.gains[column] += leaf["gain"] * units.gradient**2 / units.weight
         left_total = histograms[parent, column * STRIDE + cut]
-        _divide(leaf, leaves[count], left_total, 2 * count - 1, binned.by_column[column], scratch)
+        _divide(leaf, leaves[count], left_total, 2 * count - 1, binned, scratch)
         count += 1
     return count
 

@@ -2,7 +2,8 @@
 
 A row's gradient and weight (its second derivative) are rounded to integers and packed in one word, the gradient above.
 One addition then sums both, and sums are exact, so no order of adding changes them. A histogram is cumulative: its
-entry for a bin is the sum over all the rows up to that bin.
+entry for a bin is the sum over all the rows up to that bin. Only a column of groups, which have no order, keeps
+each bin's own sum. Either way, an entry is what one split sends left.
 """
 
 from typing import NamedTuple
@@ -10,16 +11,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.models.trees.workspace import Bytes
 
 BINS = 256
 STRIDE = BINS + 8
 """Between the columns of a histogram. A power of two would make them compete for the same lines of the cache."""
-GROUP = 4
+UNROLLED = 4
 """Columns that are summed in one step."""
 MISSING = -1e200
 """Stands for a missing value. It is far below any number that is accepted, and has a bin to itself."""
+MAILBOX = 16
+"""Words that two threads talk through: a state, and a span of rows. The rest keep it on a cache line of its own."""
+ALONE, IDLE, OFFERED, TAKEN, DONE = range(5)
 SQUARED, LOGISTIC, HUBER = range(3)
 Rows = NDArray[np.uint32]
 
@@ -41,13 +45,14 @@ LEAF = np.dtype(
 class Binned(NamedTuple):
     by_column: Bytes
     by_row: Bytes
-    """The same, transposed, and padded to a whole number of groups."""
+    """The same, transposed, and padded to a multiple of `UNROLLED`."""
     edges: Floats
     """For each column, the threshold above each bin."""
     sizes: Ints
     """How many bins each column has."""
-    columns: Ints
-    """Where each column stands in the encoded rows."""
+    places: Ints
+    are_groups: Bools
+    """As in the encoding's `Columns`."""
 
 
 class Rules(NamedTuple):
@@ -70,7 +75,7 @@ class Scratch(NamedTuple):
     huber_scale: Floats
     """One number, which follows the spread of the residuals from round to round."""
     gains: Floats
-    """The loss that each encoded column's splits have removed."""
+    """The loss that each column's splits have removed."""
     packed: Ints
     rows: Rows
     """The rows that this tree drew, then the others. A leaf owns a span of each."""
@@ -78,6 +83,8 @@ class Scratch(NamedTuple):
     leaves: NDArray[np.void]
     histograms: Ints
     """One for each leaf."""
+    shared: Ints
+    """Where a second thread is offered rows to sum, and then its histogram: see `assist`."""
     order: Ints
     """The columns, shuffled."""
 
@@ -94,5 +101,6 @@ def scratch_for(binned: Binned, targets: Floats, baseline: float, huber_scale: f
         spare=np.empty(rows, np.uint32),
         leaves=np.empty(leaves, LEAF),
         histograms=np.empty((leaves, width * STRIDE), np.int64),
+        shared=np.zeros(MAILBOX + width * STRIDE, np.int64),
         order=np.arange(len(binned.sizes)),
     )

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import engine
-from engine import Average, Bagged, Blend, Data, Forest, Linear, Neighbors, Tree, work
+from engine import Average, Bagged, Blend, Boost, Data, Forest, Linear, Neighbors, Tree, work
 from engine.data.folds import make_folds
 from engine.models import registry
 from engine.storage import load_model, save
@@ -25,6 +25,8 @@ FAMILIES = {
     "tree": (Tree(3, min_leaf=8), "depth", [1, None, 2]),
     "forest": (Forest(8), "trees", [1, 8, 3]),
     "knn": (Neighbors(), "neighbors", [7, 1, 3]),
+    "boost": (Boost(20), "trees", [1, 20, 3]),
+    "boost, automatic": (Boost(rate=0.3, max_features=1), "leaves", [4, 2]),
     "bagged": (Bagged(Linear(2, 1.0), 4), "bag", [1, 4, 2]),
     "average": (Average(Linear(2), Neighbors()), "degree", [2, 0, 1]),
 }
