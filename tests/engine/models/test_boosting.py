@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
 
 import engine
 from engine import Bagged, Boost, Data, InputError, limits, work
@@ -14,6 +15,13 @@ from engine.export.script import sklearn_script
 from engine.models.boosting.booster import ASSISTED_CELLS, L2
 from engine.models.boosting.fit import BoostFit
 from engine.studies.inspection.rounds import last_round
+
+
+@pytest.fixture(autouse=True)
+def one_openmp_thread():
+    """On a busy machine, scikit-learn's threads spend most of their time waiting for each other."""
+    with threadpool_limits(1, "openmp"):
+        yield
 
 
 def smooth(seed, rows=400, width=4, noise=0.2):
@@ -87,10 +95,10 @@ def test_huber_still_fits_a_minority_that_the_features_explain():
 
 
 def test_random_thresholds_smooth_a_slope_but_keep_a_step_sharp():
-    rng = np.random.default_rng(0)
-    x, grid = rng.random(200), np.linspace(0.02, 0.98, 2000)
-    errors = [mse(Boost(300, subsample=share).fit(x, x).predict(grid), grid) for share in (0.999, 1)]
-    assert errors[0] < errors[1]
+    (X, y, _), (new, _, truth) = smooth(0, 200, noise=0.05), smooth(1, 2000)
+    drawn, exact = (mse(Boost(1000, subsample=share).fit(X, y).predict(new), truth) for share in (0.999, 1))
+    assert drawn < 0.8 * exact
+    x = X[:, 0]
     step = Boost(1, 1.0, 2, subsample=0.999).fit(x, 3.0 * (x > 0.37)).predict(x)
     assert np.array_equal(step > 1.5, x > 0.37)
 
@@ -157,8 +165,8 @@ def test_copies_of_a_row_do_not_judge_each_other():
     X, _, _ = smooth(0, 300)
     noise = np.random.default_rng(2).normal(size=300)
     assert np.median([fit.rounds for fit in Bagged(Boost(), 5).fit(X, noise).fits]) < 20
-    grouped = Data(np.repeat(X, 3, axis=0), np.repeat(noise, 3), groups=np.repeat(np.arange(300), 3))
-    assert Boost().fit(grouped).rounds < 20
+    copies = np.repeat(X, 3, axis=0), np.repeat(noise, 3)
+    assert Boost().fit(Data(*copies, groups=np.repeat(np.arange(300), 3))).rounds < 50 < Boost().fit(*copies).rounds
 
 
 def test_early_stopping_reports_the_losses_of_ordinary_fits():
