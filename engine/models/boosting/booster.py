@@ -1,8 +1,5 @@
 """Training rows, binned once, to which trees are fitted round after round."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +7,11 @@ import numpy as np
 from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data
+from engine.models.boosting.assistant import assistant
 from engine.models.boosting.binning import binned
 from engine.models.boosting.encoding import Encoding
 from engine.models.boosting.fit import BoostFit
-from engine.models.boosting.workspace import ALONE, HUBER, IDLE, LOGISTIC, SQUARED, Rules, scratch_for
+from engine.models.boosting.workspace import HUBER, LOGISTIC, SQUARED, Rules, scratch_for
 from engine.models.objectives import NORMAL_MEDIAN, Objective, base_log_odds
 from engine.models.trees.arrays import NODE, TreeArrays, concatenate
 
@@ -22,7 +20,6 @@ L2 = 1.0
 RANDOM_CUTS = 3
 BATCH_STEPS = 20_000_000
 """Roughly the nanoseconds between two checkpoints."""
-ASSISTED_CELLS = 500_000
 _LOSSES: dict[Objective, int] = {"squared": SQUARED, "log": LOGISTIC, "huber": HUBER}
 
 
@@ -73,7 +70,7 @@ class Booster:
         from engine.models.boosting.grow_kernel import grow_rounds
 
         known, stop = len(self._batches), self._rounds + rounds
-        with self._assisted():
+        with assistant(self._binned, self._scratch) as review:
             while count := min(self._batch_rounds, stop - self._rounds):
                 work.checkpoint()
                 nodes, starts = np.zeros(count * self._most_nodes, NODE), np.zeros(count + 1, np.int64)
@@ -81,24 +78,8 @@ class Booster:
                 nodes.resize(starts[-1], refcheck=False)
                 self._batches.append(TreeArrays(nodes, starts))
                 self._rounds += count
+                review()
         return concatenate(self._batches[known:])
-
-    @contextmanager
-    def _assisted(self) -> Iterator[None]:
-        """On many rows, a second thread sums part of each large histogram."""
-        from engine.models.boosting.grow_kernel import assist
-
-        if work.jobs() == 1 or self._binned.by_row.size < ASSISTED_CELLS:
-            yield
-            return
-        self._scratch.shared[0] = IDLE
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                assistant = thread.submit(assist, self._binned, self._scratch)
-                yield
-            finally:
-                self._scratch.shared[0] = ALONE
-        assistant.result()
 
     def fit(self) -> BoostFit:
         """Of all the trees so far."""

@@ -12,7 +12,8 @@ from engine.data.feature import Feature
 from engine.data.folds import make_folds
 from engine.data.loading import read_table
 from engine.export.script import sklearn_script
-from engine.models.boosting.booster import ASSISTED_CELLS, L2
+from engine.models.boosting.assistant import ASSISTED_CELLS
+from engine.models.boosting.booster import L2
 from engine.models.boosting.fit import BoostFit
 from engine.studies.inspection.rounds import last_round
 

@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -159,6 +160,34 @@ def test_descent_plays_to_the_direct_solution(use, opening, monkeypatch):
         assert "Diverging" in await user.press("up", "shift+right")
 
     use(opening(degree=3), story)
+
+
+def test_boosting_plays_from_its_first_round_beside_bagging(use, opening):
+    async def story(user):
+        await user.press("4")
+        await user.pilot.press("g", "g")
+        text = await user.settle()
+        assert user.settings.model.family == "boost" and (paused := user.value("trees")) < 20
+        assert all(words in text for words in (f"sum of {paused} tree", f"mean of {paused} tree", f"Round {paused} "))
+        await user.press("shift+right", "shift+right", "shift+right")
+        await user.pilot.press("g")
+        assert user.value("trees") > 20
+        while user.dashboard.is_playing:
+            await user.pilot.pause(0.01)
+        assert re.search(r"to 1,000: boosting cuts bias² \d+%; bagging cuts variance", await user.settle())
+
+    use(opening(repeats=10), story)
+
+
+def test_boostings_finer_sliders_show_once_it_is_worked_on(use, opening):
+    async def story(user):
+        assert "subsample" not in await user.reach("leaves", "boost")
+        assert "subsample" in await user.press("right")
+        await user.reach("depth", "boost")
+        await user.press("left")
+        assert (user.settings.model.depth, user.settings.model_of("forest").depth) == (12, None)
+
+    use(opening(repeats=3), story)
 
 
 def test_a_tour_of_the_views_shows_the_forest_but_keeps_the_model(use, opening):

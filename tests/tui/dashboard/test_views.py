@@ -19,6 +19,7 @@ FAMILIES = {
     "tree": {"family": "tree", "over": "depth"},
     "forest": {"family": "forest", "over": "trees"},
     "knn": {"family": "knn", "over": "neighbors"},
+    "boost": {"family": "boost", "over": "trees"},
     "blend": {"blend": True},
     "random": {"basis": "random", "terms": 10, "over": "width"},
     "mixed": {"mixed": ((0.3, Neighbors(3)),)},
