@@ -1,6 +1,6 @@
 """Numbers only: data, models and studies."""
 
-from engine.api import bias_variance, error_curve, evaluate, load, sample, tune
+from engine.api import bias_variance, error_curve, evaluate, explain, load, sample, score, tune
 from engine.data.dataset import Data
 from engine.data.sampling import problem
 from engine.messages import InputError
@@ -28,8 +28,10 @@ __all__ = [
     "bias_variance",
     "error_curve",
     "evaluate",
+    "explain",
     "load",
     "problem",
     "sample",
+    "score",
     "tune",
 ]

@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from engine import work
 from engine.data import loading, samples
-from engine.data.dataset import Data
-from engine.data.folds import Scheme
-from engine.messages import InputError
+from engine.data.dataset import Data, encode, recode
+from engine.data.folds import Scheme, check_scheme
+from engine.data.tables.options import split_keywords
+from engine.messages import InputError, Note, counted
 from engine.metrics import metric_named
 from engine.models.sklearn_adapter import as_model
 from engine.params import SEED
@@ -17,8 +20,13 @@ from engine.studies.audit.checks import audit
 from engine.studies.bias_variance.decomposition import Decomposition, decomposition_with_cv
 from engine.studies.curves import ErrorCurve, curve_study
 from engine.studies.evaluation import FitReport, fit_report
+from engine.studies.explanation import Explanation, explanation_study
 from engine.studies.results import final
+from engine.studies.scoring import Score, score_rows
 from engine.studies.tuning.tune import Tuning, tune_study
+
+if TYPE_CHECKING:
+    from engine.storage import SavedModel
 
 
 def load(source: str | Path | bytes, *, test: str | Path | bytes | None = None, **keywords: Any) -> Data:
@@ -95,6 +103,64 @@ def tune(
 ) -> Tuning:
     """The best of each model family, which to choose, and what error to expect of it."""
     return final(tune_study(_audited(data, shuffle), cv, metric_named(loss), _seed(data, seed)), _jobs(jobs))
+
+
+def explain(
+    model: Any,
+    data: Data | None = None,
+    *,
+    cv: Scheme = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    shuffle: bool = False,
+) -> Explanation:
+    """What drives a model on these rows. A saved model, or its path, needs none."""
+    if data is None:
+        return _saved(model).explanation()
+    data = _audited(data, shuffle)
+    study = explanation_study(as_model(model), data, check_scheme(cv), _seed(data, seed))
+    return final(study, _jobs(jobs)).noting(*data.notes)
+
+
+def score(model: Any, rows: Any, y: Any = None, *, threshold: float | None = None, **keywords: Any) -> Score:
+    """A saved model's errors on a file, a DataFrame, or X and y. The keywords are the flags for reading."""
+    saved = _saved(model)
+    threshold, notes = saved.checked_threshold(threshold), tuple[Note, ...]()
+    both = (*saved.features, saved.outcome)
+    if isinstance(rows, str | Path | bytes):
+        _, values, notes = loading.read_rows(rows, split_keywords(keywords)[0], both)
+        X, y = values[:, :-1], values[:, -1]
+    elif isinstance(rows, Data):
+        X, y = recode(rows, saved.features), rows.y
+    else:
+        X = encode(rows, saved.features)[0]
+        y = encode(rows if y is None else _column(saved.target, y), both[-1:])[0][:, 0]
+    if len(X) != len(y):
+        raise InputError(f"There are {len(X):,} rows, but {len(y):,} targets.")
+    y = saved.coded_targets(y)
+    if not (known := ~np.isnan(y)).any():
+        raise InputError(f"No row has a value of {saved.target!r} to score against.")
+    if absent := int((~known).sum()):
+        notes += (Note("missing-target", f"Left out {counted(absent, 'row')} with no {saved.target!r}."),)
+    X, y = X[known], y[known]
+    found = score_rows(saved.card, saved.features, X, y, saved.predict(X), threshold)
+    if saved.card is None:
+        notes += (Note("no-promise", "This model holds no record of its training to compare with. Refit it."),)
+    return found.noting(*notes, *saved.range_notes(X))
+
+
+def _column(name: str, values: Any) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame({name: np.ravel(values)})
+
+
+def _saved(model: Any) -> "SavedModel":
+    from engine.storage import SavedModel, load_model
+
+    if not isinstance(model, SavedModel | str | Path):
+        raise InputError("This needs a saved model or its path. For any other model, give explain the data too.")
+    return model if isinstance(model, SavedModel) else load_model(model)
 
 
 def _audited(data: Data, shuffle: bool) -> Data:

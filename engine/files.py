@@ -1,16 +1,20 @@
 """Writing files without putting anything at risk, and checking what is read back."""
 
+import math
 import os
 import secrets
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from types import UnionType
+from typing import Any, BinaryIO, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.arrays import Floats
 from engine.messages import InputError
 
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -76,7 +80,7 @@ def _beside(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
 
 
 def stored_array(value: Any, dtype: type[Scalar], *shape: int | np.integer | None) -> NDArray[Scalar]:
-    """An array from a model file, which must be finite and of this type and shape. None stands for any length."""
+    """An array from a model file, which must be finite and of this type. Each length of `shape` may be None."""
     if not isinstance(value, np.ndarray) or value.dtype != dtype or value.ndim != len(shape):
         raise ValueError("an array is of the wrong type")
     if any(wanted is not None and wanted != found for wanted, found in zip(shape, value.shape, strict=True)):
@@ -90,3 +94,18 @@ def stored_texts(values: Any) -> tuple[str, ...]:
     if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
         raise ValueError("a name is not text")
     return tuple(values)
+
+
+def stored_record(kind: Any, value: Any) -> Any:
+    """A dataclass from a model file, or one of its fields, checked against its annotation."""
+    if get_origin(kind) in (UnionType, Union):
+        return None if value is None else stored_record(get_args(kind)[0], value)
+    if kind == Floats:
+        return stored_array(value, np.float64, None)
+    if get_origin(kind) is tuple and isinstance(value, list):
+        return tuple(stored_record(get_args(kind)[0], item) for item in value)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{name: stored_record(own, value[name]) for name, own in get_type_hints(kind).items()})
+    if type(value) is not kind or (kind is float and not math.isfinite(value)):
+        raise ValueError("a value is of the wrong type")
+    return value

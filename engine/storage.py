@@ -1,9 +1,10 @@
 """Model files: a zip of one JSON description and some raw arrays. docs/model-files.md defines the format."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,17 +14,27 @@ from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
-from engine.files import stored_array, stored_texts, write_atomically
-from engine.messages import InputError, Note, counted
+from engine.data.folds import Scheme
+from engine.files import check_writable, stored_array, stored_record, stored_texts, write_atomically
+from engine.messages import InputError, Note, counted, warning
+from engine.metrics import MSE, prepared
 from engine.models.base import Model, Predictor
 from engine.models.ensembles.average import Average
 from engine.models.ensembles.bagging import Bagged
 from engine.models.log_target import LogTarget
 from engine.models.registry import FAMILIES
+from engine.studies.audit.checks import audit
+from engine.studies.explanation import Explanation
+from engine.studies.inspection.classification import THRESHOLD
+from engine.studies.inspection.held_out import HeldOut
+from engine.studies.inspection.intervals import Intervals
+from engine.studies.model_card import ModelCard, model_card
 
 FORMAT = 2
 INDEX = "regtui.json"
 INDEX_BYTES = 100_000_000
+FAR = 2.0
+"""In widths of the training range. A value so far beyond it is more likely a mistake than a new case."""
 DTYPES = ("|b1", "<i4", "<i8", "<f8")
 
 
@@ -35,6 +46,9 @@ class SavedModel:
     description: str
     ranges: Floats
     """The lowest value of each feature in training, above the highest."""
+    card: ModelCard | None
+    outcome: Feature
+    """How the target's column was read."""
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -43,37 +57,111 @@ class SavedModel:
     def predict(self, X: Any) -> Floats:
         return self.predictor.predict(X)
 
+    def required_card(self, purpose: str) -> ModelCard:
+        if self.card is None:
+            raise InputError(
+                f"This model holds no record of its validation, which {purpose} needs: it is in format 1, or had too "
+                "few rows. Refit it, and save it again."
+            )
+        return self.card
+
+    def interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The low and high ends, which hold the target with that probability."""
+        rows = encode(X, self.features)[0]
+        return self.intervals.around(self.predict(rows), rows, level)
+
+    @property
+    def intervals(self) -> Intervals:
+        if self.classes or (intervals := self.required_card("--interval").intervals) is None:
+            raise InputError("--interval is for a numeric target. For two classes, the prediction is a probability.")
+        return intervals
+
+    def checked_threshold(self, threshold: float | None) -> float | None:
+        """None for a numeric target."""
+        if threshold is not None and not self.classes:
+            raise InputError(f"--threshold is for two classes, and {self.target} is a number.")
+        return THRESHOLD.check(0.5 if threshold is None else threshold) if self.classes else None
+
+    def coded_targets(self, y: Floats) -> Floats:
+        """Where the classes are two numbers, as 0 and 1."""
+        if not self.classes or self.outcome.levels:
+            return y
+        first, second = map(float, self.classes)
+        if len(others := y[(y != first) & (y != second) & ~np.isnan(y)]):
+            raise InputError(f"{self.target!r} was {first:g} or {second:g} in training, but here holds {others[0]:g}.")
+        return np.where(np.isnan(y), np.nan, y == second)
+
+    def explanation(self) -> Explanation:
+        card = self.required_card("explain")
+        return Explanation(
+            model=self.description,
+            source=card.source,
+            target=self.target,
+            classes=self.classes,
+            rows=card.rows,
+            validation=card.validation,
+            inputs=self.features,
+            errors=card.errors,
+            baseline=card.baseline,
+            drivers=card.drivers,
+            spots=card.spots,
+            notes=tuple(warning("in-training", message) for message in card.warnings),
+        )
+
     def range_notes(self, X: Any) -> tuple[Note, ...]:
         """A note for each number or date that some rows take beyond what training saw."""
         rows = encode(X, self.features)[0]
-        outside = np.count_nonzero((rows < self.ranges[0]) | (rows > self.ranges[1]), axis=0)
+        beyond = np.fmax(self.ranges[0] - rows, rows - self.ranges[1])
+        outside, far = np.count_nonzero(beyond > 0, axis=0), (beyond > FAR * np.ptp(self.ranges, axis=0)).any(axis=0)
         return tuple(
-            _outside_range(feature, ends, count)
-            for feature, count, ends in zip(self.features, outside.tolist(), self.ranges.T, strict=True)
+            _outside_range(feature, ends, count, bool(is_far))
+            for feature, count, ends, is_far in zip(self.features, outside.tolist(), self.ranges.T, far, strict=True)
             if count and feature.kind != "category" and not feature.source
         )
 
 
-def _outside_range(feature: Feature, ends: Floats, count: int) -> Note:
-    are_dates = feature.kind == "date" and np.abs(ends).max() < 1e9
-    span = " to ".join(str(np.datetime64(int(end // 1), "D")) if are_dates else f"{end:.12g}" for end in ends)
-    return Note("outside-range", f"{feature.name} is outside its training range, {span}, in {counted(count, 'row')}.")
+def _is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", text))
+
+
+def _outside_range(feature: Feature, ends: Floats, count: int, is_far: bool) -> Note:
+    span = " to ".join(feature.shown(end) if feature.kind == "date" else f"{end:.12g}" for end in ends)
+    message = f"{feature.name} is {'far ' * is_far}outside its training range, {span}, in {counted(count, 'row')}."
+    return Note("outside-range", message, "warning" if is_far else "info")
 
 
 def save(
-    predictor: Predictor, data: Data, path: str | Path, inputs: Iterable[str | Path] = (), description: str = ""
-) -> None:
-    """`data` is what the predictor was fitted to. The file is written atomically, and is never one of `inputs`."""
-    arrays: list[np.ndarray] = []
+    predictor: Predictor,
+    data: Data,
+    path: str | Path,
+    inputs: Iterable[str | Path] = (),
+    description: str = "",
+    *,
+    cv: Scheme = None,
+    seed: int = 0,
+    held_out: HeldOut | None = None,
+) -> tuple[Note, ...]:
+    """`data` is what the predictor was fitted to. The file is written atomically, and is never one of `inputs`.
+
+    The model is validated, for its intervals and its promise. `held_out` spares that work, where it has been done.
+    """
+    check_writable(path, inputs := list(inputs))
+    arrays, kinds, model = list[np.ndarray](), set[type[Predictor]](), predictor.fitted_as
+    packed, data = _packed(predictor, arrays, kinds), prepared(data, MSE)
+    with work.session():
+        is_own = model is not None and data.features == predictor.features
+        card = model and is_own and model_card(model, predictor, audit(data), cv, seed, held_out)
     ranges = np.nan_to_num([np.fmin.reduce(data.X), np.fmax.reduce(data.X)])
     index = {
         "format": FORMAT,
-        "description": description,
+        "description": description or (model.describe() if model else ""),
         "target": data.target,
         "classes": data.classes,
         "features": [feature.state() for feature in predictor.features],
-        "ranges": _packed(ranges, arrays),
-        "model": _packed(predictor, arrays),
+        "ranges": _packed(ranges, arrays, kinds),
+        "model": packed,
+        "outcome": data.outcome and data.outcome.state(),
+        "card": _packed(card or None, arrays, kinds),
     }
     text = json.dumps(index).encode()
     _require_size(len(text), len(text) + sum(array.nbytes for array in arrays))
@@ -87,21 +175,26 @@ def save(
                 archive.writestr(zipfile.ZipInfo(f"arrays/{number}"), array.tobytes())
 
     write_atomically(path, write, inputs)
+    holds_rows = warning("holds-rows", f"{path} contains the training rows. Share it only as you would the data.")
+    return (holds_rows,) * any(kind.holds_rows for kind in kinds)
 
 
-def _packed(value: Any, arrays: list[np.ndarray]) -> Any:
-    """A value in JSON's terms, with its arrays moved to the list."""
+def _packed(value: Any, arrays: list[np.ndarray], kinds: set[type[Predictor]]) -> Any:
+    """A value in JSON's terms. Its arrays move to the list, and its kinds of predictor are added to the set."""
     if isinstance(value, Predictor):
-        return {"$kind": value.kind, "state": _packed(value.state(), arrays)}
+        kinds.add(type(value))
+        return {"$kind": value.kind, "state": _packed(value.state(), arrays, kinds)}
     if isinstance(value, np.ndarray):
         arrays.append(value.astype(value.dtype.newbyteorder("<"), copy=False))
         if arrays[-1].dtype.str not in DTYPES:
             raise TypeError(f"Model files hold no arrays of {value.dtype}.")
         return {"$array": len(arrays) - 1, "dtype": arrays[-1].dtype.str, "shape": value.shape}
+    if is_dataclass(value):
+        value = {each.name: getattr(value, each.name) for each in fields(value)}
     if isinstance(value, Mapping):
-        return {key: _packed(item, arrays) for key, item in value.items()}
+        return {key: _packed(item, arrays, kinds) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_packed(item, arrays) for item in value]
+        return [_packed(item, arrays, kinds) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -110,15 +203,22 @@ def _require_size(index_bytes: int, all_bytes: int) -> None:
     limits.require(all_bytes, limits.UNPACKED_BYTES, "bytes in a model file", "Fit a smaller model.")
 
 
+def is_model_file(path: str | Path) -> bool:
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        start = file.read(30 + len(INDEX))  # A zip begins with 30 bytes and the name of its first member.
+    return start.startswith(b"PK") and start.endswith(INDEX.encode())
+
+
 def load_model(path: str | Path) -> SavedModel:
     path = Path(path)
     try:
         if not path.is_file():
             raise InputError(f"{path} is not a model file." if path.exists() else f"There is no file {path}.")
+        if not is_model_file(path):
+            raise InputError(f"{path} is not a regtui model file. Make one with regtui fit --save.")
         with path.open("rb") as file:
-            start = file.read(30 + len(INDEX))  # A zip begins with 30 bytes and the name of its first member.
-            if not (start.startswith(b"PK") and start.endswith(INDEX.encode())):
-                raise InputError(f"{path} is not a regtui model file. Make one with regtui fit --save.")
             return _read(file, path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
@@ -165,7 +265,13 @@ class _Reader:
         # One trial prediction finds parts that do not fit together now, rather than in the middle of a user's table.
         if not width or len(classes) not in (0, 2) or predictor.evaluate(ranges[:1]).shape != (1,):
             raise ValueError("its parts do not fit together")
-        return SavedModel(predictor, target, classes, description, ranges)
+        if card := stored_record(ModelCard | None, self._unpacked(index.get("card"))):
+            card.check(self._features)
+        outcome = Feature.restore(index["outcome"], FORMAT) if index.get("outcome") else None
+        if outcome is None:
+            levels = () if all(map(_is_number, classes)) else classes
+            outcome = Feature(target, "category" if levels else "number", levels, legacy=index["format"] == 1)
+        return SavedModel(predictor, target, classes, description, ranges, card, outcome)
 
     def _unpacked(self, value: Any) -> Any:
         if isinstance(value, list):

@@ -1,14 +1,21 @@
 """Models and data in a few words."""
 
 import shlex
+from collections.abc import Mapping
 
 from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.messages import counted, format_number
+from engine.metrics import ErrorSummary
 from engine.models.base import Model, flag_words
 from engine.studies.tuning.search import Candidate
 from engine.studies.tuning.tune import Tuning
 
+FOLDS = {
+    "shuffled": "shuffled folds",
+    "grouped": "folds that keep groups together",
+    "forward": "folds that go forward in time",
+}
 CANDIDATE_HEADER = "best of its kind", "CV error", "± SE", ""
 
 
@@ -20,6 +27,17 @@ def model_flags(model: Model) -> str:
 def candidate_row(tuning: Tuning, candidate: Candidate) -> tuple[str, str, str, str]:
     remark = "choice" if candidate is tuning.choice else "tied" * candidate.tied
     return candidate.name, format_number(candidate.cv_mse, 4), format_number(candidate.cv_se, 2), remark
+
+
+def error_rows(errors: Mapping[str, ErrorSummary], has_classes: bool) -> tuple[list[str], list[list[str]]]:
+    """A table's header and rows, with the target's own units first."""
+    measures = {"RMSE": "rmse", "MAE": "mae", "MSE": "mse"}
+    if has_classes:
+        measures = {"log loss": "log_loss", "AUC": "auc", "error rate": "error_rate", "MSE": "mse"}
+    rows = [
+        [name, *(format_number(getattr(each, key), 5) for key in measures.values())] for name, each in errors.items()
+    ]
+    return ["error", *measures], rows
 
 
 def data_name(data: Data) -> str:

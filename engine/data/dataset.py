@@ -57,6 +57,8 @@ class Data:
     fraction: float = 1.0
     """Below 1 when these rows are a sample that stands in for a larger set."""
 
+    outcome: Feature | None = None
+    """How the target's column was read, if it came from a table."""
     frame: Any = None
     """The DataFrame that X was given as, if any."""
     removable: frozenset[str] = frozenset()
@@ -83,7 +85,7 @@ class Data:
         if times is not None:
             self.times = np.unique(np.asarray(times), return_inverse=True)[1].astype(np.float64)
         if test is not None:
-            self.test = test.changed(X=_recode(test, self.features), features=self.features)
+            self.test = test.changed(X=recode(test, self.features), features=self.features)
         if absent := int(np.isnan(self.y).sum()):
             vars(self).update(vars(self.take(np.flatnonzero(~np.isnan(self.y)))))
             self.notes = (Note("missing-target", f"Left out {counted(absent, 'row')} with no target."),)
@@ -217,7 +219,7 @@ def _numbers(values: Any, role: str) -> Floats:
     return array
 
 
-def _recode(test: Data, features: tuple[Feature, ...]) -> Floats:
+def recode(test: Data, features: tuple[Feature, ...]) -> Floats:
     """A test set's X with the training set's columns and level codes."""
     found = {feature.name: place for place, feature in enumerate(test.features)}
     if absent := [feature.name for feature in features if not feature.source and feature.name not in found]:

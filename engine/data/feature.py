@@ -72,7 +72,7 @@ class Feature:
             return (date(2001, 1, 1) + timedelta(min(365 * value, 364))).strftime("%d %b").lstrip("0")
         if self.part == "hour":
             return "{}:{:02}".format(*divmod(round(1440 * value), 60))
-        is_year = value % 1 == 0 and 1000 <= value < 2200 and not self.units
+        is_year = value % 1 == 0 and any(word in self.name.casefold() for word in ("year", "yr"))
         return self.with_unit(f"{value:.0f}" if is_year else format_number(value, 4))
 
     def with_unit(self, amount: str) -> str:

@@ -1,9 +1,9 @@
 """Opening users' tables. The readers are slow to import, so each function imports what it needs."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
@@ -26,12 +26,13 @@ __all__ = [
     "find_name",
     "load",
     "pandas_call",
+    "read_rows",
     "read_table",
     "read_test_table",
     "reread",
     "select",
     "write_csv",
-    "write_predictions",
+    "write_table",
 ]
 
 _AS_FOUND = ReadOptions()
@@ -76,14 +77,10 @@ def load(source: str | Path | bytes, *, test: str | Path | bytes | None = None, 
     return select(read_table(source, options), selection, None if test is None else read_test_table(test, options))
 
 
-def write_predictions(
-    source: str | Path | bytes,
-    options: ReadOptions,
-    features: tuple[Feature, ...],
-    evaluate: Callable[[Floats], Floats],
-    out: TextIO,
-) -> tuple[Note, ...]:
-    """Write the file's rows as CSV, each with its prediction. Nothing is written if the file is refused."""
+def read_rows(
+    source: str | Path | bytes, options: ReadOptions, features: tuple[Feature, ...]
+) -> tuple[Table, Floats, tuple[Note, ...]]:
+    """A file, and its values for these features, read as they were in training."""
     from engine.data.tables.features import feature_values, match_columns, stacked
     from engine.data.tables.reading import read
 
@@ -92,9 +89,8 @@ def write_predictions(
     notes = [*table.notes, *(note for column in matched.values() for note in column.notes)]
     gaps = {name: int(column.is_missing.sum()) for name, column in matched.items()}
     if shown := listed([f"{count:,} in {name!r}" for name, count in gaps.items() if count]):
-        notes.append(Note("filled-values", f"Missing values were filled as in training: {shown}."))
-    write_table(out, table, evaluate(stacked(feature_values(matched, features), table.rows)))
-    return distinct(notes)
+        notes.append(Note("filled-values", f"Some values are missing: {shown}."))
+    return table, stacked(feature_values(matched, features), table.rows), distinct(notes)
 
 
 def pandas_call(table: Table, needed: Collection[str] | None = None) -> str | None:

@@ -46,6 +46,7 @@ def select_data(table: Table, selection: Selection, test: Table | None) -> Data:
         target=target.name,
         name=table.name,
         classes=outcome.levels,
+        outcome=outcome,
         row_numbers=_row_numbers(table, roles.rows),
         groups=_groups(roles.group, roles.rows) if roles.group else None,
         times=roles.time.values[rows] if roles.time else None,

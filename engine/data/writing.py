@@ -2,15 +2,13 @@
 
 import csv
 import io
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import TextIO
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.data.names import unique_names
 from engine.data.tables.table import Table
 
@@ -26,17 +24,17 @@ def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Sequence[object
     writer.writerows([_plain(cell) for cell in row] for row in chain([header], rows))
 
 
-def write_table(out: TextIO, table: Table, predictions: Floats) -> None:
-    """Its cells as they were written, and a prediction beside each row."""
+def write_table(out: TextIO, table: Table, added: Mapping[str, np.ndarray]) -> None:
+    """Its cells as they were written, and beside them these columns of floats or text."""
     kept, width = set(table.names), table.parser.structure.width if table.parser else 0
     places = [place for place, name in enumerate(unique_names(table.header or [""] * width)) if name in kept]
     header = [table.header[place] for place in places] if table.header else table.names
-    write_csv(out, [*header, unique_names([*(name.casefold() for name in header), "prediction"])[-1]], [])
+    write_csv(out, [*header, *unique_names([*(name.casefold() for name in header), *added])[len(header) :]], [])
     done = 0
     for block in table.written():
         start, done = done, done + len(block[0])
-        values = np.asarray(predictions[start:done], np.float64).tolist()
-        write_columns(out, [*(block[place] for place in places), ["" if math.isnan(v) else str(v) for v in values]])
+        texts = [[str(v) if v == v else "" for v in values[start:done].tolist()] for values in added.values()]
+        write_columns(out, [*(block[place] for place in places), *texts])
 
 
 def write_columns(out: TextIO, columns: Sequence[Sequence[str]]) -> None:

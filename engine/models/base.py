@@ -60,6 +60,10 @@ class Predictor(ABC):
     """Names this class in model files."""
     features: tuple[Feature, ...]
     notes: tuple[Note, ...] = ()
+    holds_rows: ClassVar[bool] = False
+    """Whether its state contains the training rows."""
+    fitted_as: "Model | None" = None
+    """Set for those that are handed to users, so that saving one can validate it."""
 
     def predict(self, X: Any) -> Floats:
         """Predictions for an array, or for a DataFrame, whose columns are matched by name."""
@@ -168,7 +172,9 @@ class Model(ABC):
     def fit(self, X: Any, y: Any = None) -> Predictor:
         """Fit to features and targets, or to a `Data`."""
         with work.session():
-            return self.train(prepared(X if isinstance(X, Data) else Data(X, y), MSE))
+            predictor = self.train(prepared(X if isinstance(X, Data) else Data(X, y), MSE))
+        predictor.fitted_as = self
+        return predictor
 
     @abstractmethod
     def train(self, data: Data) -> Predictor:

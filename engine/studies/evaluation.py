@@ -94,7 +94,7 @@ def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) 
     data = prepared(data, metric)
     folds, has_classes = folds_for(data, check_scheme(cv), seed), bool(data.classes)
     check(Case((model,), data), folds)
-    predictor = model.train(data)
+    predictor = model.fit(data)
     errors = {"train": ErrorSummary.of(predictor.evaluate(data.X), data.y, has_classes)}
     if data.test is not None:
         errors["test"] = ErrorSummary.of(predictor.evaluate(data.test.X), data.test.y, has_classes)

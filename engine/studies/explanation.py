@@ -39,9 +39,10 @@ class Driver:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Explanation(Result):
-    JSON_FIELDS = ("model", "target", "rows", "validation", "features", "weak_spots")
+    JSON_FIELDS = ("model", "source", "target", "rows", "validation", "cv_rmse", "cv_mae", "features", "weak_spots")
 
     model: str
+    source: str
     target: str
     classes: tuple[str, ...]
     rows: int
@@ -53,6 +54,9 @@ class Explanation(Result):
     drivers: tuple[Driver, ...]
     """Most important first."""
     spots: tuple[WeakSpot, ...]
+
+    cv_rmse = property(lambda self: self.errors.rmse)
+    cv_mae = property(lambda self: self.errors.mae)
 
     @property
     def features(self) -> list[dict[str, Any]]:
@@ -88,10 +92,11 @@ def explanation_study(
     seed: int,
     predictor: Predictor | None = None,
     seen: HeldOut | None = None,
+    is_brief: bool = False,
 ) -> Iterator[Explanation]:
     """A fit to all the rows, and held-out predictions, are made here unless the caller has them."""
     seen = seen or final(held_out(model, data, cv, seed, CALIBRATION_ROWS))
-    found = final(permutation_importances(model, data, cv, MSE, seed))
+    found = final(permutation_importances(model, data, cv, MSE, seed, is_brief))
     predictor = predictor or small_enough(model, data.rows)[0].train(data)
     places, throttle = {feature.name: place for place, feature in enumerate(data.features)}, Throttle()
     rises, errors = np.nan_to_num(found.rises), np.nan_to_num(found.se)
@@ -105,6 +110,7 @@ def explanation_study(
         if rank == len(rises) or throttle.due(rank / len(rises)):
             yield Explanation(
                 model=model.describe(),
+                source=data.name,
                 target=data.target,
                 classes=data.classes,
                 rows=data.rows,

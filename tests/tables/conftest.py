@@ -4,7 +4,8 @@ import io
 import openpyxl
 import pytest
 
-from engine.data.loading import ReadOptions, read_table, write_predictions
+from engine.data.loading import ReadOptions, read_table
+from tests.tables.predicting import write_predictions
 
 
 def _csv(columns, sep=","):

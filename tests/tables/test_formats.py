@@ -21,10 +21,11 @@ import pyarrow.parquet
 import pytest
 
 from engine import limits
-from engine.data.loading import load, read_table, write_predictions
+from engine.data.loading import load, read_table
 from engine.data.tables import files
 from engine.data.tables.options import ReadOptions
 from engine.messages import InputError
+from tests.tables.predicting import write_predictions
 
 RECORDS = [
     {"kind": "a", "x": 0.1 + 0.2, "y": 1.234},

@@ -11,9 +11,10 @@ import pytest
 
 from engine.data.dataset import encode
 from engine.data.feature import Feature
-from engine.data.loading import ReadOptions, load, write_predictions
+from engine.data.loading import ReadOptions, load
 from engine.messages import InputError
 from engine.storage import load_model
+from tests.tables.predicting import write_predictions
 
 NAN = float("nan")
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1" / "reading"

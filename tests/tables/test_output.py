@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 from engine.data.feature import Feature
-from engine.data.loading import pandas_call, read_table, write_predictions
+from engine.data.loading import pandas_call, read_table
 from engine.data.tables.options import ReadOptions
 from engine.data.writing import write_csv
 from engine.messages import InputError
+from tests.tables.predicting import write_predictions
 
 SIZE, TOWN = Feature("size", spelling="."), Feature("town", "category", ("Bergen", "Oslo"))
 

@@ -14,11 +14,13 @@ from engine import work
 from engine.messages import InputError, unknown
 from engine.params import SEED, Param
 from engine.studies.bias_variance.decomposition import REPEATS
+from engine.studies.inspection.classification import THRESHOLD
 from tui.flags.options import (
     ASCII,
     CODE,
     COLUMNS,
     DATA,
+    INTERVAL,
     JOBS,
     JSON,
     OUTPUT,
@@ -27,6 +29,8 @@ from tui.flags.options import (
     SAVE,
     SHAPE,
     SIZE,
+    STRICT,
+    TYPED,
     VALIDATION,
     VALUES,
     Flags,
@@ -82,7 +86,22 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
     "predict": (
         "A file's rows as CSV, each with a saved model's prediction.",
         _MODEL_AND_FILE,
-        lambda: READING | plain(JOBS),
+        lambda: READING | {THRESHOLD: 0.5} | plain(INTERVAL, STRICT, JOBS),
+    ),
+    "score": (
+        "A saved model's errors on new rows, and how those rows differ from training.",
+        _MODEL_AND_FILE,
+        lambda: READING | {THRESHOLD: 0.5} | plain(STRICT) | _OUTPUT,
+    ),
+    "explain": (
+        "What drives the target, in its own units. DATA may be a saved model.",
+        _FILE,
+        lambda: _study() | _OUTPUT,
+    ),
+    "report": (
+        "One HTML page to pass on: conclusions, data, errors and drivers.",
+        _FILE,
+        lambda: _study() | plain(OUTPUT, JOBS),
     ),
     "sample": ("A problem's rows as CSV.", [], lambda: plain(PROBLEM) | SHAPE | SIZE | {SEED: 0}),
     "columns": (
@@ -112,6 +131,7 @@ class Command(click.Command):
         return [spelling for option in options for spelling in (*option.opts, *option.secondary_opts)]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[TYPED] = ["regtui", str(self.name), *args]
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:

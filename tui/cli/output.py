@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from engine.data.dataset import Data
-from engine.messages import Note, warnings_in
+from engine.messages import InputError, Note, warnings_in
 from tui.cli.console import terminal_caps
 from tui.figures.charts import Figure
 from tui.flags.options import Given
@@ -25,6 +25,11 @@ UNLIMITED_WIDTH = 100_000
 
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, allow_nan=False))
+
+
+def refuse_if_strict(given: Given, notes: Iterable[Note]) -> None:
+    if given.get("strict") and (found := warnings_in(notes)):
+        raise InputError(f"{' '.join(note.message for note in found)} Stopped, because of --strict.")
 
 
 class _Console(Console):
@@ -47,12 +52,15 @@ class Printer:
     def say(self, words: str = "", style: str = "") -> None:
         self.console.print(self.text(words, style), soft_wrap=not self.console.is_terminal)
 
-    def heading(self, data: Data, notes: Iterable[Note], *lines: str) -> None:
+    def warnings(self, notes: Iterable[Note]) -> None:
         """Warnings come before all else, since they could change what the result means."""
         self._led = warnings_in(notes)
         for note in self._led:
             self.say(f"Warning: {note.message}", "yellow")
             self.say()
+
+    def heading(self, data: Data, notes: Iterable[Note], *lines: str) -> None:
+        self.warnings(notes)
         self.say(f"{data.name}: {data_name(data)}", "bold")
         for line in (*lines, ""):
             self.say(line)

@@ -11,11 +11,13 @@ from engine.messages import InputError, Note
 from engine.metrics import prepared
 from engine.models.base import Model, Predictor
 from engine.studies.audit.checks import audit
+from engine.studies.inspection.held_out import HeldOut
 from engine.studies.results import Result
 from engine.studies.sweeps import find_knob
+from engine.studies.tuning.tune import Tuning, tune_study
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer
-from tui.flags.options import Given
+from tui.flags.options import Given, model_flags, names
 from tui.flags.parsing import check_model_flags, settings_from, source_from
 from tui.state.settings import Settings
 from tui.state.source import Source, draw_rows
@@ -31,6 +33,15 @@ def prepare(given: Given) -> tuple[Settings, Data]:
             # One row shows whether the model is past a limit, before millions are drawn.
             settings.model.check(draw_rows(replace(settings.source, rows=1), 0), limits.ROWS)
         return settings, audit(draw_rows(settings.source, settings.seed))
+
+
+def given_or_tuned(given: Given, settings: Settings, data: Data) -> tuple[Model, Tuning | None]:
+    """The model that the flags describe or, if there are none, the one that `tune` chooses."""
+    if given.keys() & names(model_flags()):
+        return settings.model, None
+    tuning = wait_for(tune_study(data, *settings.validation), "Choosing a model", given)
+    assert tuning.choice is not None
+    return tuning.choice.fitted_as, tuning
 
 
 def wait_for(study: Iterable[Found], label: str, given: Given) -> Found:
@@ -69,14 +80,23 @@ def check_export(given: Given) -> None:
         check_writable(given["save"], Source(path=given.get("path"), test=given.get("test")).files)
 
 
-def export(given: Given, settings: Settings, data: Data, model: Model, predictor: Predictor | None = None) -> None:
-    """`predictor` is the model's fit to the data, if there is one already."""
+def export(
+    given: Given,
+    settings: Settings,
+    data: Data,
+    model: Model,
+    predictor: Predictor | None = None,
+    seen: HeldOut | None = None,
+) -> None:
+    """`predictor` is the model's fit to the data and `seen` its held-out predictions, if they are at hand."""
     data, printer = prepared(data, settings.metric), Printer(given)
     if "save" in given:
         from engine.storage import save
 
-        save(predictor or model.train(data), data, given["save"], settings.source.files, model.describe())
+        fitted, files = predictor or model.fit(data), settings.source.files
+        notes = save(fitted, data, given["save"], files, cv=settings.cv, seed=settings.seed, held_out=seen)
         printer.aside(f"Saved the model to {given['save']}.")
+        printer.notes(notes)
     if given.get("code"):
         from engine.export.script import sklearn_script
 

@@ -26,6 +26,9 @@ Flags = Mapping[Param, Any]
 Given = Mapping[str, Any]
 """Values by flag name, in the order in which they were typed."""
 
+TYPED = "regtui.typed"
+"""Where Click's context keeps the words of the command."""
+
 # The readers and writers say more than Click could about a path that is of no use.
 PATH = click.Path(readable=False)
 
@@ -82,6 +85,11 @@ TEXT_ONLY = Switch("text-only", "Show the lesson's page, but do not let it set t
 SAVE = Param("save", "Store the fitted model, for regtui predict.", "MODEL")
 OUTPUT = Param("output", "Write to this file. Its ending chooses the format.", "FILE")
 CODE = Switch("code", "Print a scikit-learn script that rebuilds the model.")
+INTERVAL = Knob(
+    "interval", "Add low and high, which hold the target with this probability.", "P", label="interval", lowest=0,
+    highest=1, whole=False,
+)  # fmt: skip
+STRICT = Switch("strict", "Make any warning an error, and write nothing.")
 JSON = Switch("json", "Print one JSON object instead of a table and a plot.")
 ASCII = Switch("ascii", "Draw with ASCII characters only.")
 JOBS = Knob("jobs", "Threads to use. [the CPUs available]", "N", label="jobs", lowest=1, highest=10_000)
@@ -132,7 +140,7 @@ def sections() -> dict[str, set[str]]:
         "Validation": names(VALIDATION, over_flag(), plain(VALUES, REPEATS)),
         "Screen": names(screen_flags()) - {"over"},
         "Reading a file, where it is ambiguous": names(READING),
-        "Output": names(plain(JSON, OUTPUT, SAVE, CODE, ASCII, JOBS)),
+        "Output": names(plain(JSON, OUTPUT, INTERVAL, STRICT, SAVE, CODE, ASCII, JOBS)),
     }
 
 

@@ -15,7 +15,7 @@ from tui.controls.sliders import has_classes, option_slider
 from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up
 from tui.figures.charts import Chart, Columns, Figure, LegendEntry, Line, Mark, Points, Sheet
-from tui.views.plots.classes import calibration_chart, confusion_sheet, roc_chart, threshold_of
+from tui.views.plots.classes import calibration_chart, confusion_sheet, on_screen, roc_chart, threshold_of
 from tui.views.plots.fit import target_axis_of
 from tui.views.view import View
 
@@ -91,8 +91,8 @@ def worst_figure(scene: Scene) -> Sheet:
     return Sheet(title="Worst rows", header=header, rows=rows, aligned_right=frozenset(range(4)))
 
 
-def _either(of_number: Callable[[Scene], Figure], of_classes: Callable[[Scene], Figure]) -> Callable[[Scene], Figure]:
-    return lambda scene: (of_classes if scene.data.classes else of_number)(scene)
+def _either(of_number: Callable[[Scene], Figure], of_classes: Callable[..., Figure]) -> Callable[[Scene], Figure]:
+    return lambda scene: on_screen(of_classes, scene) if scene.data.classes else of_number(scene)
 
 
 def verdict(scene: Scene) -> Verdict:

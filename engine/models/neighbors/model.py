@@ -38,6 +38,7 @@ NEIGHBORS = Knob(
 @dataclass(eq=False, repr=False)
 class NeighborsFit(Predictor):
     kind = "knn"
+    holds_rows = True
 
     features: tuple[Feature, ...]
     neighbors: int

@@ -48,13 +48,13 @@ class Effect:
         if not np.ptp(self.effects):
             return "; ".join(missing) or "no effect"
         common = np.flatnonzero(self.shares >= min(FEW_ROWS, np.sort(self.shares)[-2]))
+        if len(common) > 8 and not feature.levels:  # A number's outermost values are often lone rows.
+            common = common[np.isin(common, (0, len(self.values) - 1), invert=True) | (self.shares[common] > 0.06)]
         x, y, weights = self.values[common], self.effects[common], self.shares[common]
         if feature.kind in ("number", "date") and len(x) > 2 and (slope := _slope(x, y, weights)) is not None:
             step, words = _round_step(x, feature)
             return "; ".join([f"+{words} → {signed(slope * step)}", *missing])
-        # A number's outermost values are often lone rows.
-        inner = slice(1, -1) if len(x) > 8 and not feature.levels else slice(None)
-        low, high = (int(end(y[inner])) + (inner.start or 0) for end in (np.argmin, np.argmax))
+        low, high = int(np.argmin(y)), int(np.argmax(y))
         start, end = (low, high) if feature.levels else sorted((low, high))
         change = f"{feature.shown(x[start])} to {feature.shown(x[end])} → {signed(y[end] - y[start])}"
         return "; ".join([change + ", not in a line" * (feature.kind == "number" and len(x) > 2), *missing])
@@ -62,10 +62,9 @@ class Effect:
 
 def _slope(x: Floats, y: Floats, weights: Floats) -> float | None:
     """None unless the effect is nearly a line."""
-    inner = slice(1, -1) if len(x) > 8 else slice(None)
-    if not np.ptp(y[inner]):
+    if not np.ptp(y):
         return None
-    (xx, xy), (_, yy) = np.cov(x[inner] / np.ptp(x), y[inner] / np.ptp(y), aweights=weights[inner])
+    (xx, xy), (_, yy) = np.cov(x / np.ptp(x), y / np.ptp(y), aweights=weights)
     return float(xy / xx * np.ptp(y) / np.ptp(x)) if xy**2 > STRAIGHT * xx * yy else None
 
 
@@ -91,7 +90,9 @@ def local_effect(predictor: Predictor, data: Data, place: int, seed: int, most: 
         steps, rows = np.append(at - 1, at), np.tile(np.flatnonzero(is_known), 2)
     else:
         count = int(np.clip(len(known) // 10, 4, MOST_STEPS))
-        values = np.unique(np.append(np.quantile(known, np.arange(count) / count, method="lower"), values[-1]))
+        # The tails are long, so they get further steps where there are rows for them.
+        tails = [end for share in (0.01, 0.025) if share * len(known) >= 5 for end in (share, 1 - share)]
+        values = np.unique(np.quantile(known, [*np.linspace(0, 1, count + 1), *tails], method="lower"))
         steps, rows = np.maximum(np.searchsorted(values, known) - 1, 0), np.flatnonzero(is_known)
         counts = np.bincount(np.searchsorted((values[1:] + values[:-1]) / 2, known), minlength=len(values))
 

@@ -1,7 +1,8 @@
 """A model on rows that it never saw: its predictions, and which features they depend on."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class HeldOut(Result):
     rows: Ints
     actual: Floats
     predicted: Floats
+
+    def some(self, most: int) -> "HeldOut":
+        kept = slice(None, None, math.ceil(len(self.rows) / most))
+        return replace(self, rows=self.rows[kept], actual=self.actual[kept], predicted=self.predicted[kept])
 
     def summary(self, data: Data, threshold: float = 0.5) -> ErrorSummary:
         return ErrorSummary.of(self.predicted, self.actual, bool(data.classes), threshold)
@@ -60,13 +65,16 @@ def held_out(model: Model, data: Data, cv: Scheme, seed: int, most: int = ENOUGH
             yield HeldOut(rows=rows, actual=data.y[rows], predicted=predicted, progress=done / len(folds))
 
 
-def permutation_importances(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> Iterator[Importances]:
-    """A number is shuffled together with the words that stand in its column."""
+def permutation_importances(
+    model: Model, data: Data, cv: Scheme, metric: Metric, seed: int, is_brief: bool = False
+) -> Iterator[Importances]:
+    """A number is shuffled together with the words that stand in its column. A brief look takes a fit or two."""
     columns: dict[str, list[int]] = {}
     for place, feature in enumerate(data.features):
         columns.setdefault(feature.source if feature.part == "text" else feature.name, []).append(place)
     most = int(np.clip(PERMUTED_CELLS // len(columns), 100, 2 * ENOUGH_ROWS))
     folds, rng, throttle = last_folds(model, data, cv, seed, most), np.random.default_rng([seed, 15]), Throttle()
+    folds = folds[-1 - (data.rows < ENOUGH_ROWS) :] if is_brief else folds
     shuffles = int(np.clip(most // data.rows, 1, MOST_SHUFFLES))
     model, notes = small_enough(model, data.rows)
     by_row, losses = [], []

@@ -100,8 +100,8 @@ def test_the_mouse_clicks_drags_and_scrolls(use, opening):
         user.app.post_message(events.MouseScrollUp(None, track.x, track.y, 0, 0, 0, False, False, False))
         await user.pilot.pause()
         assert user.value("trees") == 2
-        await user.pilot.click(offset=(116, 0))
-        assert user.settings.view == "data"
+        await user.pilot.click(offset=(119, 0))
+        assert user.settings.view == "effects"
 
     use(opening(), story)
 

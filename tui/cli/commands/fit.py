@@ -19,7 +19,7 @@ from tui.cli.studying import check_export, export, idle_flag_notes, prepare
 from tui.compute.scene import Scene
 from tui.flags.options import Given
 from tui.flags.parsing import refuse_any
-from tui.naming import scheme_name
+from tui.naming import error_rows, scheme_name
 from tui.state.settings import Settings
 
 LISTED_ROWS = 30
@@ -35,7 +35,7 @@ def run(given: Given) -> None:
     with progress_bar("Fitting", given):
         report = fit_report(settings.model, data, *settings.validation)
     report = report.noting(*idle_flag_notes(given, settings.model))
-    export(given, settings, data, settings.model, report.predictor)
+    export(given, settings, data, settings.model, report.predictor, report.held_out)
     if given.get("json"):
         print_json(report.to_json())
         return
@@ -100,15 +100,8 @@ def _print_errors(printer: Printer, report: FitReport, settings: Settings, data:
         "oob": "out-of-bag",
         "train": "training",
     }
-    measures = {"RMSE": "rmse", "MAE": "mae", "MSE": "mse"}
-    if data.classes:
-        measures = {"log loss": "log_loss", "AUC": "auc", "error rate": "error_rate", "MSE": "mse"}
-    rows = [
-        (name, *(format_number(getattr(report.errors[key], measure), 5) for measure in measures.values()))
-        for key, name in names.items()
-        if key in report.errors
-    ]
-    printer.table(("error", *measures), rows)
+    errors = {name: report.errors[key] for key, name in names.items() if key in report.errors}
+    printer.table(*error_rows(errors, bool(data.classes)))
     facts = {"CV MSE's standard error": report.cv_se, "CV R²": report.cv_r2}
     if data.classes:
         facts[f"base rate of {data.classes[1]}"] = report.base_rate

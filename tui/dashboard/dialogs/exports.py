@@ -7,13 +7,13 @@ from functools import partial
 
 from engine.data.dataset import Data
 from engine.files import write_atomically
-from engine.models.base import Model
 from engine.storage import save
 from tui.compute.scene import Pending, Scene, optional
 from tui.dashboard.drawing.picture import panes_on_show
 from tui.dashboard.screen import Dashboard
 from tui.dashboard.still import NUMBERS, PICTURES, all_panes, either, plots_of, summary_of, write_plots
 from tui.render.svg import svg_of
+from tui.state.settings import Settings
 from tui.views.registry import VIEWS
 
 PICTURE_PATIENCE = 2.0
@@ -64,11 +64,12 @@ def _screen(dashboard: Dashboard, deadline: float, scene: Scene, path: str) -> T
 
 
 def _model(scene: Scene, path: str) -> Task:
-    return partial(_fit_and_save, scene.model, scene.final_data, path, scene.settings.source.files)
+    return partial(_fit_and_save, scene.settings, scene.final_data, path)
 
 
-def _fit_and_save(model: Model, data: Data, path: str, inputs: list[str]) -> None:
-    save(model.train(data), data, path, inputs, model.describe())
+def _fit_and_save(settings: Settings, data: Data, path: str) -> str:
+    notes = save(settings.model.fit(data), data, path, settings.source.files, cv=settings.cv, seed=settings.seed)
+    return " ".join(note.message for note in notes)
 
 
 def _plots(panes: Sequence[int], scene: Scene, path: str) -> Task:

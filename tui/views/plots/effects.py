@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.messages import format_number
 from engine.studies.explanation import Driver, Explanation
 from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up, spanning
@@ -52,6 +53,18 @@ def drivers_sheet(found: Explanation) -> Sheet:
     rows = [[(driver.name, styles.STRONG), (driver.summary, styles.PLAIN)] for driver in found.leading]
     nothing = [] if rows else [[(NO_DRIVERS, styles.MUTED)]]
     return Sheet(title="Drivers", header=("feature", f"effect on {found.subject}"), rows=rows, paragraphs=nothing)
+
+
+def driver_rows(found: Explanation) -> tuple[list[str], list[list[str]]]:
+    """A table's header and rows."""
+    bars = importance_bars(found)
+    assert bars.spreads is not None
+    shares = {
+        name: f"{format_number(rise, 2)}% ± {format_number(se, 2)}"
+        for name, rise, se in zip(bars.names, bars.values.tolist(), bars.spreads.tolist(), strict=True)
+    }
+    rows = [[driver.name, shares[driver.name], driver.summary] for driver in found.leading]
+    return ["feature", "importance", f"effect on {found.subject}"], rows
 
 
 def weak_spots_sheet(found: Explanation) -> Sheet:

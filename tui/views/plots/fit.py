@@ -1,11 +1,12 @@
 """The fit itself: over one feature, against the actual values, or as a map of decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
+from engine.studies.inspection.held_out import HeldOut
 from engine.studies.inspection.intervals import Intervals
 from engine.studies.inspection.snapshot import Snapshot, decision_map, snapshot
 from tui.compute.runner import Priority
@@ -15,7 +16,7 @@ from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up
 from tui.figures.charts import Bars, Chart, Classes, Figure, LegendEntry, Line, Mark, Points, Region
 from tui.state.settings import Settings
-from tui.views.plots.classes import roc_chart
+from tui.views.plots.classes import on_screen, roc_chart
 from tui.views.plots.scales import SHOWN_ROWS, feature_axis, target_axis
 
 CLASS_STYLES = styles.NEGATIVE, styles.POSITIVE
@@ -62,7 +63,7 @@ def fit_chart(scene: Scene) -> Figure:
     if width > 1 and settings.metric.needs_classes and (width == 2 or data.problem):
         return _decisions(scene)
     if width > 1 and settings.x is None and data.rows > 1:
-        return roc_chart(scene) if data.classes else _against_actual(scene)
+        return on_screen(roc_chart, scene) if data.classes else _against_actual(scene)
     if data.features[scene.feature].levels:
         return _by_level(scene)
     layer, seen = optional(lambda: data_layer(scene)), snapshot_of(scene)
@@ -72,7 +73,11 @@ def fit_chart(scene: Scene) -> Figure:
         curves.append(Line(seen.x, seen.truth, styles.TRUTH, "truth"))
         legend.append(LegendEntry(styles.TRUTH, "truth"))
     legend.append(LegendEntry(styles.MODEL, scene.model.describe()))
-    if width == 1 and (ends := _band(scene, seen.curve, seen.x[:, None])):
+    if (
+        width == 1
+        and not (data.problem or data.classes)
+        and (ends := optional(lambda: _band(data, held_out_of(scene), seen.curve)))
+    ):
         curves.append(Line(seen.x, np.array(ends), styles.INTERVAL, "interval"))
         legend.append(INTERVAL_KEY)
     if (pinned := settings.pinned) and (old := optional(lambda: snapshot_of(scene, pinned))):
@@ -93,11 +98,9 @@ def _by_level(scene: Scene) -> Bars:
     )
 
 
-def _band(scene: Scene, predictions: Floats, X: Floats) -> tuple[Floats, Floats] | None:
-    """On a table, the interval that --interval would give, as far as it depends on the prediction."""
-    if scene.data.problem or scene.data.classes:
-        return None
-    return optional(lambda: Intervals.of(scene.data, held_out_of(scene), 0).around(predictions, X, 0.9))
+def _band(data: Data, seen: HeldOut, predictions: Floats) -> tuple[Floats, Floats]:
+    """The interval that --interval would give, as far as it depends on the prediction."""
+    return Intervals.of(data, seen, 0).around(predictions, predictions[:, None], 0.9)
 
 
 def _target_axis(data: Data) -> Axis:
@@ -110,20 +113,25 @@ def target_axis_of(scene: Scene) -> Axis:
 
 def _against_actual(scene: Scene) -> Chart:
     prefetch(lambda: target_axis_of(scene))
-    seen, y = held_out_of(scene), target_axis_of(scene)
-    ends = np.array([y.low, y.high])
+    chart = actual_chart(scene.data, held_out_of(scene), scene.model.describe(), target_axis_of(scene))
+    if (pinned := scene.settings.pinned) and (old := optional(lambda: held_out_of(scene, pinned).some(SHOWN_ROWS))):
+        marks = [*chart.marks[:-1], Points(old.predicted, old.actual, styles.PINNED, "pinned"), chart.marks[-1]]
+        legend = [*chart.legend, LegendEntry(styles.PINNED, f"pinned: {pinned.model.describe()}")]
+        return replace(chart, marks=marks, legend=legend)
+    return chart
+
+
+def actual_chart(data: Data, seen: HeldOut, label: str, y: Axis | None = None) -> Chart:
+    y = y or _target_axis(data)
+    ends, shown = np.array([y.low, y.high]), seen.some(SHOWN_ROWS)
     marks: list[Mark] = [Line(ends, ends, styles.GUIDE)]
-    legend = [LegendEntry(styles.POINT, scene.model.describe()), LegendEntry(styles.GUIDE, "perfect")]
-    low, high = np.quantile(np.nan_to_num(seen.predicted).clip(y.low, y.high), [0.002, 0.998])
+    legend = [LegendEntry(styles.POINT, label), LegendEntry(styles.GUIDE, "perfect")]
+    low, high = np.quantile(np.nan_to_num(shown.predicted).clip(y.low, y.high), [0.002, 0.998])
     reached = np.linspace(low, high, 60)
-    if band := _band(scene, reached, reached[:, None]):
+    if not data.problem and (band := optional(lambda: _band(data, seen, reached))):
         marks.append(Line(reached, np.array(band), styles.INTERVAL, "interval"))
         legend.insert(1, INTERVAL_KEY)
-    if (pinned := scene.settings.pinned) and (old := optional(lambda: held_out_of(scene, pinned))):
-        marks.append(Points(old.predicted, old.actual, styles.PINNED, "pinned"))
-        legend.append(LegendEntry(styles.PINNED, f"pinned: {pinned.model.describe()}"))
-    shown = slice(None, None, 1 + len(seen.actual) // SHOWN_ROWS)
-    marks.append(Points(seen.predicted[shown], seen.actual[shown], styles.POINT, "model", held=True))
+    marks.append(Points(shown.predicted, shown.actual, styles.POINT, "model", held=True))
     predicted, actual = Axis("predicted", y.low, y.high), Axis(f"actual {y.name}", y.low, y.high)
     subtitle = f"{y.name} by its held-out prediction"
     return Chart(title="Fit", subtitle=subtitle, legend=legend, x=predicted, y=actual, marks=marks)

@@ -1,0 +1,130 @@
+"""Intervals, effects, importances and weak spots, against tables whose truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import confusion_matrix, roc_auc_score
+
+import engine
+from engine import Data, Forest, InputError, Linear
+from engine.storage import load_model, save
+from engine.studies.inspection.classification import calibration, confusion, roc_curve
+from engine.studies.inspection.held_out import HeldOut
+
+
+def reloaded(model, data, folder):
+    save(model.fit(data), data, folder / "m")
+    return load_model(folder / "m")
+
+
+def covered(saved, X, y, level=0.9):
+    low, high = saved.interval(X, level)
+    return (low <= y) & (y <= high)
+
+
+@pytest.mark.parametrize("model", [Linear(), Forest(20, min_leaf=5)], ids=lambda model: model.family)
+@pytest.mark.parametrize("widening", [0, 1], ids=["with the prediction", "with an idle feature"])
+def test_intervals_hold_where_errors_are_small_and_where_they_are_large(model, widening, tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(9000, 3))
+    y = 20 * X[:, 0] + rng.normal(size=9000) * (0.5 + 3 * X[:, widening])
+    saved, new = reloaded(model, Data(X[:3000], y[:3000]), tmp_path), X[3000:, widening]
+    inside = covered(saved, X[3000:], y[3000:])
+    assert 0.88 < inside.mean() < 0.925
+    assert all(0.85 < inside[part].mean() < 0.95 for part in (new < 0.25, new > 0.75))
+    assert covered(saved, X[3000:], y[3000:], 0.5).mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_intervals_hold_for_new_groups(tmp_path):
+    rates = []
+    for seed in range(8):
+        rng, groups = np.random.default_rng(seed), np.repeat(np.arange(440), 8)
+        X = np.column_stack([rng.normal(size=440)[groups], rng.normal(size=len(groups))])
+        y, old = X[:, 1] + 3 * rng.normal(size=440)[groups] + rng.normal(size=len(groups)), groups < 40
+        saved = reloaded(Forest(15), Data(X[old], y[old], groups=groups[old]), tmp_path)
+        rates.append(covered(saved, X[~old], y[~old]).mean())
+    assert 0.87 < np.mean(rates) < 0.94
+
+
+def test_on_few_rows_the_ends_are_the_order_statistics_and_no_more_is_claimed(tmp_path):
+    data = Data(np.arange(19.0), np.random.default_rng(1).normal(size=19))
+    saved, seen = reloaded(Linear(0), data, tmp_path), engine.evaluate(Linear(0), data).held_out
+    errors = seen.actual - seen.predicted
+    np.testing.assert_allclose(np.ravel(saved.interval([3.0])) - data.y.mean(), [errors.min(), errors.max()])
+    with pytest.raises(InputError, match=r"needs 39 held-out rows.*at most --interval 0\.9\."):
+        saved.interval([3.0], 0.95)
+
+
+def houses(seed, rows=1500):
+    rng = np.random.default_rng(seed)
+    area = rng.uniform(500, 3000, rows).round()
+    frame = pd.DataFrame({"area": area, "rooms": (area / 500 + rng.normal(0, 0.4, rows)).round()})
+    frame = frame.assign(age=rng.uniform(-3, 3, rows), town=rng.choice(["a", "b", "c"], rows))
+    frame = frame.assign(noise=rng.normal(size=rows), code=[f"k{n}" for n in rng.integers(60, size=rows)])
+    town = frame.town.map({"a": 0, "b": 9000, "c": -6000})
+    return frame, (54 * area - 2000 * frame.age**2 + town + rng.normal(0, 3000, rows)).rename("price")
+
+
+def test_effects_are_the_true_ones_in_the_targets_units():
+    found = {each["name"]: each for each in engine.explain(Linear(2, 0.1), Data(*houses(0))).features}
+    truths = {"area": lambda x: 54 * x, "age": lambda x: -2000 * x**2, "rooms": lambda x: 0 * x}
+    for name, truth in truths.items():
+        gaps = found[name]["effects"] - truth(np.array(found[name]["values"]))
+        assert np.abs(gaps - gaps.mean()).max() < 1200, name
+    assert found["town"]["values"] == ["c", "a", "b"]
+    np.testing.assert_allclose(found["town"]["effects"], [-7000, -1000, 8000], atol=600)
+    step, change = found["area"]["summary"].replace(",", "").split(" → ")
+    assert float(change) / float(step) == pytest.approx(54, rel=0.02)
+    assert "not in a line" in found["age"]["summary"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_with_many_values_never_outranks_a_real_feature(seed):
+    frame, price = houses(seed, 500)
+    ranks = [each["name"] for each in engine.explain(Forest(40), Data(frame.drop(columns="rooms"), price)).features]
+    assert set(ranks[:3]) == {"area", "age", "town"}
+
+
+def test_importance_is_twice_the_variance_that_a_feature_adds():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 2))
+    first, second = engine.explain(Linear(), Data(X, X @ [3, 1] + rng.normal(size=3000))).features
+    assert abs(first["importance"] - 18) < 3 * first["importance_se"] < 2
+    assert abs(second["importance"] - 2) < 3 * second["importance_se"] < 0.5
+
+
+def test_a_weak_spot_is_named_only_where_there_is_one():
+    frame, price = houses(0)
+    assert engine.explain(Linear(2, 0.1), Data(frame, price)).weak_spots == []
+    shaken = price + (frame.town == "b") * np.random.default_rng(5).normal(0, 9000, len(frame))
+    assert [spot["where"] for spot in engine.explain(Linear(2, 10), Data(frame, shaken)).weak_spots] == ["town: b"]
+
+
+def test_a_weekly_pattern_belongs_to_the_weekday():
+    days = pd.Series(pd.date_range("2021-01-01", periods=400))
+    y = 10.0 * (days.dt.dayofweek == 5) + np.random.default_rng(0).normal(size=400)
+    leading = engine.explain(Linear(), Data(days.to_frame("day"), y)).features[0]
+    assert (leading["name"], leading["values"][-1]) == ("day weekday", "Saturday")
+
+
+def test_roc_calibration_and_confusion_agree_with_scikit_learn_and_the_truth():
+    rng = np.random.default_rng(0)
+    chances = rng.beta(1, 3, 20_000).round(2)
+    seen = HeldOut(rows=np.arange(20_000), actual=1.0 * (rng.uniform(size=20_000) < chances), predicted=chances)
+    false, true = roc_curve(seen)
+    assert np.trapezoid(true, false) == pytest.approx(roc_auc_score(seen.actual, chances), abs=1e-4)
+    assert list(confusion(seen, 0.3)) == confusion_matrix(seen.actual, chances > 0.3).ravel().tolist()
+    np.testing.assert_allclose(*calibration(seen), atol=0.06)
+
+
+def test_score_is_quiet_on_like_rows_and_names_what_has_changed(tmp_path):
+    saved = reloaded(Linear(2, 0.1), Data(*houses(0)), tmp_path)
+    for seed, rows in enumerate((20, 50, 200, 1000), 1):
+        frame, price = houses(seed, rows)
+        found = engine.score(saved, frame, price)
+        assert [note for note in found.notes if note.severity == "warning"] == []
+        assert found.mse == pytest.approx(np.mean((saved.predict(frame) - price) ** 2))
+    assert found.expected_rmse == pytest.approx(found.rmse, rel=0.1)
+    found = engine.score(saved, frame.assign(area=frame.area / 10.76, town="b", age=np.nan, price=price))
+    assert (found.shifted, found.blank) == (["area", "town"], ["age"])
+    assert found.notes[0].code == "worse-than-expected"
