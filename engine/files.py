@@ -102,10 +102,12 @@ def stored_record(kind: Any, value: Any) -> Any:
         return None if value is None else stored_record(get_args(kind)[0], value)
     if kind == Floats:
         return stored_array(value, np.float64, None)
-    if get_origin(kind) is tuple and isinstance(value, list):
+    if get_origin(kind) is tuple and isinstance(value, list | tuple):
         return tuple(stored_record(get_args(kind)[0], item) for item in value)
     if isinstance(kind, type) and is_dataclass(kind):
         return kind(**{name: stored_record(own, value[name]) for name, own in get_type_hints(kind).items()})
-    if type(value) is not kind or (kind is float and not math.isfinite(value)):
+    if kind is float and isinstance(value, int | float) and math.isfinite(value):
+        return float(value)
+    if kind is float or type(value) is not kind:
         raise ValueError("a value is of the wrong type")
     return value

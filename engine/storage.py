@@ -4,7 +4,7 @@ import json
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -161,7 +161,7 @@ def save(
         "ranges": _packed(ranges, arrays, kinds),
         "model": packed,
         "outcome": data.outcome and data.outcome.state(),
-        "card": _packed(card or None, arrays, kinds),
+        "card": _packed(_if_storable(card or None), arrays, kinds),
     }
     text = json.dumps(index).encode()
     _require_size(len(text), len(text) + sum(array.nbytes for array in arrays))
@@ -177,6 +177,15 @@ def save(
     write_atomically(path, write, inputs)
     holds_rows = warning("holds-rows", f"{path} contains the training rows. Share it only as you would the data.")
     return (holds_rows,) * any(kind.holds_rows for kind in kinds)
+
+
+def _if_storable(card: ModelCard | None) -> ModelCard | None:
+    """One with a figure that overflowed would have the whole file refused as damaged."""
+    try:
+        stored_record(ModelCard | None, card and asdict(card))
+    except ValueError:
+        return None
+    return card
 
 
 def _packed(value: Any, arrays: list[np.ndarray], kinds: set[type[Predictor]]) -> Any:

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from shlex import quote
 
 import numpy as np
 
 from engine.data.dataset import Data, Findings
+from engine.data.feature import Feature
 from engine.data.folds import make_folds
 from engine.messages import InputError, Note, distinct, format_rounded, warning
 from engine.metrics import MSE, NEGLIGIBLE_ERROR
 from engine.models.base import Model
 from engine.studies.audit.checks import dominance_warning, wild_rows_warning
 from engine.studies.audit.grouping import groups_of
+from engine.studies.audit.time_order import LATER_FOLDS
 from engine.studies.cross_validation import validate
 from engine.studies.results import Result, final
 from engine.studies.sweeps import Case
@@ -54,6 +57,16 @@ def _with(result: Caveats, note: Note) -> Caveats:
     return replace(result, notes=(*(old for old in result.notes if old.code != note.code), note))
 
 
+def _as_category(data: Data, names: tuple[str, ...]) -> Data:
+    for place, feature in enumerate(data.features):
+        if feature.name in names:
+            values, codes = np.unique(data.X[:, place], return_inverse=True)
+            X, category = data.X.copy(), Feature(feature.name, "category", tuple(map(str, values)))
+            X[:, place] = codes
+            data = data.changed(X=X, features=(*data.features[:place], category, *data.features[place + 1 :]))
+    return data
+
+
 def _rmse(mse: float) -> str:
     return format_rounded(math.sqrt(mse))
 
@@ -64,15 +77,15 @@ class _Comparison:
     def __init__(self, model: Model, data: Data, seed: int) -> None:
         self.model, self.data, self.seed, self.findings = model, data, seed, data.findings or Findings()
 
-    def _error(self, data: Data) -> tuple[float, float]:
-        """With its standard error. NaN where there are too few rows or features for this model."""
+    def _error(self, data: Data) -> tuple[float, float, float]:
+        """With its standard error, and the later folds' error. NaN where this model cannot be fitted."""
         rows = data.stand_in(COMPARED_ROWS).changed(test=None)
         try:
             case, folds = Case((self.model,), rows), make_folds(rows, None, self.seed)
             errors = final(validate(case, folds, MSE, self.seed, folds_only=True))
         except InputError:
-            return math.nan, math.nan
-        return float(errors.cv[0]), float(errors.cv_se[0])
+            return math.nan, math.nan, math.nan
+        return float(errors.cv[0]), float(errors.cv_se[0]), float(errors.parts[-LATER_FOLDS:].mean())
 
     def shuffled(self, result: Caveats) -> Caveats:
         data, original = self.data, self.data.unaudited
@@ -80,7 +93,8 @@ class _Comparison:
         if changed is None or original is None:
             return result
         leaks = [name for name, _ in self.findings.left_out if name != self.findings.subject]
-        error = self._error(original.without(leaks).changed(y=data.y, classes=data.classes))[0]
+        original = original.without(leaks).changed(y=data.y, classes=data.classes)
+        error = self._error(_as_category(original, dict(changed.remedy).get("category", ())))[0]
         if math.isnan(error):
             return result
         message = f"{changed.message.removesuffix('.')}: the RMSE is then {_rmse(error)}."
@@ -92,7 +106,8 @@ class _Comparison:
             return result
         times = data.column(name)
         timed = data.changed(times=times, groups=None).take(np.flatnonzero(~np.isnan(times)))
-        if math.isnan(forward := self._error(timed)[0]):
+        forward, _, later = self._error(timed)
+        if math.isnan(forward):
             return result
         result, usual = replace(result, forward_mse=forward), self._error(data)[0]
         # A mere year among the features is seldom what a table is about, so it takes more to be worth a warning.
@@ -101,14 +116,15 @@ class _Comparison:
         if not forward > factor * usual + NEGLIGIBLE_ERROR * data.y.var():
             return result
         # Forward folds also train on fewer rows. Times dealt out at random show what that alone costs.
-        control, se = self._error(
+        control, se, later_control = self._error(
             timed.changed(times=np.random.default_rng([self.seed, 16]).permutation(timed.column(name)))
         )
-        if not forward > max(factor * control, control + 2 * se):
+        # The first folds train on so few rows that their errors are mostly luck.
+        if not (forward > max(factor * control, control + 2 * se) and later > factor * max(later_control, usual)):
             return result
         message = (
             f"This model's RMSE is {_rmse(usual)} here, but {_rmse(forward)} forward in time. "
-            f"To predict later rows, expect the second, and give --time {name}."
+            f"To predict later rows, expect the second, and give --time {quote(name)}."
         )
         return _with(result, warning("time-drift", message, time=name))
 
@@ -116,13 +132,13 @@ class _Comparison:
         if not (traits := self.findings.subject_traits):
             return result
         usual = self._error(self.data)[0]
-        grouped, se = self._error(self.data.changed(groups=groups_of(self.data.column(traits[0]))))
+        grouped, se, _ = self._error(self.data.changed(groups=groups_of(self.data.column(traits[0]))))
         if not grouped > max(MUCH_WORSE * usual, usual + se) + NEGLIGIBLE_ERROR * self.data.y.var():
             return result
         message = (
             f"Rows that share {' and '.join(map(repr, traits))} look like repeats of one subject: the RMSE is "
             f"{_rmse(usual)} for known subjects, but {_rmse(grouped)} for new ones. "
-            f"To predict new ones, give --group {traits[0]}."
+            f"To predict new ones, give --group {quote(traits[0])}."
         )
         return _with(result, warning("hidden-subjects", message, group=traits[0]))
 

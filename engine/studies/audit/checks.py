@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from shlex import quote
 
 import numpy as np
 
 from engine import work
 from engine.data.dataset import Data, Findings
 from engine.data.loading import ColumnReport
-from engine.messages import Note, counted, format_number, listed, warning
+from engine.messages import Note, counted, listed, warning
 from engine.metrics import MSE, prepared
 from engine.studies.audit.grouping import hidden_subjects, named_subjects, repeated_rows
 from engine.studies.audit.leaks import dominant_feature, find_leaks
 from engine.studies.audit.probe import PROBE_ROWS, has_skill
 from engine.studies.audit.time_order import is_worse_forward, time_column
-from engine.studies.audit.wild_rows import find_wild_rows
+from engine.studies.audit.wild_rows import find_wild_rows, oddest_cell
 
 FEWEST_ROWS = 10
+MOST_LEVELS = 500
 RARE_CLASS = 0.1
 
 
@@ -40,7 +42,9 @@ def _noting(data: Data, *notes: Note, **findings: object) -> Data:
 
 def _leaving_out(data: Data, reasons: dict[str, str]) -> Data:
     left_out = (data.findings.left_out if data.findings else ()) + tuple(reasons.items())
-    return _noting(data.without(reasons), left_out=left_out)
+    stale = tuple(f"Test file: {name!r}" for name in reasons)
+    notes = tuple(note for note in data.notes if not note.message.startswith(stale))
+    return _noting(data.without(reasons).changed(notes=notes), left_out=left_out)
 
 
 def _has_free_folds(data: Data) -> bool:
@@ -54,12 +58,17 @@ def _subjects(data: Data) -> Data:
     if not (others := data.without([name])).features:
         return data
     is_dropped = name in data.removable and len(others.features) < len(data.features)
+    # As a number, an identifier would say nothing of each subject.
+    is_number = is_dropped and any(each.name == name and not each.levels for each in data.features)
+    category = {"category": (name,)} if is_number and subjects.groups.max() < MOST_LEVELS else {}
     message = (
         f"The {subjects.groups.max() + 1:,} values of {name!r} repeat, so each one's rows share a fold"
         f"{' and it is not a feature' * is_dropped}. The error is then that for a new {name!r}. "
-        "To predict more rows of known ones, give --shuffle."
+        f"To predict more rows of known ones, give --shuffle{f' --category {quote(name)}' * bool(category)}."
     )
-    data = _noting(data.changed(groups=subjects.groups), warning("subjects", message, shuffle=True), subject=name)
+    data = _noting(
+        data.changed(groups=subjects.groups), warning("subjects", message, shuffle=True, **category), subject=name
+    )
     return _leaving_out(data, {name: "it tells subjects apart"}) if is_dropped else data
 
 
@@ -77,7 +86,7 @@ def _leaks(data: Data) -> Data:
         if data.removable.issuperset(leak.columns):
             message = (
                 f"Left out {names}, because {leak.identity}. The errors are those without {them}. "
-                f"If {they} will be known when predicting, give --keep {','.join(leak.columns)}."
+                f"If {they} will be known when predicting, give --keep {quote(','.join(leak.columns))}."
             )
             reasons = dict.fromkeys(leak.columns, "it gives the target away")
             data = _leaving_out(_noting(data, warning("leak", message, keep=leak.columns)), reasons)
@@ -128,17 +137,15 @@ def _advice(data: Data) -> Data:
 
 
 def wild_rows_warning(data: Data, numbers: tuple[int, ...], errors: str = "") -> Note:
-    targets = " and ".join(format_number(y) for y in data.y[np.isin(data.numbers, numbers)])
+    cells = " and ".join(oddest_cell(data, place) for place in np.flatnonzero(np.isin(data.numbers, numbers)).tolist())
     rows = f"Row {numbers[0]} carries" if len(numbers) == 1 else f"Rows {' and '.join(map(str, numbers))} carry"
     them = "it" if len(numbers) == 1 else "them"
     remedy = f"Check for a mistake; --drop-rows {','.join(map(str, numbers))} leaves {them} out."
-    return warning(
-        "wild-rows", f"{rows} most of the error ({data.target} = {targets}). {errors}{remedy}", drop_rows=numbers
-    )
+    return warning("wild-rows", f"{rows} most of the error ({cells}). {errors}{remedy}", drop_rows=numbers)
 
 
 def dominance_warning(name: str, errors: str = "") -> Note:
-    question = f"Will it be known when predicting? If not, give --drop {name}."
+    question = f"Will it be known when predicting? If not, give --drop {quote(name)}."
     return warning("dominant-feature", f"{name!r} carries nearly all the skill. {errors}{question}", drop=(name,))
 
 

@@ -12,8 +12,9 @@ from engine.data.dataset import Data
 from engine.studies.audit.leaks import resolution
 
 _SUBJECT = re.compile(
-    r"(subj(ect)?|patient|participant|respondent|person|individual|volunteer|animal|mouse|rat|chick|speaker"
-    r"|user|customer|client|student|player|employee)([\W_]*(id|no|nr|num|number|name|code))?\.?",
+    r"(u?subj(ect)?|patient|pt|participant|respondent|person|individual|volunteer|animal|mouse|rat|chick|speaker"
+    r"|user|customer|client|student|player|employee|worker|child|donor|cow|pig|dog|household)"
+    r"([\W_]*(id|no|nr|num|number|name|code))?[\W_]*",
     re.I,
 )
 _IDENTIFIER = re.compile(
@@ -21,6 +22,7 @@ _IDENTIFIER = re.compile(
 )
 FEWEST_SUBJECTS, FEWEST_IDENTIFIED = 5, 8
 """With fewer values, such a column is an ordinary category, all of whose levels new rows will have too."""
+MANY_LEVELS = 20
 FEWEST_COPIES = 5
 COPY_FRACTION = 0.02
 COMPARED_ROWS = 50_000
@@ -58,6 +60,8 @@ def named_subjects(data: Data) -> Subjects | None:
 
 def hidden_subjects(sample: Data) -> tuple[str, ...]:
     """Features that are constant within runs of rows, as a subject's own traits are. The first tells subjects apart."""
+    if labels := _many_small_levels(sample):
+        return (labels,)
     repeating = sorted(_repeating(sample), key=lambda pair: -int(pair[1].max()))
     rng = np.random.default_rng(19)
     for (first, fine), (second, coarse) in combinations(repeating[:PAIRED_FEATURES], 2):
@@ -80,6 +84,16 @@ def hidden_subjects(sample: Data) -> tuple[str, ...]:
         ):
             return (name,)
     return ()
+
+
+def _many_small_levels(data: Data) -> str | None:
+    """A category of that shape may name subjects, whatever it is called. Of several, the one that tells most."""
+    found = []
+    for feature, values in zip(data.features, data.X.T, strict=True):
+        if len(feature.levels) >= MANY_LEVELS and 2 <= data.rows / ((groups := groups_of(values)).max() + 1) <= 30:
+            means = np.bincount(groups, data.y) / np.bincount(groups)
+            found.append((np.square(data.y - means[groups]).sum() / (data.rows - len(means)), feature.name))
+    return min(found)[1] if found and min(found)[0] < 0.8 * data.y.var() else None
 
 
 def _varying(groups: Ints, values: Ints) -> int:

@@ -1,5 +1,6 @@
 """Columns that give the target away."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from engine.messages import format_number
 from engine.studies.audit.probe import as_numbers, reduced, standardised, unexplained
 from engine.studies.audit.time_order import is_time
 
+_RATIO = re.compile(r"(?<![a-z])(?i:per|ratio|pct|percent|share)(?![a-z])|[a-z]Per[A-Z]|/")
 FEWEST_ROWS = 30
 SLIPS = 0.01
 """The fraction of rows that may break a relation, as mistyped ones would."""
@@ -60,6 +62,8 @@ def _respellings(data: Data) -> Iterator[Leak]:
         # Two running totals are in each other's order only because both grow with time.
         elif near > 0.1 and not feature.levels and not trends and _is_monotone(values, data.y):
             yield Leak((feature.name,), f"{name} is {target} on another scale")
+        elif near > 0.5 and not has_classes and not is_time(feature) and _is_banding(values, data.y):
+            yield Leak((feature.name,), f"{name} is {target} cut into bands")
 
 
 def _relabels(values: Floats, classes: np.ndarray) -> bool:
@@ -70,6 +74,19 @@ def _relabels(values: Floats, classes: np.ndarray) -> bool:
     table = np.bincount(codes * count + classes, minlength=(codes.max() + 1) * count).reshape(-1, count)
     slips = len(classes) - table.max(axis=1).sum()
     return bool(slips <= SLIPS * (len(classes) - np.bincount(classes).max()))
+
+
+def _is_banding(x: Floats, y: Floats) -> bool:
+    """Whether each of a few values has a range of the target to itself. A strong cause would leave gaps between."""
+    order = np.argsort(y[known := ~np.isnan(x)], kind="stable")
+    x, y = x[known][order], y[known][order]
+    cuts = np.flatnonzero(np.diff(x)) + 1
+    if len(y) < 2 * FEWEST_ROWS or not 0 < len(cuts) == len(np.unique(x)) - 1 < FEWEST_STEPS:
+        return False
+    reach = max(5, len(y) // 40)
+    widths = y[reach:] - y[:-reach]
+    around = widths[np.clip(cuts - reach // 2 - 1, 0, len(widths) - 1)]
+    return bool(np.median(around) <= 2.5 * np.median(widths) and len(np.unique(y)) > 4 * (len(cuts) + 1))
 
 
 def _is_monotone(x: Floats, y: Floats) -> bool:
@@ -113,9 +130,11 @@ def _formula(data: Data, logarithms: bool) -> Leak | None:
     centred, scale = terms[:, chosen] - terms[:, chosen].mean(axis=0), terms[:, chosen].std(axis=0)
     weights = pseudo_inverse(centred / scale) @ (target - target.mean()) / scale
     misses = np.abs(target - target.mean() - centred @ weights) * (y if logarithms else 1)
-    # Rounding alone must explain what is left: that of the target, and of the parts of a plain sum.
+    # Rounding alone must explain what is left: that of the target, and of the parts of a plain sum or product.
     is_plain = not logarithms and np.allclose(np.abs(weights), 1, atol=0.01)
     rounding = resolution(y) + sum(step for place in chosen if is_plain and (step := resolution(X[:, place])) < 1)
+    if logarithms and np.allclose(np.abs(weights), 1, atol=0.01):
+        misses -= 0.6 * y * sum(resolution(X[:, place]) / X[:, place] for place in chosen)
     if np.quantile(misses, 1 - 2 * SLIPS) > 0.6 * rounding + 1e-7 * y.std():
         return None
     names = [data.features[place].name for place in np.flatnonzero(usable)[chosen]]
@@ -123,7 +142,9 @@ def _formula(data: Data, logarithms: bool) -> Leak | None:
     written = (
         _product(names, weights, constant) if logarithms else _sum(names, weights, constant, rounding + 1e-6 * y.std())
     )
-    return Leak(tuple(names), f"{data.target} = {written}")
+    # A price per unit is worked out from the price, whereas the number of units is known beforehand.
+    ratios = [name for name in names if logarithms and _RATIO.search(name)]
+    return Leak(tuple(ratios if len(ratios) == 1 else names), f"{data.target} = {written}")
 
 
 def _fewest_terms(X: Floats, y: Floats) -> list[int]:

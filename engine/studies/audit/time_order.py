@@ -32,7 +32,10 @@ def is_time(feature: Feature) -> bool:
 
 
 def time_column(data: Data) -> tuple[str | None, bool]:
-    """The feature that tells the time, and whether the rows are in its order. Only a date counts where they are not."""
+    """The feature that tells the time, and whether the rows are in its order.
+
+    Failing that, a date or a plain count of steps such as `t`, which are worth only a comparison.
+    """
     first_date = None
     for feature, column in zip(data.features, data.X.T, strict=True):
         if is_time(feature) or (
@@ -45,6 +48,8 @@ def time_column(data: Data) -> tuple[str | None, bool]:
             if rises + falls >= FEWEST_MOMENTS - 1 and min(rises, falls) <= slips * (rises + falls):
                 return feature.name, True
             first_date = first_date or (feature.name if feature.kind == "date" else None)
+        elif _CLOCK.fullmatch(feature.name) and data.rows >= FEWEST_ROWS and (np.diff(column) == 1).all():
+            first_date = first_date or feature.name
     return first_date, False
 
 

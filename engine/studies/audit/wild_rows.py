@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.data.dataset import Data
 from engine.data.folds import Fold, make_folds
+from engine.messages import format_number
 from engine.models.linear import Linear
 from engine.studies.audit.probe import PROBE_ROWS, PRODUCT_TERMS, RIDGE, held_out_errors, probe_models, reduced
 
@@ -53,3 +54,18 @@ def _may_be_wild(values: np.ndarray) -> bool:
     """Whether its range is far wider than that of a sample."""
     some = values[:: 1 + len(values) // PROBE_ROWS]
     return bool(np.fmax.reduce(values) - np.fmin.reduce(values) > 3 * (np.fmax.reduce(some) - np.fmin.reduce(some)))
+
+
+def oddest_cell(data: Data, place: int) -> str:
+    """The row's target or, if it is far further out, one of its numbers."""
+    others = data.take(np.setdiff1d(np.arange(0, data.rows, 1 + data.rows // PROBE_ROWS), place))
+
+    def distance(value: float, values: np.ndarray) -> float:
+        known = values[~np.isnan(values)]
+        return float(np.nan_to_num(abs(value - np.median(known)) / (known.std() or np.inf))) if len(known) else 0.0
+
+    cells = [(max(FAR, distance(data.y[place], others.y)), f"{data.target} = {format_number(data.y[place])}")]
+    for feature, value, values in zip(data.features, data.X[place], others.X.T, strict=True):
+        if feature.kind == "number":
+            cells.append((distance(value, values), f"{feature.name} = {feature.shown(value)}"))
+    return max(cells)[1]

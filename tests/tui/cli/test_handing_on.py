@@ -14,8 +14,7 @@ FORMAT_1 = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture
-def table(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def table(regtui):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"area": rng.integers(30, 120, 400), AWKWARD: rng.choice(["<b>&amp;", "$$", "b"], 400)})
     frame["owner"] = [f"Private Person {n}" for n in range(400)]
@@ -42,7 +41,7 @@ def test_intervals_and_score_agree(regtui, table):
 def test_strict_turns_a_warning_into_an_error_and_writes_nothing(regtui, table, command):
     regtui("fit old.csv --save m")
     table.assign(area=table.area.where(table.index % 2 == 0)).to_csv("new.csv", index=False)
-    assert "'area' is blank in 50% of rows" in "".join(regtui(f"{command} m new.csv")[1:])
+    assert "'area' is blank in 50% of rows" in (printed := regtui(f"{command} m new.csv")).out + printed.err
     assert "'area' is blank" in regtui.refusal(f"{command} m new.csv --strict")
 
 
