@@ -23,7 +23,9 @@ from engine.studies.evaluation import FitReport, fit_report
 from engine.studies.explanation import Explanation, explanation_study
 from engine.studies.results import final
 from engine.studies.scoring import Score, score_rows
-from engine.studies.tuning.tune import Tuning, tune_study
+from engine.studies.tuning.results import Tuning
+from engine.studies.tuning.selection import Pick
+from engine.studies.tuning.tune import tune_study
 
 if TYPE_CHECKING:
     from engine.storage import SavedModel

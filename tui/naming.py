@@ -8,8 +8,7 @@ from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.messages import counted, format_number
 from engine.metrics import ErrorSummary
 from engine.models.base import Model, flag_words
-from engine.studies.tuning.search import Candidate
-from engine.studies.tuning.tune import Tuning
+from engine.studies.tuning.results import Candidate, Tuning
 
 FOLDS = {
     "shuffled": "shuffled folds",

@@ -116,14 +116,32 @@ class Search(Protocol):
     """What `tune` offers a family: one set of folds, and the scores so far."""
 
     data: Data
+    folds: Sequence[Fold]
+    screening_folds: Sequence[Fold]
+    """The first one or two."""
     training_rows: int
     seed: int
 
-    def score(self, name: str, models: Sequence["Model"]) -> tuple[float, "Model"]:
-        """Validate models of one family as entries for the named candidate. Of equals, the first is the best."""
+    def screen(self, models: Sequence["Model"], predictions: Floats | None = None) -> Floats:
+        """Each model's likely error, from the screening folds alone. Nothing is entered."""
+
+    def score(
+        self,
+        name: str,
+        models: Sequence["Model"],
+        predictions: Floats | None = None,
+        kind: str = "",
+        risky: bool = False,
+    ) -> tuple[float, "Model"]:
+        """Validate models of one family, and return the best with its error. Of equals, the first is the best.
+
+        A name that is scored earlier counts as simpler. Names of one `kind` share a row of the table. `predictions`
+        are for the folds' held-out rows end to end, if the family has them already. Models that are `risky` are
+        entered only if they clearly beat all so far.
+        """
 
     def lowest(self, *names: str) -> float:
-        """The lowest error so far among these candidates, or among all."""
+        """The lowest error so far under these names, or under any."""
 
     def note(self, note: Note) -> None: ...
 
@@ -292,6 +310,10 @@ class Model(ABC):
         if possible := [model for model in models if model.can_fit(search.data, search.training_rows)]:
             search.score(cls.family, possible)
         yield 1.0
+
+    def rough(self) -> "Model":
+        """A quicker model that errs in much the same way, for studies that need many fits and only a rough answer."""
+        return self.with_parts([part.rough() for part in self.parts()])
 
     def sklearn_regressor(self, data: Data, script: Script) -> Call:
         raise InputError(f"--code cannot express the {self.family} model.")

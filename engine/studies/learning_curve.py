@@ -1,7 +1,7 @@
 """What twice the rows would gain, read from the learning curve."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from engine.studies.sweeps import Case
 NEGLIGIBLE = 0.02
 STEEP = 0.25
 """A gain this large is known only roughly."""
-STEADY_ROWS = 5_000
-MOST_SHUFFLES = 8
+STEADY_ROWS = 1_500
+MOST_SHUFFLES = 5
 """A table with fewer rows than are steady is shuffled several times, since one small subset may be lucky."""
-HOLDOUT_ROWS = 15_000
+HOLDOUT_ROWS = 4_000
 """Past this many, one held-out fifth is enough."""
 MOST_ROWS = 100_000
 """A larger table's curve is measured on a sample, and extended."""
@@ -32,6 +32,8 @@ MOST_ROWS = 100_000
 class Gain:
     fraction: float | None
     """Of the present error. None when the data cannot tell."""
+    at_half: float = 1.0
+    """How many times larger the error is with half the rows, where that was measured."""
 
     @property
     def sentence(self) -> str:
@@ -86,7 +88,8 @@ def measure_gain(model: Model, data: Data, metric: Metric, seed: int) -> Gain:
     cv = np.median(curves, axis=0)
     if cv[-1] <= NEGLIGIBLE_ERROR * metric.of_guessing(data.y):
         return Gain(0.0)
-    return _extended(np.array(shares), cv, standard_error(np.concatenate(drops)), math.log2(rows / data.rows))
+    gain = _extended(np.array(shares), cv, standard_error(np.concatenate(drops)), math.log2(rows / data.rows))
+    return replace(gain, at_half=float(cv[1] / cv[2]))
 
 
 def _extended(sizes: Floats, errors: Floats, se: float, skipped: float = 0) -> Gain:

@@ -20,6 +20,7 @@ from engine.models.linear.params import BASIS, DEGREE, LAMBDA, PENALTY, RATE, ST
 from engine.models.linear.predictor import LinearPredictor
 from engine.models.linear.refitting import full_fit, predictions_from
 from engine.models.linear.regularization_path import lambda_stops
+from engine.models.linear.search import search_linear
 from engine.models.linear.sklearn_steps import linear_steps
 from engine.models.objectives import LINK, ROBUST
 from engine.models.sklearn_source import Call, Script
@@ -29,10 +30,7 @@ SWEPT_TERMS = 500
 """A default sweep stops at this many terms: beyond it one more degree costs more than all before."""
 OPENING_TERMS = 100
 RATE_ROWS = 20_000
-SEARCHED_DEGREES = 10
-CHEAP_TERMS, COSTLY_TERMS, SEARCHED_TERMS = 30, 100, 300
-STRONG_LAMBDAS = 6
-"""The lasso is quick while it keeps few terms, which is for about this many stops from the top."""
+ROUGH_TERMS = 700
 _BASIS_NAMES = {"poly": "degree {}", "gaussian": "{} bumps", "spline": "{} splines", "random": "{} random features"}
 
 
@@ -155,38 +153,10 @@ class Linear(LinearParams, Model):
 
     @classmethod
     def search(cls, search: Search) -> Iterator[float]:
-        features, lowest, best_degree = search.data.features, search.lowest(), 0
-        has_numbers = any(feature.kind in ("number", "date") for feature in features)
-        for degree in range(1, min(SEARCHED_DEGREES if has_numbers else 1, max(search.training_rows - 1, 1)) + 1):
-            model = cls(degree, interactions=degree == 1 or cls(degree).term_count(features) <= SEARCHED_TERMS)
-            terms = model.term_count(features)
-            # An odd or even function gains nothing from every other degree, so one failure is no reason to stop.
-            has_stalled = terms > CHEAP_TERMS and degree > max(best_degree, 1) + 2
-            if has_stalled or terms > (limits.TERMS if degree == 1 else SEARCHED_TERMS):
-                break
-            if (error := model._search_penalties(search, lowest)) < lowest:
-                lowest, best_degree = error, degree
-            yield degree / SEARCHED_DEGREES
+        return search_linear(cls(), search)
 
-    def _search_penalties(self, search: Search, to_beat: float) -> float:
-        """The lowest error over λ and the penalty."""
-        name = f"degree {self.degree}"
-
-        def path(l1_ratio: float) -> list[Linear]:
-            penalised = replace(self, penalty=l1_ratio)
-            return [replace(penalised, lam=magnitude(lam)) for lam in lambda_stops(penalised, search.data)[:0:-1]]
-
-        if (terms := self.term_count(search.data.features)) <= COSTLY_TERMS:
-            ratios = (0.0, 0.5, 1.0) if terms <= CHEAP_TERMS else (0.0, 1.0)
-            return search.score(name, [self, *(each for ratio in ratios for each in path(ratio))])[0]
-        lasso = path(1.0)
-        strong, weak = lasso[:STRONG_LAMBDAS], lasso[STRONG_LAMBDAS:]
-        error, best = search.score(name, strong)
-        if weak and best == strong[-1]:
-            error = min(error, search.score(name, weak)[0])
-        if error < to_beat or self.degree == 1:
-            error = min(error, search.score(name, [self, *path(0.0)])[0])
-        return error
+    def rough(self) -> Self:
+        return replace(self, terms=min(self.terms, ROUGH_TERMS))
 
     def sklearn_steps(self, data: Data, script: Script) -> list[Call]:
         return linear_steps(self, data, script)

@@ -1,22 +1,31 @@
 """In plain words: what to expect of a chosen model, and what limits it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.messages import InputError, Note, format_number, format_rounded, warning
-from engine.metrics import MSE, NEGLIGIBLE_ERROR, Metric
+from engine.metrics import MSE, NEGLIGIBLE_ERROR, ErrorSummary, Metric
 from engine.models.base import Model
 from engine.studies.bias_variance.decomposition import decomposition_study
 from engine.studies.bias_variance.halves import default_halvings
 from engine.studies.cross_validation import standard_error
+from engine.studies.learning_curve import Gain
 from engine.studies.results import final
+from engine.studies.tuning.trials import Jury
 
 SKILL_ERRORS = 2.0
-SPLIT_REPEATS = 20
+HALVED_ROWS = 3_000
+"""The error is split from as many halvings as add up to this many rows, within `HALVINGS`."""
+HALVINGS = 2, 20
+FADING = 0.7
+"""What a doubling of the rows gains, as a share of what the one before it gained."""
+STEEPEST = 3.0
+"""If half the rows give more than this times the error, those fits went wild, and say nothing of more rows."""
 
 
 @dataclass(frozen=True)
@@ -27,28 +36,27 @@ class ErrorEstimate:
     expected: float
     expected_se: float
     baseline: float
-    baseline_se: float
     has_skill: bool
+    summaries: dict[str, ErrorSummary]
+    """The expected errors and the baseline's, in every measure."""
 
     @classmethod
-    def of(
-        cls, metric: Metric, predicted: Floats, guessed: Floats, actual: Floats, groups: Ints | None
-    ) -> "ErrorEstimate":
+    def of(cls, jury: Jury, metric: Metric, predicted: Floats, guessed: Floats) -> Self:
         """Skill is judged by squared error. With a rare class, good probabilities may change no decision."""
-        losses, guesses = metric.of(predicted, actual), metric.of(guessed, actual)
-        unit = np.arange(len(losses)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        losses, gains = metric.of(predicted, jury.y), MSE.of(guessed, jury.y) - MSE.of(predicted, jury.y)
+        has_skill = bool(gains.mean() > SKILL_ERRORS * jury.standard_error(gains) + NEGLIGIBLE_ERROR * jury.y.var())
+        baseline = float(metric.mean(guessed, jury.y))
+        summaries = {"expected": jury.summary(predicted), "baseline": jury.summary(guessed)}
+        return cls(metric, float(losses.mean()), jury.standard_error(losses), baseline, has_skill, summaries)
 
-        def se(values: Floats) -> float:
-            """Rows of one group err together, so each group counts once."""
-            with np.errstate(over="ignore", invalid="ignore"):
-                totals = np.bincount(unit, values - values.mean()).astype(np.float64)
-            return standard_error(totals) * len(totals) / len(values)
-
-        with np.errstate(over="ignore"):
-            expected, baseline = float(losses.mean()), float(guesses.mean())
-            gains = MSE.of(guessed, actual) - MSE.of(predicted, actual)
-            has_skill = bool(gains.mean() > SKILL_ERRORS * se(gains))
-        return cls(metric, expected, se(losses), baseline, se(guesses), has_skill)
+    def with_more_rows(self, gain: Gain, times: float) -> Self:
+        """For a fit to that many times the rows of the folds' fits. The learning curve is trusted for one doubling."""
+        share = float(np.clip(gain.at_half, 1, STEEPEST)) ** (-FADING * min(math.log2(times), 1))
+        seen = self.summaries["expected"]
+        powers = {"mse": 1, "mae": 0.5, "within_90": 0.5, "log_loss": 1, "error_rate": 1}
+        scaled = {name: size * share**power for name, power in powers.items() if (size := getattr(seen, name))}
+        summaries = self.summaries | {"expected": replace(seen, **scaled)}
+        return replace(self, expected=share * self.expected, expected_se=share * self.expected_se, summaries=summaries)
 
     def _amount(self, error: float) -> str:
         if self.metric is MSE:
@@ -89,9 +97,9 @@ def limit_sentence(model: Model, data: Data, metric: Metric, seed: int, error: f
     """What limits the model, and what to try. `error` is its error at full size."""
     if data.findings and data.findings.wild_rows:
         return "So few rows carry that error that it says little about the model."
-    repeats = min(SPLIT_REPEATS, default_halvings(data))
+    repeats, cv = int(np.clip(HALVED_ROWS // data.rows, *HALVINGS)), 0.2 if data.rows > HALVED_ROWS else None
     try:
-        parts = final(decomposition_study(model, data, None, None, repeats, None, metric, seed))
+        parts = final(decomposition_study(model, data, None, None, repeats, cv, metric, seed))
     except InputError:
         return "There are too few rows to say what limits it."
     if parts.total <= NEGLIGIBLE_ERROR * data.y.var():

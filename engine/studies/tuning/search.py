@@ -1,122 +1,157 @@
-"""The best of each model family on the same folds, and which of them are tied."""
+"""Each family proposes its own settings. All are scored here, on the same folds, and their predictions are kept."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import Folds
+from engine.data.folds import Fold
 from engine.messages import Note
-from engine.metrics import NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.models.linear import Linear
+from engine.models.log_target import LogTarget, logged, smearing, unlogged
 from engine.models.registry import FAMILIES
-from engine.params import Knob, Switch, changed_values
-from engine.studies.cross_validation import standard_error, validate
-from engine.studies.evaluation import knob_values
-from engine.studies.results import Scored, error_rate, final
-from engine.studies.sweeps import Case
+from engine.studies.tuning.selection import is_tied
+from engine.studies.tuning.trials import Jury, Trial, first_lowest
 
 MEAN = Linear(0)
-TIE_ERRORS = 2.0
-"""A gap of fewer standard errors than this could be chance."""
-TIE_ROWS = 6
-"""The best of many settings beats the truth, by luck, by up to about this many rows' worth of error."""
-TIE_SHARE = 0.01
-"""A gap of less than this share of the error is not worth a more complex model."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Candidate(Scored):
-    JSON_FIELDS = ("model", "knobs", "cv_mse", "cv_error_rate", "cv_se", "tied")
-
-    fitted_as: Model
-    cv_mse: float
-    cv_se: float
-    parts: Floats
-    tied: bool = False
-
-    cv_error_rate = error_rate("cv_mse")
-
-    @property
-    def model(self) -> str:
-        return self.fitted_as.family
-
-    @property
-    def knobs(self) -> dict[str, Any]:
-        changed = changed_values(self.fitted_as).items()
-        others = {
-            param.name: isinstance(param, Switch) or value for param, value in changed if not isinstance(param, Knob)
-        }
-        return knob_values(self.fitted_as) | others
-
-    @property
-    def name(self) -> str:
-        return "the mean" if self.fitted_as == MEAN else self.fitted_as.describe()
+SCREENING_ROWS = 400
+"""Settings are screened on as few folds as hold out this many rows, and on at most half of them."""
+KEPT_PREDICTIONS = 100_000
+"""Of one trial. On many rows only its best few settings could ever be chosen."""
+SKEWED = 0.3
+LOG_PATIENCE = 3
+"""The search on the logarithm ends after this many trials, unless one has beaten the same trial on the target."""
+PROMISING = 1.25
+"""Times the lowest error."""
 
 
 @dataclass(eq=False)
 class FamilySearch:
-    """Each family proposes its own settings. All are scored here, on the same folds."""
-
-    data: Data
-    folds: Folds
-    metric: Metric
+    jury: Jury
     seed: int
+    trials: list[Trial] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    ranks: dict[str, float] = field(default_factory=dict)
+    """Of each name, in the order in which they were first scored."""
 
     def __post_init__(self) -> None:
-        self.data, self.training_rows = self.data.changed(test=None), self.folds.fewest_training_rows
-        self._best: dict[str, Candidate] = {}
+        self.data, self.folds = self.jury.data, self.jury.folds
+        self.training_rows = min(len(fold.train) for fold in self.folds)
+        needed = 1 + int(np.searchsorted(np.cumsum([len(fold.test) for fold in self.folds]), SCREENING_ROWS))
+        self.screening_folds = self.folds[: min(needed, max(1, len(self.folds) // 2))]
+        self._lowest: dict[str, float] = {}
 
     def run(self) -> Iterator[float]:
         """Yields the fraction done after each step."""
         self.score("mean", [MEAN])
         yield 0.0
+        stages = len(FAMILIES) + 1
         for place, family in enumerate(FAMILIES.values()):
-            yield from ((place + done) / len(FAMILIES) for done in family.search(self))
+            yield from ((place + done) / stages for done in family.search(self))
+        if _is_skewed(self.data):
+            yield from ((stages - 1 + done) / stages for done in _LogSearch(self).run())
         yield 1.0
 
-    def score(self, name: str, models: Sequence[Model]) -> tuple[float, Model]:
-        errors = final(validate(Case(tuple(models), self.data), self.folds, self.metric, self.seed, folds_only=True))
-        cv = np.where(np.isnan(errors.cv), math.inf, errors.cv)
-        at = int(np.flatnonzero(cv / (1 + 1e-9) <= cv.min())[0])
-        error, se, parts = float(cv[at]), float(np.nan_to_num(errors.cv_se[at], posinf=0)), errors.parts[:, at]
-        if name not in self._best or error < self._best[name].cv_mse:
-            self._best[name] = Candidate(metric=self.metric, fitted_as=models[at], cv_mse=error, cv_se=se, parts=parts)
-        return error, models[at]
+    def screen(self, models: Sequence[Model], predictions: Floats | None = None) -> Floats:
+        found = self._predictions(models, self.screening_folds, predictions)
+        leader = min(self.trials, key=lambda trial: trial.error)
+        with np.errstate(over="ignore"):
+            errors = self.jury.losses(found).mean(axis=1)
+            on_these_rows = leader.losses[first_lowest(leader.errors), : found.shape[1]].mean()
+            return np.asarray(errors * (leader.error / on_these_rows) if 0 < on_these_rows < math.inf else errors)
+
+    def score(
+        self, name: str, models: Sequence[Model], predictions: Floats | None = None, kind: str = "", risky: bool = False
+    ) -> tuple[float, Model]:
+        found = self._predictions(models, self.folds, predictions)
+        losses = self.jury.losses(found)
+        with np.errstate(over="ignore"):
+            errors = losses.mean(axis=1)
+        best = first_lowest(errors)
+        self._lowest[name] = min(self._lowest.get(name, math.inf), float(errors[best]))
+        if math.isfinite(errors[best]) and not (risky and self._has_equal(losses[best])):
+            kept = np.union1d(best, np.argsort(errors)[: max(3, KEPT_PREDICTIONS // len(self.jury.rows))])
+            kept = kept[np.isfinite(errors[kept])]
+            entered = [self._entered(models[place]) for place in kept]
+            self.trials.append(Trial(kind or name, self._rank(name), entered, found[kept], losses[kept], errors[kept]))
+        return float(errors[best]), models[best]
 
     def lowest(self, *names: str) -> float:
-        return min((each.cv_mse for name, each in self._best.items() if name in names or not names), default=math.inf)
+        if not names:
+            return min(trial.error for trial in self.trials)
+        return min(self._lowest.get(name, math.inf) for name in names)
 
     def note(self, note: Note) -> None:
         self.notes.append(note)
 
-    @property
-    def candidates(self) -> list[Candidate]:
-        """So far, simplest first."""
-        guessing, judged = self.metric.of_guessing(self.data.y), int(self.folds.held_out.sum())
-        return _mark_ties(list(self._best.values()), guessing, judged)
+    def _has_equal(self, losses: Floats) -> bool:
+        """Whether the best trial so far is tied with a model that has these losses, or better."""
+        leader = min(self.trials, key=lambda trial: trial.error)
+        return is_tied(self.jury, leader.losses[first_lowest(leader.errors)], losses)
+
+    def _predictions(self, models: Sequence[Model], folds: Sequence[Fold], known: Floats | None) -> Floats:
+        work.checkpoint()
+        return np.hstack(list(models[0].predict_sweep(models, self.data, folds))) if known is None else known
+
+    def _entered(self, model: Model) -> Model:
+        return model
+
+    def _rank(self, name: str) -> float:
+        return self.ranks.setdefault(name, len(self.ranks))
 
 
-def simplest_tied(candidates: list[Candidate]) -> Candidate:
-    return next(candidate for candidate in candidates if candidate.tied)
+class _LogSearch(FamilySearch):
+    """Families are shown the logarithm of the target. Their predictions are judged in its own units."""
+
+    def __init__(self, plain: FamilySearch) -> None:
+        super().__init__(plain.jury, plain.seed, plain.trials, plain.notes, plain.ranks)
+        self.data, self._plain = logged(plain.data), plain
+
+    def run(self) -> Iterator[float]:
+        """The shape of a family that extrapolates depends on the scale, so it is searched anew.
+
+        The others' best settings carry over, if the logarithm has helped at all.
+        """
+        leaders = {trial.kind: trial for trial in sorted(self.trials, key=lambda trial: -trial.error)}
+        for family in (family for family in FAMILIES.values() if family.extrapolates):
+            for _ in family.search(self):
+                yield 0.0
+                if len(self._lowest) >= LOG_PATIENCE and not self._has_helped():
+                    break
+        for done, trial in enumerate(leaders.values() if self._has_helped() else (), 1):
+            model, bar = trial.models[first_lowest(trial.errors)], PROMISING * self.lowest()
+            if not model.extrapolates and trial.error < bar and self.screen([model.rough()])[0] < bar:
+                self.score(trial.kind, [model])
+            yield done / len(leaders)
+
+    def _has_helped(self) -> bool:
+        return any(error < self._plain.lowest(name) < math.inf for name, error in self._lowest.items())
+
+    def _predictions(self, models: Sequence[Model], folds: Sequence[Fold], known: Floats | None) -> Floats:
+        """The residuals of these folds stand in for those of the folds within each, which would cost more fits.
+
+        They are centred, or the factor would correct a drift in time that a real fit could not know of.
+        """
+        found = super()._predictions(models, folds, known)
+        logs = self.data.y[self.jury.rows[: found.shape[1]]]
+        drift = (logs - found.clip(logs.min(), logs.max())).mean(axis=1)
+        return unlogged(found, (smearing(found, logs) / np.exp(drift))[:, None])
+
+    def _entered(self, model: Model) -> Model:
+        return LogTarget(model)
+
+    def _rank(self, name: str) -> float:
+        return super()._rank(name) + 0.5
 
 
-def _mark_ties(candidates: list[Candidate], guessing: float, rows: int) -> list[Candidate]:
-    best = min(candidates, key=lambda candidate: candidate.cv_mse)
-    # A few folds give only a rough standard error, so some gaps count as ties whatever it says.
-    slight = max(max(TIE_SHARE, TIE_ROWS / rows) * best.cv_mse, NEGLIGIBLE_ERROR * guessing)
-
-    def is_tied(candidate: Candidate) -> bool:
-        if not math.isfinite(candidate.cv_mse):
-            return False
-        # One wild fold makes the paired error as large as the gap itself, which must not count as a tie.
-        se = min(best.cv_se, standard_error(candidate.parts - best.parts))
-        return candidate.cv_mse - best.cv_mse <= max(TIE_ERRORS * se, slight)
-
-    return [replace(candidate, tied=is_tied(candidate)) for candidate in candidates]
+def _is_skewed(data: Data) -> bool:
+    """Whether the target is positive, with a long upper tail."""
+    if not data.y.max() > data.y.min() > 0:
+        return False
+    centred = (data.y - data.y.mean()) / np.ptp(data.y)
+    return bool(np.mean(centred**3) > SKEWED * np.mean(centred**2) ** 1.5)

@@ -9,7 +9,8 @@ from rich.live import Live
 from engine.messages import format_number, format_rounded
 from engine.metrics import MSE
 from engine.studies.results import final
-from engine.studies.tuning.tune import Tuning, tune_study
+from engine.studies.tuning.results import Tuning
+from engine.studies.tuning.tune import tune_study
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import check_export, export, prepare
 from tui.flags.options import Given

@@ -6,7 +6,8 @@ from dataclasses import replace
 from textual.widget import Widget
 from textual.widgets import Static
 
-from engine.studies.tuning.tune import Tuning, tune_study
+from engine.studies.tuning.results import Tuning
+from engine.studies.tuning.tune import tune_study
 from tui.compute.runner import Priority
 from tui.compute.scene import Scene
 from tui.controls.control import Change

@@ -1,0 +1,96 @@
+"""What `tune` reports."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from engine.arrays import Floats, Ints
+from engine.metrics import MSE, ErrorSummary
+from engine.models.base import Model, flag_words
+from engine.params import SEED, Knob, Switch
+from engine.studies.evaluation import knob_values
+from engine.studies.results import Scored, error_rate
+from engine.studies.tuning.search import MEAN
+
+
+def _fields(*rows: str) -> tuple[str, ...]:
+    measures = "mse", "rmse", "mae", "log_loss", "auc", "error_rate"
+    return tuple(f"{each}_{measure}" for each in rows for measure in measures)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Measured(Scored):
+    errors: dict[str, ErrorSummary]
+    """By the rows that they are measured on."""
+
+    def __getattr__(self, name: str) -> Any:
+        """Such as `cv_rmse` or `expected_auc`. Like the MSE, the RMSE and MAE are given only under squared loss."""
+        if name not in self.JSON_FIELDS:
+            raise AttributeError(name)
+        rows, _, measure = name.partition("_")
+        is_given = rows in self.errors and (self.metric is MSE or measure not in ("rmse", "mae"))
+        return getattr(self.errors[rows], measure) if is_given else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Candidate(_Measured):
+    JSON_FIELDS = ("kind", "model", "knobs", "flags", *_fields("cv"), "cv_se", "tied")
+
+    kind: str
+    fitted_as: Model
+    cv_mse: float
+    cv_se: float
+    tied: bool
+
+    cv_error_rate = error_rate("cv_mse")
+
+    @property
+    def model(self) -> str:
+        return self.fitted_as.family
+
+    @property
+    def knobs(self) -> dict[str, Any]:
+        others = {
+            param.name: isinstance(param, Switch) or value
+            for param, value in self.fitted_as.flags().items()
+            if not isinstance(param, Knob) or param is SEED
+        }
+        return knob_values(self.fitted_as) | others
+
+    @property
+    def flags(self) -> list[str]:
+        """The words that rebuild it."""
+        return flag_words(self.fitted_as)
+
+    @property
+    def name(self) -> str:
+        return "the mean" if self.fitted_as == MEAN else self.fitted_as.describe()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tuning(_Measured):
+    JSON_FIELDS = (
+        "loss", "validation", "candidates", "simplest", "best", "choice", *_fields("expected", "baseline", "test"),
+        "expected_se", "doubling_gain", "verdict",
+    )  # fmt: skip
+
+    stage: str
+    validation: str
+    candidates: list[Candidate]
+    simplest: Candidate | None = None
+    best: Candidate | None = None
+    choice: Candidate | None = None
+    held_out_rows: Ints | None = None
+    """Places in the data that was tuned."""
+    held_out_predictions: Floats | None = None
+    """The choice's for those rows, each from a fit that never saw it."""
+    expected_mse: float | None = None
+    expected_se: float | None = None
+    baseline_mse: float | None = None
+    """Of predicting the mean, on the same rows as `expected_mse`."""
+    test_mse: float | None = None
+    doubling_gain: float | None = None
+    verdict: str | None = None
+
+    expected_error_rate = error_rate("expected_mse")
+    baseline_error_rate = error_rate("baseline_mse")
+    test_error_rate = error_rate("test_mse")

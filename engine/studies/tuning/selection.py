@@ -1,0 +1,123 @@
+"""From out-of-fold predictions alone: the best of each kind, their blend, which are tied, and what choosing costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Floats, Ints
+from engine.metrics import NEGLIGIBLE_ERROR
+from engine.models.base import Model
+from engine.models.ensembles.blend import Blend
+from engine.studies.tuning.trials import Jury, Trial, first_lowest
+
+Pick = Literal["simplest", "best"]
+Rows = Ints | slice
+
+TIE_SHARE = 0.02
+"""A gap of less than this share of the error is not worth a more complex model."""
+TIE_ROWS = 8
+"""The best of many settings beats the truth, by luck, by up to about this many rows' worth of error."""
+TIE_ERRORS = 2.0
+"""A gap of fewer standard errors than this could be chance."""
+BLEND_STEPS = 20
+BLEND_MEMBERS = 5
+CROSS_FITS = 10
+SERIOUS = 3.0
+"""A setting with more than this times the lowest error takes no part in a blend or in cross-fitting."""
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    kind: str
+    model: Model
+    predictions: Floats
+    losses: Floats
+    error: float
+    """Over the rows that were counted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    options: list[Option]
+    """One of each kind, simplest first."""
+    tied: list[bool]
+
+    def picked(self, pick: Pick) -> Option:
+        if pick == "simplest":
+            return self.options[self.tied.index(True)]
+        return self.options[first_lowest(np.array([option.error for option in self.options]))]
+
+
+def is_tied(jury: Jury, losses: Floats, best: Floats, counted: Rows = slice(None)) -> bool:
+    """Whether a model with these losses is as good as one with the `best`, as far as the counted rows can tell."""
+    lowest, gap = best[counted].mean(), (losses - best)[counted].mean()
+    slight = max(TIE_SHARE, TIE_ROWS / len(best[counted])) * lowest + NEGLIGIBLE_ERROR * jury.y.var()
+    if gap <= slight or gap > lowest:
+        return bool(gap <= slight)
+    # One wild row makes the paired error as large as the gap itself, which must not count as a tie.
+    paired, own = jury.standard_error(losses - best, counted), jury.standard_error(best, counted)
+    return bool(gap <= min(TIE_ERRORS * paired, own / 2))
+
+
+def select(jury: Jury, trials: Sequence[Trial], counted: Rows = slice(None)) -> Selection:
+    """The first trial is the mean's. A kind is shown by its best, unless it holds the simplest model that is tied."""
+    everyone = [_best_of(trial, counted) for trial in trials]
+    by_rank: dict[float, Option] = {}
+    for trial, option in sorted(zip(trials, everyone, strict=True), key=lambda pair: (pair[0].rank, pair[1].error)):
+        by_rank.setdefault(trial.rank, option)
+    options = [*by_rank.values(), *_blend(jury, everyone[1:], counted)]
+    best = min(options, key=lambda option: option.error)
+    simplest = next(option for option in options if is_tied(jury, option.losses, best.losses, counted))
+    shown = {option.kind: option for option in sorted(options, key=lambda option: -option.error)}
+    shown[simplest.kind] = simplest
+    options = [option for option in options if option is shown[option.kind]]
+    return Selection(options, [is_tied(jury, option.losses, best.losses, counted) for option in options])
+
+
+def _best_of(trial: Trial, counted: Rows) -> Option:
+    errors = trial.losses[:, counted].mean(axis=1)
+    at = first_lowest(errors)
+    return Option(trial.kind, trial.models[at], trial.predictions[at], trial.losses[at], float(errors[at]))
+
+
+def _blend(jury: Jury, options: Sequence[Option], counted: Rows) -> list[Option]:
+    """Greedy selection with replacement, by squared error. There is none unless it beats every single model."""
+    lowest = min((option.error for option in options), default=0.0)
+    if len(members := [option for option in options if option.error < SERIOUS * lowest]) < 2:
+        return []
+    predictions = np.array([member.predictions for member in members])
+    residuals = (predictions - jury.y)[:, counted]
+    residuals /= np.abs(residuals).max()
+    products, counts = residuals @ residuals.T, np.zeros(len(members))
+    for _ in range(BLEND_STEPS):
+        rises = 2 * products @ counts + products.diagonal()
+        if np.count_nonzero(counts) == BLEND_MEMBERS:
+            rises[counts == 0] = np.inf
+        counts[rises.argmin()] += 1
+    blended = counts @ predictions / BLEND_STEPS
+    losses, used = jury.losses(blended), np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    if len(used) < 2 or not (error := float(losses[counted].mean())) < lowest:
+        return []
+    return [Option(Blend.family, Blend([members[place].model for place in used], counts[used]), blended, losses, error)]
+
+
+def cross_fitted(jury: Jury, trials: Sequence[Trial], pick: Pick, seed: int) -> Floats:
+    """For each row, the prediction of the model that the other rows would pick, so that the luck of choosing is lost.
+
+    Settings that fail on some rows are left out. The real choice saw those rows, and is none of them.
+    """
+    bar = SERIOUS * min(trial.error for trial in trials)
+    serious = [trials[0], *(trial.within(bar) for trial in trials[1:] if trial.error <= bar)]
+    units = int(jury.units.max()) + 1
+    if units < 2:
+        return select(jury, serious).picked(pick).predictions
+    part_of_row = (np.random.default_rng([seed, 22]).permutation(units) % CROSS_FITS)[jury.units]
+    predictions = np.empty(len(jury.rows))
+    for part in range(min(units, CROSS_FITS)):
+        work.checkpoint()
+        own = part_of_row == part
+        predictions[own] = select(jury, serious, np.flatnonzero(~own)).picked(pick).predictions[own]
+    return predictions
