@@ -102,9 +102,10 @@ def tune(
     seed: int | None = None,
     jobs: int | None = None,
     shuffle: bool = False,
+    pick: Pick = "simplest",
 ) -> Tuning:
-    """The best of each model family, which to choose, and what error to expect of it."""
-    return final(tune_study(_audited(data, shuffle), cv, metric_named(loss), _seed(data, seed)), _jobs(jobs))
+    """The best of each kind of model, which to choose, and what error to expect of it."""
+    return final(tune_study(_audited(data, shuffle), cv, metric_named(loss), _seed(data, seed), pick), _jobs(jobs))
 
 
 def explain(

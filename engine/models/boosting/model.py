@@ -16,6 +16,7 @@ from engine.messages import Note, counted
 from engine.models.base import Model, Search
 from engine.models.boosting.booster import Booster, BoostParams
 from engine.models.boosting.fit import BoostFit
+from engine.models.boosting.search import search_boost
 from engine.models.boosting.sklearn_steps import boost_steps
 from engine.models.boosting.stopping import MOST_ROUNDS, EarlyStopping, stop_early, validated_rounds
 from engine.models.objectives import LINK, ROBUST, objective_of
@@ -25,7 +26,7 @@ from engine.models.trees.arrays import UNLIMITED
 from engine.params import COUNTS, SEED, Knob, Param, Stops, magnitude, up_to
 
 OPENING_ROUNDS = 50
-SEARCHED_ROUNDS = 30, 50, 100, 200, 300, 500, 1000
+ROUGH_ROUNDS, ROUGH_RATE = 100, 0.2
 
 _BY_ROUNDS = "Add rounds.", "Use fewer rounds."
 _BY_LEAVES = "Add leaves.", "Use fewer leaves, or add rows."
@@ -139,11 +140,13 @@ class Boost(Model):
 
     @classmethod
     def search(cls, search: Search) -> Iterator[float]:
-        """Small trees, then the usual ones, each over its whole curve of rounds."""
-        sizes = sorted({4, usual_leaves(search.data.rows)})
-        for done, leaves in enumerate(sizes, 1):
-            search.score(cls.family, [cls(rounds, leaves=leaves, seed=search.seed) for rounds in SEARCHED_ROUNDS])
-            yield done / len(sizes)
+        return search_boost(cls(seed=search.seed), search)
+
+    def rough(self) -> Self:
+        """Fewer and longer steps."""
+        if self.trees is None or (pace := min(self.trees / ROUGH_ROUNDS, ROUGH_RATE / self.rate)) <= 1:
+            return self
+        return replace(self, trees=round(self.trees / pace), rate=self.rate * pace)
 
     def sklearn_steps(self, data: Data, script: Script) -> list[Call]:
         return boost_steps(self._params(data), self._rounds(data), data, script)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from engine import limits
@@ -22,7 +22,8 @@ from engine.params import COUNTS, SEED, SIZES, Knob, Param, Stops, magnitude, up
 
 COSTLY_CELLS = 50_000
 HOPELESS = 1.25
-"""On a table of that many cells, forests get no second try if a tree and a forest both trail the best this far."""
+"""On a table of that many cells, forests get no second try if the first trails the best this far."""
+ROUGH_TREES = 25
 
 _REMEDIES = "Try more depth.", "Try less depth."
 TREES = Knob(
@@ -160,23 +161,24 @@ class Forest(_Grown):
 
     @classmethod
     def search(cls, search: Search) -> Iterator[float]:
-        """Over features per split, then with smaller leaves or, failing that, larger ones."""
+        """Small forests screen the features per split, then the leaf size. Only the best is grown in full."""
+        errors: dict[Forest, float] = {}
 
-        def error(tried: int, leaf: int) -> float:
-            return search.score(cls.family, [cls(max_features=tried, min_leaf=leaf, seed=search.seed)])[0]
+        def best_of(*forests: Forest) -> Forest:
+            errors.update({each: search.screen([each])[0] for each in forests if each not in errors})
+            return min(errors, key=errors.__getitem__)
 
         width, leaves = len(search.data.features), _searched_leaf_sizes(search)
-        middle, errors = 5 if 5 in leaves else 1, {}
-        for tried in sorted({max(1, width // 3), 2 * width // 3 if width > 3 else width}):
-            errors[tried] = error(tried, middle)
-            yield len(errors) / 4
-            if (
-                search.data.X.size > COSTLY_CELLS
-                and search.lowest(Tree.family, cls.family) > HOPELESS * search.lowest()
-            ):
-                return
-        tried = min(errors, key=errors.__getitem__)
-        for leaf in (leaf for leaf in reversed(leaves) if leaf != middle):
-            if error(tried, leaf) < errors[tried]:
-                return
-            yield 0.75
+        best = best_of(cls(ROUGH_TREES, None, 5 if 5 in leaves else 1, max(1, width // 3), search.seed))
+        yield 0.2
+        if search.data.X.size < COSTLY_CELLS or errors[best] < HOPELESS * search.lowest():
+            best = best_of(replace(best, max_features=2 * width // 3 if width > 3 else width))
+            yield 0.4
+            best = best_of(*(replace(best, min_leaf=leaf) for leaf in leaves))
+            yield 0.6
+        is_worth_more = search.data.X.size < COSTLY_CELLS and errors[best] < HOPELESS * search.lowest()
+        search.score(cls.family, [replace(best, trees=2 * cls.trees if is_worth_more else 2 * ROUGH_TREES)])
+        yield 1.0
+
+    def rough(self) -> Self:
+        return replace(self, trees=min(self.trees, ROUGH_TREES))
