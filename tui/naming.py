@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.messages import counted, format_number
-from engine.metrics import ErrorSummary
+from engine.metrics import MSE, ErrorSummary
 from engine.models.base import Model, flag_words
 from engine.studies.tuning.results import Candidate, Tuning
 
@@ -15,7 +15,6 @@ FOLDS = {
     "grouped": "folds that keep groups together",
     "forward": "folds that go forward in time",
 }
-CANDIDATE_HEADER = "best of its kind", "CV error", "± SE", ""
 
 
 def model_flags(model: Model) -> str:
@@ -23,9 +22,19 @@ def model_flags(model: Model) -> str:
     return shlex.join(flag_words(model))
 
 
-def candidate_row(tuning: Tuning, candidate: Candidate) -> tuple[str, str, str, str]:
-    remark = "choice" if candidate is tuning.choice else "tied" * candidate.tied
-    return candidate.name, format_number(candidate.cv_mse, 4), format_number(candidate.cv_se, 2), remark
+def candidate_table(tuning: Tuning) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """Its header and rows."""
+    header = "best of its kind", "CV RMSE" if tuning.candidates[0].metric is MSE else "CV error", "± SE", ""
+    return header, [_candidate_row(tuning, candidate) for candidate in tuning.candidates]
+
+
+def _candidate_row(tuning: Tuning, candidate: Candidate) -> tuple[str, str, str, str]:
+    """A squared error is shown as its root, in the target's own units."""
+    error, se = candidate.cv_mse, candidate.cv_se
+    if candidate.metric is MSE and error:
+        error, se = candidate.cv_rmse, se / (2 * candidate.cv_rmse)
+    marks = [name for name, marked in (("simplest", tuning.simplest), ("best", tuning.best)) if marked is candidate]
+    return candidate.name, format_number(error, 4), format_number(se, 2), ", ".join(marks) or "tied" * candidate.tied
 
 
 def error_rows(errors: Mapping[str, ErrorSummary], has_classes: bool) -> tuple[list[str], list[list[str]]]:

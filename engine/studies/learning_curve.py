@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
-from engine.data.folds import make_folds
+from engine.data.folds import Folds, make_folds
 from engine.messages import InputError
 from engine.metrics import NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
@@ -19,11 +19,9 @@ from engine.studies.sweeps import Case
 NEGLIGIBLE = 0.02
 STEEP = 0.25
 """A gain this large is known only roughly."""
-STEADY_ROWS = 1_500
-MOST_SHUFFLES = 5
+STEADY_ROWS = 1_000
+MOST_SHUFFLES = 4
 """A table with fewer rows than are steady is shuffled several times, since one small subset may be lucky."""
-HOLDOUT_ROWS = 4_000
-"""Past this many, one held-out fifth is enough."""
 MOST_ROWS = 100_000
 """A larger table's curve is measured on a sample, and extended."""
 
@@ -72,10 +70,9 @@ def doubling_gain(curve: ErrorCurve, at: int) -> Gain:
 def measure_gain(model: Model, data: Data, metric: Metric, seed: int) -> Gain:
     """From fits to a quarter, half and all of each fold's training rows."""
     rows, data, shares = data.rows, data.some(MOST_ROWS, seed).changed(test=None), (0.25, 0.5, 1.0)
-    scheme = 0.2 if rows > HOLDOUT_ROWS else None
     curves, drops = [], []
     for turn in range(int(np.clip(STEADY_ROWS // data.rows, 1, MOST_SHUFFLES))):
-        shuffled = make_folds(data, scheme, seed + turn)
+        shuffled = _enough_folds(data, seed + turn)
         cases = (Case((model,), data, fraction) for fraction in shares)
         try:
             found = [final(validate(case, shuffled, metric, seed + turn, folds_only=True)) for case in cases]
@@ -90,6 +87,13 @@ def measure_gain(model: Model, data: Data, metric: Metric, seed: int) -> Gain:
         return Gain(0.0)
     gain = _extended(np.array(shares), cv, standard_error(np.concatenate(drops)), math.log2(rows / data.rows))
     return replace(gain, at_half=float(cv[1] / cv[2]))
+
+
+def _enough_folds(data: Data, seed: int) -> Folds:
+    """As few of the usual folds as hold out a steady number of rows. Going forward in time, they are the latest."""
+    folds = make_folds(data, None, seed)
+    skipped = max(0, len(folds) - 1 - int(np.searchsorted(np.cumsum(folds.held_out[::-1]), STEADY_ROWS)))
+    return Folds(np.maximum(folds.of_row - skipped, -1), len(folds) - skipped, folds.forward)
 
 
 def _extended(sizes: Floats, errors: Floats, se: float, skipped: float = 0) -> Gain:

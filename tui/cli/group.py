@@ -15,6 +15,7 @@ from engine.messages import InputError, unknown
 from engine.params import SEED, Param
 from engine.studies.bias_variance.decomposition import REPEATS
 from engine.studies.inspection.classification import THRESHOLD
+from engine.studies.tuning.selection import PICK
 from tui.flags.options import (
     ASCII,
     CODE,
@@ -74,9 +75,9 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
     "curve": ("Training, cross-validated and test error along a knob.", _FILE, lambda: _sweep() | _OUTPUT),
     "split": ("The error split into bias, variance and noise.", _FILE, lambda: _sweep() | plain(REPEATS) | _OUTPUT),
     "tune": (
-        "The best of each model family, and which to choose.",
+        "The best of each kind of model, and which to choose.",
         _FILE,
-        lambda: DATA | VALIDATION | _EXPORT | _OUTPUT,
+        lambda: DATA | VALIDATION | {PICK: "simplest"} | _EXPORT | _OUTPUT,
     ),
     "figure": (
         "A view of the dashboard, or one plot: printed, as JSON, or with -o as .png, .pdf, .svg or .csv.",

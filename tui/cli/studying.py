@@ -14,7 +14,8 @@ from engine.studies.audit.checks import audit
 from engine.studies.inspection.held_out import HeldOut
 from engine.studies.results import Result
 from engine.studies.sweeps import find_knob
-from engine.studies.tuning.tune import Tuning, tune_study
+from engine.studies.tuning.results import Tuning
+from engine.studies.tuning.tune import tune_study
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer
 from tui.flags.options import Given, model_flags, names

@@ -18,6 +18,7 @@ from engine.models.log_target import LOG
 from engine.models.registry import FAMILIES, knob_name, knob_names
 from engine.params import SEED, Choice, Knob, Many, Param, Switch, defaults_of
 from engine.studies.bias_variance.decomposition import REPEATS
+from engine.studies.tuning.selection import PICK
 from tui.state.settings import BLEND, CV, LOSS, X_AXIS
 from tui.state.source import PROBLEM, SAMPLE, TEST
 
@@ -137,7 +138,7 @@ def sections() -> dict[str, set[str]]:
     return {
         "Data": names(ORIGIN, COLUMNS),
         "Model": names(model_flags()),
-        "Validation": names(VALIDATION, over_flag(), plain(VALUES, REPEATS)),
+        "Validation": names(VALIDATION, over_flag(), plain(VALUES, REPEATS, PICK)),
         "Screen": names(screen_flags()) - {"over"},
         "Reading a file, where it is ambiguous": names(READING),
         "Output": names(plain(JSON, OUTPUT, INTERVAL, STRICT, SAVE, CODE, ASCII, JOBS)),

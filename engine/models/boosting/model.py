@@ -16,7 +16,7 @@ from engine.messages import Note, counted
 from engine.models.base import Model, Search
 from engine.models.boosting.booster import Booster, BoostParams
 from engine.models.boosting.fit import BoostFit
-from engine.models.boosting.search import search_boost
+from engine.models.boosting.search import BoostSearch
 from engine.models.boosting.sklearn_steps import boost_steps
 from engine.models.boosting.stopping import MOST_ROUNDS, EarlyStopping, stop_early, validated_rounds
 from engine.models.objectives import LINK, ROBUST, objective_of
@@ -26,7 +26,7 @@ from engine.models.trees.arrays import UNLIMITED
 from engine.params import COUNTS, SEED, Knob, Param, Stops, magnitude, up_to
 
 OPENING_ROUNDS = 50
-ROUGH_ROUNDS, ROUGH_RATE = 100, 0.2
+ROUGH_ROUNDS, ROUGH_RATE = 60, 0.3
 
 _BY_ROUNDS = "Add rounds.", "Use fewer rounds."
 _BY_LEAVES = "Add leaves.", "Use fewer leaves, or add rows."
@@ -140,7 +140,7 @@ class Boost(Model):
 
     @classmethod
     def search(cls, search: Search) -> Iterator[float]:
-        return search_boost(cls(seed=search.seed), search)
+        return BoostSearch(cls, cls.stop_early, search).run()
 
     def rough(self) -> Self:
         """Fewer and longer steps."""

@@ -1,28 +1,28 @@
 """Which boosted models `tune` tries. Shapes are screened at a high rate, and the best few are refitted at a low one."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Generic
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Fold
-from engine.models.base import Search
+from engine.models.base import Family, Search
+from engine.models.boosting.encoding import Encoding
+from engine.models.boosting.stopping import EarlyStopping
 
-if TYPE_CHECKING:
-    from engine.models.boosting.model import Boost
-
+KIND = "boost"
 LEAVES = 2, 4, 8, 16, 32, 64, 128
-SCREENING_RATE = 0.12
-RATES = 0.02, 0.03, 0.05, 0.08, 0.12, 0.2
-FIT_STEPS = 4e8
-"""What one finalist's fit may cost. A round takes about (rows + 200 × leaves) × (features + 4) steps."""
-ROUNDS = 300, 4_000
+SCREENING_RATE = 0.15
+RATES = 0.02, 0.03, 0.05, 0.08, 0.12
+FIT_STEPS = 2e8
+"""What one finalist's fit may cost. A round takes about (rows + 200 × leaves) × (columns + 4) steps."""
+ROUNDS = 400, 2_000
 """Bounds on the rounds that this allows."""
-FINALISTS = 3
-CLOSE = 1.08
+FINALISTS = 2
+CLOSE = 1.06
 """Times the best shape's error."""
 HOPELESS = 1.5
 """Times the lowest error of any family."""
@@ -30,69 +30,85 @@ HOPELESS = 1.5
 
 @dataclass(frozen=True)
 class _Shape:
-    model: "Boost"
-    error: float
-    rounds: int
+    leaves: int
+    max_features: int | None = None
+    subsample: float = 0.8
 
 
-def search_boost(start: "Boost", search: Search) -> Iterator[float]:
-    shapes: dict[Boost, _Shape] = {}
+class BoostSearch(Generic[Family]):
+    def __init__(
+        self,
+        family: Callable[..., Family],
+        stop_early: Callable[[Family, Data, Sequence[Fold]], EarlyStopping],
+        search: Search,
+    ) -> None:
+        self._family, self._stop_early, self._search = family, stop_early, search
+        self._columns = len(Encoding.learn(search.data.some(1000), search.seed)[1])
+        self._errors: dict[_Shape, float] = {}
+        self._rounds: dict[_Shape, int] = {}
 
-    def screened(model: "Boost") -> _Shape:
-        if model not in shapes:
-            capped = replace(model, trees=_most_rounds(model, search) // 2)
-            (stopped,), predictions = _stopped(capped, search.data, search.screening_folds, (1,))
-            shapes[model] = _Shape(model, float(search.screen([stopped], predictions)[0]), stopped.trees or 1)
-        return shapes[model]
+    def run(self) -> Iterator[float]:
+        for shape in self._shapes():
+            if shape not in self._errors and shape.leaves <= max(4, self._search.training_rows / 8):
+                self._screen(shape)
+                yield min(len(self._errors) / 16, 0.5)
+        finalists = self._finalists()
+        for done, shape in enumerate(finalists, 1):
+            most = self._most_rounds(shape)
+            # The rounds that a fit needs go as 1 over its rate.
+            rate = next((rate for rate in RATES if self._rounds[shape] * SCREENING_RATE / rate < most), RATES[-1])
+            rate = rate if self._is_promising else SCREENING_RATE
+            self._search.score(KIND, *self._stopped(shape, rate, most, self._search.folds, (0.5, 0.75, 1, 1.2)))
+            yield 0.5 + done / len(finalists) / 2
 
-    def best_with(**changes: float | None) -> _Shape:
-        return screened(replace(min(shapes.values(), key=lambda shape: shape.error).model, **changes))  # type: ignore[arg-type]
+    @property
+    def _best(self) -> _Shape:
+        return min(self._errors, key=self._errors.__getitem__)
 
-    width = len(search.data.features)
-    screened(replace(start, rate=SCREENING_RATE, leaves=4, max_features=(width + 1) // 2 if width > 4 else None))
-    for leaves in (leaves for leaves in (16, 64) if leaves <= search.training_rows / 8):
-        yield 0.1
-        if best_with(leaves=leaves).error > 1.02 * best_with().error:
-            break
-    if is_promising := best_with().error < HOPELESS * search.lowest():
-        tried = [None, *([width // 5] if width >= 10 else [(width + 1) // 2])]
-        for changes in (*({"max_features": count} for count in tried), {"subsample": 1.0}, {"subsample": 0.5}):
-            yield 0.3
-            best_with(**changes)
-        place = LEAVES.index(best_with().model.leaves or 0)
-        for leaves in LEAVES[place - 1 : place + 2 : 2]:
-            yield 0.5
-            best_with(leaves=leaves)
+    @property
+    def _is_promising(self) -> bool:
+        return self._errors[self._best] < HOPELESS * self._search.lowest()
 
-    finalists = _finalists(list(shapes.values()))[: FINALISTS if is_promising else 1]
-    for done, shape in enumerate(finalists, 1):
-        most = _most_rounds(shape.model, search)
-        # The rounds that a fit needs go as 1 over its rate.
-        rate = next((rate for rate in RATES if shape.rounds * SCREENING_RATE / rate < 0.8 * most), RATES[-2])
-        model = replace(shape.model, trees=most, rate=rate if is_promising else SCREENING_RATE)
-        search.score(start.family, *_stopped(model, search.data, search.folds, (0.4, 0.6, 0.8, 1, 1.2)))
-        yield 0.5 + done / len(finalists) / 2
+    def _shapes(self) -> Iterator[_Shape]:
+        """Each varies one thing in the best so far."""
+        width = len(self._search.data.features)
+        yield _Shape(4)
+        yield _Shape(16)
+        if not self._is_promising:
+            return
+        if width > 2:
+            yield replace(self._best, max_features=(width + 2) // 3)
+        yield replace(self._best, subsample=1.0)
+        if self._best.subsample < 1:
+            yield replace(self._best, subsample=0.5)
+        yield replace(self._best, leaves=8 if self._best.leaves == 4 else 48)
+        yield replace(self._best, leaves=2 if self._best.leaves == 4 else 8 if self._best.leaves <= 16 else 48)
 
+    def _screen(self, shape: _Shape) -> None:
+        most, folds = self._most_rounds(shape) // 2, self._search.screening_folds
+        models, predictions = self._stopped(shape, SCREENING_RATE, most, folds, (1,))
+        self._errors[shape] = float(self._search.screen(models, predictions)[0])
+        self._rounds[shape] = models[0].trees  # type: ignore[attr-defined]
 
-def _finalists(shapes: list[_Shape]) -> list[_Shape]:
-    """The best of each size of tree that comes close. Unlike trees make the better blend."""
-    by_size: dict[int | None, _Shape] = {}
-    for shape in sorted(shapes, key=lambda shape: shape.error):
-        by_size.setdefault(shape.model.leaves, shape)
-    best = next(iter(by_size.values()))
-    return [shape for shape in by_size.values() if shape.error <= CLOSE * best.error]
+    def _finalists(self) -> list[_Shape]:
+        """The best of each size of tree that comes close. Unlike trees make the better blend."""
+        by_size: dict[int, _Shape] = {}
+        for shape in sorted(self._errors, key=self._errors.__getitem__):
+            by_size.setdefault(shape.leaves, shape)
+        close = [shape for shape in by_size.values() if self._errors[shape] <= CLOSE * self._errors[self._best]]
+        return close[: FINALISTS if self._is_promising else 1] or [self._best]
 
+    def _most_rounds(self, shape: _Shape) -> int:
+        steps = (self._search.training_rows + 200 * shape.leaves) * (self._columns + 4)
+        return int(np.clip(round(FIT_STEPS / steps, -2), *ROUNDS))
 
-def _most_rounds(model: "Boost", search: Search) -> int:
-    steps = (search.training_rows + 200 * (model.leaves or 0)) * (len(search.data.features) + 4)
-    return int(np.clip(round(FIT_STEPS / steps, -2), *ROUNDS))
-
-
-def _stopped(
-    model: "Boost", data: Data, folds: Sequence[Fold], shares: Sequence[float]
-) -> tuple[list["Boost"], Floats]:
-    """The models with about these shares of the best number of rounds, and their held-out predictions."""
-    stopping = model.stop_early(data, folds)
-    rounds = sorted({min(max(1, int(float(f"{share * stopping.rounds:.2g}"))), len(stopping.losses)) for share in shares})
-    staged = [fit.staged(data.X[fold.test], rounds) for fit, fold in zip(stopping.fits, folds, strict=True)]
-    return [replace(model, trees=count) for count in rounds], np.hstack(staged)
+    def _stopped(
+        self, shape: _Shape, rate: float, most: int, folds: Sequence[Fold], shares: Sequence[float]
+    ) -> tuple[list[Family], Floats]:
+        """The models with about these shares of the best number of rounds, and their held-out predictions."""
+        data, settings = self._search.data, asdict(shape) | {"rate": rate, "seed": self._search.seed}
+        stopping = self._stop_early(self._family(trees=most, **settings), data, folds)
+        rounded = (int(float(f"{share * stopping.rounds:.2g}")) for share in shares)
+        rounds = sorted({min(max(1, count), len(stopping.losses)) for count in rounded})
+        staged = [fit.staged(data.X[fold.test], rounds) for fit, fold in zip(stopping.fits, folds, strict=True)]
+        return [self._family(trees=count, **settings) for count in rounds], np.hstack(staged)

@@ -12,30 +12,30 @@ from engine.data.dataset import Data
 from engine.data.folds import Fold, Folds
 from engine.messages import InputError, format_number
 from engine.metrics import Metric
-from engine.models.base import Model, Scores, Search
+from engine.models.base import Scores, Search
 from engine.models.linear import sweeps
 from engine.models.linear.descent import GradientDescent
 from engine.models.linear.kernel_ridge import KernelRidgeFit, is_kernel_ridge
-from engine.models.linear.params import BASIS, DEGREE, LAMBDA, PENALTY, RATE, STEPS, TERMS, WIDTH, LinearParams
+from engine.models.linear.params import BASIS, DEGREE, LAMBDA, PENALTY, RATE, STEPS, TERMS, WIDTH, LinearModel
 from engine.models.linear.predictor import LinearPredictor
 from engine.models.linear.refitting import full_fit, predictions_from
 from engine.models.linear.regularization_path import lambda_stops
-from engine.models.linear.search import search_linear
+from engine.models.linear.search import LinearSearch
 from engine.models.linear.sklearn_steps import linear_steps
 from engine.models.objectives import LINK, ROBUST
 from engine.models.sklearn_source import Call, Script
-from engine.params import Knob, Param, Stops, Value, decades, magnitude
+from engine.params import Knob, Param, Stops, Value, decades
 
 SWEPT_TERMS = 500
 """A default sweep stops at this many terms: beyond it one more degree costs more than all before."""
 OPENING_TERMS = 100
 RATE_ROWS = 20_000
-ROUGH_TERMS = 700
+ROUGH_TERMS = 500
 _BASIS_NAMES = {"poly": "degree {}", "gaussian": "{} bumps", "spline": "{} splines", "random": "{} random features"}
 
 
 @dataclass(frozen=True)
-class Linear(LinearParams, Model):
+class Linear(LinearModel):
     """Minimises Σ loss + λ (r ‖w‖₁ + ½ (1 − r) ‖w‖₂²), where r is the `penalty`.
 
     The loss is ½ (y − t)², Huber's if `robust`, or the log loss under the logit `link`.
@@ -153,7 +153,7 @@ class Linear(LinearParams, Model):
 
     @classmethod
     def search(cls, search: Search) -> Iterator[float]:
-        return search_linear(cls(), search)
+        return LinearSearch(cls(), search).run()
 
     def rough(self) -> Self:
         return replace(self, terms=min(self.terms, ROUGH_TERMS))

@@ -15,6 +15,7 @@ from engine.features.design import BASES, Design, count_terms, design_of
 from engine.features.missing import indicated_columns
 from engine.features.random import random_design_of
 from engine.messages import InputError
+from engine.models.base import Model
 from engine.models.linear.factoring import basis_of, system_of
 from engine.models.linear.system import System
 from engine.models.objectives import LINK, ROBUST, Objective, objective_of
@@ -147,3 +148,8 @@ class LinearParams:
         """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""
         gaps = np.ones(len(data.features), dtype=np.bool_) if predicts else gaps_in(data.X)
         return system_of(self.design(data.features, indicated_columns(data.X, data.features)), data, gaps)
+
+
+@dataclass(frozen=True)
+class LinearModel(LinearParams, Model):
+    """`Linear`, for the modules that it imports."""

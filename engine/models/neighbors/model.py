@@ -26,7 +26,7 @@ FARTHEST = 1e100
 CELLS_PER_CALL = 10_000_000
 QUERIES_PER_TASK = 1_000
 KD_TREE_WIDTH = 8
-SEARCHED_CELLS = 10**10
+SEARCHED_CELLS = 3 * 10**9
 """With more features than a k-d tree helps with, every row is compared with every other."""
 
 NEIGHBORS = Knob(

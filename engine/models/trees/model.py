@@ -177,7 +177,7 @@ class Forest(_Grown):
             best = best_of(*(replace(best, min_leaf=leaf) for leaf in leaves))
             yield 0.6
         is_worth_more = search.data.X.size < COSTLY_CELLS and errors[best] < HOPELESS * search.lowest()
-        search.score(cls.family, [replace(best, trees=2 * cls.trees if is_worth_more else 2 * ROUGH_TREES)])
+        search.score(cls.family, [replace(best, trees=cls.trees if is_worth_more else ROUGH_TREES)])
         yield 1.0
 
     def rough(self) -> Self:

@@ -6,22 +6,20 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.messages import InputError, Note, format_number, format_rounded, warning
 from engine.metrics import MSE, NEGLIGIBLE_ERROR, ErrorSummary, Metric
 from engine.models.base import Model
 from engine.studies.bias_variance.decomposition import decomposition_study
-from engine.studies.bias_variance.halves import default_halvings
-from engine.studies.cross_validation import standard_error
 from engine.studies.learning_curve import Gain
 from engine.studies.results import final
 from engine.studies.tuning.trials import Jury
 
 SKILL_ERRORS = 2.0
-HALVED_ROWS = 3_000
+HALVED_ROWS = 1_500
 """The error is split from as many halvings as add up to this many rows, within `HALVINGS`."""
-HALVINGS = 2, 20
+HALVINGS = 1, 20
 FADING = 0.7
 """What a doubling of the rows gains, as a share of what the one before it gained."""
 STEEPEST = 3.0

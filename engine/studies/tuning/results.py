@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from engine.arrays import Floats, Ints
 from engine.metrics import MSE, ErrorSummary
 from engine.models.base import Model, flag_words
+from engine.models.ensembles.blend import Blend
 from engine.params import SEED, Knob, Switch
 from engine.studies.evaluation import knob_values
+from engine.studies.inspection.held_out import HeldOut
 from engine.studies.results import Scored, error_rate
 from engine.studies.tuning.search import MEAN
 
@@ -63,6 +64,9 @@ class Candidate(_Measured):
 
     @property
     def name(self) -> str:
+        """Short enough for a table. A blend is spelled out by its flags."""
+        if isinstance(self.fitted_as, Blend):
+            return f"blend of {len(self.fitted_as.models)} models"
         return "the mean" if self.fitted_as == MEAN else self.fitted_as.describe()
 
 
@@ -79,10 +83,8 @@ class Tuning(_Measured):
     simplest: Candidate | None = None
     best: Candidate | None = None
     choice: Candidate | None = None
-    held_out_rows: Ints | None = None
-    """Places in the data that was tuned."""
-    held_out_predictions: Floats | None = None
-    """The choice's for those rows, each from a fit that never saw it."""
+    held_out: HeldOut | None = None
+    """The choice's out-of-fold predictions. Its rows are places in the data that was tuned."""
     expected_mse: float | None = None
     expected_se: float | None = None
     baseline_mse: float | None = None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -23,11 +24,13 @@ SCREENING_ROWS = 400
 """Settings are screened on as few folds as hold out this many rows, and on at most half of them."""
 KEPT_PREDICTIONS = 100_000
 """Of one trial. On many rows only its best few settings could ever be chosen."""
+BEHIND, BEHIND_ROWS = 1.04, 25
+"""A setting is dropped if the screening folds give it this times the best one's error, plus this many rows' worth."""
+HOPELESS = 1.3
+"""Times the lowest error. A kind that has its row of the table gets no further trials that screen worse."""
 SKEWED = 0.3
 LOG_PATIENCE = 3
 """The search on the logarithm ends after this many trials, unless one has beaten the same trial on the target."""
-PROMISING = 1.25
-"""Times the lowest error."""
 
 
 @dataclass(eq=False)
@@ -45,6 +48,7 @@ class FamilySearch:
         needed = 1 + int(np.searchsorted(np.cumsum([len(fold.test) for fold in self.folds]), SCREENING_ROWS))
         self.screening_folds = self.folds[: min(needed, max(1, len(self.folds) // 2))]
         self._lowest: dict[str, float] = {}
+        self._screened: dict[Model, Floats] = {}
 
     def run(self) -> Iterator[float]:
         """Yields the fraction done after each step."""
@@ -58,28 +62,43 @@ class FamilySearch:
         yield 1.0
 
     def screen(self, models: Sequence[Model], predictions: Floats | None = None) -> Floats:
-        found = self._predictions(models, self.screening_folds, predictions)
-        leader = min(self.trials, key=lambda trial: trial.error)
+        """The errors on these rows are scaled as the leader's would need to be, to give its error on all."""
+        if predictions is not None:
+            self._screened.update(zip(models, predictions, strict=True))
+        if unseen := [model for model in models if model not in self._screened]:
+            self._screened.update(zip(unseen, self._predictions(unseen, self.screening_folds), strict=True))
+        losses = self.jury.losses(self._in_units(np.array([self._screened[model] for model in models])))
+        leader = self._leader_losses()
         with np.errstate(over="ignore"):
-            errors = self.jury.losses(found).mean(axis=1)
-            on_these_rows = leader.losses[first_lowest(leader.errors), : found.shape[1]].mean()
-            return np.asarray(errors * (leader.error / on_these_rows) if 0 < on_these_rows < math.inf else errors)
+            on_these_rows = leader[: losses.shape[1]].mean()
+            return np.asarray(losses.mean(axis=1) * (leader.mean() / on_these_rows if on_these_rows else 1))
 
     def score(
         self, name: str, models: Sequence[Model], predictions: Floats | None = None, kind: str = "", risky: bool = False
     ) -> tuple[float, Model]:
-        found = self._predictions(models, self.folds, predictions)
+        kind = kind or name
+        if predictions is None and self.trials:
+            likely = self.screen(models)
+            # Few rows screen only roughly, so they must show a wider gap.
+            margin = BEHIND + BEHIND_ROWS / sum(len(fold.test) for fold in self.screening_folds)
+            rival = min((trial.error for trial in self.trials if trial.kind == kind), default=math.inf)
+            if rival < math.inf and likely.min() > margin * min(rival, HOPELESS * self.lowest()):
+                return self._recorded(name, likely, models)
+            models = list(compress(models, likely <= margin * likely.min()))
+            rest = self._predictions(models, self.folds[len(self.screening_folds) :])
+            predictions = np.hstack([[self._screened[model] for model in models], rest])
+        self._screened.clear()
+        found = self._in_units(self._predictions(models, self.folds) if predictions is None else predictions)
         losses = self.jury.losses(found)
         with np.errstate(over="ignore"):
             errors = losses.mean(axis=1)
         best = first_lowest(errors)
-        self._lowest[name] = min(self._lowest.get(name, math.inf), float(errors[best]))
-        if math.isfinite(errors[best]) and not (risky and self._has_equal(losses[best])):
+        if math.isfinite(errors[best]) and not (risky and is_tied(self.jury, self._leader_losses(), losses[best])):
             kept = np.union1d(best, np.argsort(errors)[: max(3, KEPT_PREDICTIONS // len(self.jury.rows))])
             kept = kept[np.isfinite(errors[kept])]
             entered = [self._entered(models[place]) for place in kept]
-            self.trials.append(Trial(kind or name, self._rank(name), entered, found[kept], losses[kept], errors[kept]))
-        return float(errors[best]), models[best]
+            self.trials.append(Trial(kind, self._rank(name), entered, found[kept], losses[kept], errors[kept]))
+        return self._recorded(name, errors, models)
 
     def lowest(self, *names: str) -> float:
         if not names:
@@ -89,14 +108,22 @@ class FamilySearch:
     def note(self, note: Note) -> None:
         self.notes.append(note)
 
-    def _has_equal(self, losses: Floats) -> bool:
-        """Whether the best trial so far is tied with a model that has these losses, or better."""
-        leader = min(self.trials, key=lambda trial: trial.error)
-        return is_tied(self.jury, leader.losses[first_lowest(leader.errors)], losses)
+    def _recorded(self, name: str, errors: Floats, models: Sequence[Model]) -> tuple[float, Model]:
+        best = first_lowest(errors)
+        self._lowest[name] = min(self._lowest.get(name, math.inf), float(errors[best]))
+        return float(errors[best]), models[best]
 
-    def _predictions(self, models: Sequence[Model], folds: Sequence[Fold], known: Floats | None) -> Floats:
+    def _leader_losses(self) -> Floats:
+        leader = min(self.trials, key=lambda trial: trial.error)
+        return np.asarray(leader.losses[first_lowest(leader.errors)])
+
+    def _predictions(self, models: Sequence[Model], folds: Sequence[Fold]) -> Floats:
         work.checkpoint()
-        return np.hstack(list(models[0].predict_sweep(models, self.data, folds))) if known is None else known
+        by_fold = models[0].predict_sweep(models, self.data, folds) if folds else ()
+        return np.hstack([np.empty((len(models), 0)), *by_fold])
+
+    def _in_units(self, predictions: Floats) -> Floats:
+        return predictions
 
     def _entered(self, model: Model) -> Model:
         return model
@@ -124,23 +151,22 @@ class _LogSearch(FamilySearch):
                 if len(self._lowest) >= LOG_PATIENCE and not self._has_helped():
                     break
         for done, trial in enumerate(leaders.values() if self._has_helped() else (), 1):
-            model, bar = trial.models[first_lowest(trial.errors)], PROMISING * self.lowest()
-            if not model.extrapolates and trial.error < bar and self.screen([model.rough()])[0] < bar:
+            model = trial.models[first_lowest(trial.errors)]
+            if not model.extrapolates and trial.error < BEHIND * self.lowest():
                 self.score(trial.kind, [model])
             yield done / len(leaders)
 
     def _has_helped(self) -> bool:
         return any(error < self._plain.lowest(name) < math.inf for name, error in self._lowest.items())
 
-    def _predictions(self, models: Sequence[Model], folds: Sequence[Fold], known: Floats | None) -> Floats:
+    def _in_units(self, predictions: Floats) -> Floats:
         """The residuals of these folds stand in for those of the folds within each, which would cost more fits.
 
         They are centred, or the factor would correct a drift in time that a real fit could not know of.
         """
-        found = super()._predictions(models, folds, known)
-        logs = self.data.y[self.jury.rows[: found.shape[1]]]
-        drift = (logs - found.clip(logs.min(), logs.max())).mean(axis=1)
-        return unlogged(found, (smearing(found, logs) / np.exp(drift))[:, None])
+        logs = self.data.y[self.jury.rows[: predictions.shape[1]]]
+        drift = (logs - predictions.clip(logs.min(), logs.max())).mean(axis=1)
+        return unlogged(predictions, (smearing(predictions, logs) / np.exp(drift))[:, None])
 
     def _entered(self, model: Model) -> Model:
         return LogTarget(model)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from engine.arrays import Floats, Ints
 from engine.metrics import NEGLIGIBLE_ERROR
 from engine.models.base import Model
 from engine.models.ensembles.blend import Blend
+from engine.params import Choice
 from engine.studies.tuning.trials import Jury, Trial, first_lowest
 
 Pick = Literal["simplest", "best"]
+PICK = Choice("pick", "Which to choose, the simplest adequate model or the best", options=get_args(Pick))
 Rows = Ints | slice
 
 TIE_SHARE = 0.02
@@ -51,10 +53,10 @@ class Selection:
         return self.options[first_lowest(np.array([option.error for option in self.options]))]
 
 
-def is_tied(jury: Jury, losses: Floats, best: Floats, counted: Rows = slice(None)) -> bool:
+def is_tied(jury: Jury, losses: Floats, best: Floats, counted: Rows = slice(None), luck: int = TIE_ROWS) -> bool:
     """Whether a model with these losses is as good as one with the `best`, as far as the counted rows can tell."""
     lowest, gap = best[counted].mean(), (losses - best)[counted].mean()
-    slight = max(TIE_SHARE, TIE_ROWS / len(best[counted])) * lowest + NEGLIGIBLE_ERROR * jury.y.var()
+    slight = max(TIE_SHARE, luck / len(best[counted])) * lowest + NEGLIGIBLE_ERROR * jury.y.var()
     if gap <= slight or gap > lowest:
         return bool(gap <= slight)
     # One wild row makes the paired error as large as the gap itself, which must not count as a tie.
@@ -68,13 +70,19 @@ def select(jury: Jury, trials: Sequence[Trial], counted: Rows = slice(None)) -> 
     by_rank: dict[float, Option] = {}
     for trial, option in sorted(zip(trials, everyone, strict=True), key=lambda pair: (pair[0].rank, pair[1].error)):
         by_rank.setdefault(trial.rank, option)
-    options = [*by_rank.values(), *_blend(jury, everyone[1:], counted)]
-    best = min(options, key=lambda option: option.error)
-    simplest = next(option for option in options if is_tied(jury, option.losses, best.losses, counted))
+    single, blends = min(everyone, key=lambda option: option.error), _blend(jury, everyone[1:], counted)
+
+    def is_adequate(option: Option) -> bool:
+        """A blend has had the luck of its members, and that of its weights too."""
+        rivals = [(single, TIE_ROWS), *((blend, 2 * TIE_ROWS) for blend in blends)]
+        return all(is_tied(jury, option.losses, rival.losses, counted, luck) for rival, luck in rivals)
+
+    options = [*by_rank.values(), *blends]
+    simplest = next(filter(is_adequate, options))
     shown = {option.kind: option for option in sorted(options, key=lambda option: -option.error)}
     shown[simplest.kind] = simplest
     options = [option for option in options if option is shown[option.kind]]
-    return Selection(options, [is_tied(jury, option.losses, best.losses, counted) for option in options])
+    return Selection(options, list(map(is_adequate, options)))
 
 
 def _best_of(trial: Trial, counted: Rows) -> Option:

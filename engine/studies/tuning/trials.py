@@ -88,7 +88,7 @@ class Trial:
         """Only the settings whose error is no higher."""
         kept = np.flatnonzero(self.errors <= bar)
         arrays = (array[kept] for array in (self.predictions, self.losses, self.errors))
-        return type(self)(self.kind, self.rank, [self.models[place] for place in kept], *arrays)
+        return type(self)(self.kind, self.rank, [self.models[place] for place in kept.tolist()], *arrays)
 
 
 def first_lowest(errors: Floats) -> int:

@@ -11,24 +11,22 @@ from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, check_scheme, count_units, make_folds
 from engine.messages import InputError, Note, counted, warnings_in
 from engine.metrics import ERROR_RATE, MSE, ErrorSummary, Metric, prepared
-from engine.params import Choice
 from engine.studies.audit.caveats import caveats_study
 from engine.studies.audit.checks import has_rare_class
+from engine.studies.inspection.held_out import HeldOut
 from engine.studies.learning_curve import measure_gain
 from engine.studies.results import final
 from engine.studies.tuning.estimate import ErrorEstimate, limit_sentence, promised_rows
 from engine.studies.tuning.results import Candidate, Tuning
 from engine.studies.tuning.search import FamilySearch
-from engine.studies.tuning.selection import Pick, Selection, cross_fitted, select
+from engine.studies.tuning.selection import PICK, Pick, Selection, cross_fitted, select
 from engine.studies.tuning.trials import Jury
-
-PICK = Choice("pick", "Which to choose: the simplest adequate model, or the best", options=("simplest", "best"))
 
 FEWEST_ROWS = 10
 SEARCHED_ROWS = 5_000, 100_000
 SEARCHED_CELLS = 1_500_000
 """A larger table is searched on a sample of this size, within those bounds on its rows."""
-JUDGING_ROWS = 10_000
+JUDGING_ROWS = 4_000
 """Enough held-out rows to tell apart errors that differ by a percent."""
 LATEST_SPANS = 3
 MOST_FOLDS = 20
@@ -62,8 +60,7 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int, pick: Pick = "
         simplest=candidates[selection.picked("simplest")],
         best=candidates[selection.picked("best")],
         choice=candidates[chosen],
-        held_out_rows=places[jury.rows],
-        held_out_predictions=chosen.predictions,
+        held_out=HeldOut(rows=places[jury.rows], actual=jury.y, predicted=chosen.predictions),
     )
     if chosen is selection.options[0]:
         estimate = ErrorEstimate.of(jury, metric, guessed, guessed)

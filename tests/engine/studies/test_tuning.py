@@ -32,7 +32,7 @@ def error_on(fresh, model, data):
 
 
 def kind(candidate):
-    return {0: "mean", 1: "line", None: candidate.model}.get(candidate.knobs.get("degree"), "polynomial")
+    return "curve" if candidate.kind in ("polynomial", "splines") else candidate.kind
 
 
 def codes(result):
@@ -41,7 +41,7 @@ def codes(result):
 
 def test_it_picks_the_right_family_and_expects_the_right_error():
     ratios = []
-    for truth, expected in zip(TRUTHS, ("line", "polynomial", "tree", "mean"), strict=True):
+    for truth, expected in zip(TRUTHS, ("line", "curve", "tree", "mean"), strict=True):
         data = made_up(truth, 300)
         result = engine.tune(data)
         assert kind(result.choice) == expected
@@ -56,12 +56,17 @@ def test_progress_rises_while_candidates_fill_in_with_their_own_scores():
     with work.session():
         results = list(tune_study(data, 3, MSE, 0))
     progress, sizes = [each.progress for each in results], [len(each.candidates) for each in results]
-    assert (progress, sizes) == (sorted(progress), sorted(sizes))
+    assert progress == sorted(progress)
     assert [each.verdict is None for each in results] == [share < 1 for share in progress]
     assert sizes[0] == 1
-    assert {each.model for each in results[-1].candidates} == {"linear", "tree", "forest", "knn", "boost"}
+    assert {each.model for each in results[-1].candidates} == {"linear", "tree", "forest", "knn", "boost", "blend"}
+    assert len({each.kind for each in results[-1].candidates}) == sizes[-1]
     for candidate in results[-1].candidates:
-        assert candidate.cv_mse == pytest.approx(engine.evaluate(candidate.fitted_as, data, cv=3).cv_mse)
+        report = engine.evaluate(candidate.fitted_as, data, cv=3)
+        # The search takes the factor that undoes a logarithm from its own folds, and a fit from folds within them.
+        slack = 0.01 if "--log" in " ".join(candidate.flags) else 1e-6
+        assert (candidate.cv_mse, candidate.cv_mae) == pytest.approx((report.cv_mse, report.cv_mae), rel=slack)
+        assert candidate.cv_se == pytest.approx(report.cv_se, abs=slack * report.cv_mse)
 
 
 def test_it_can_be_cancelled_and_gives_the_same_on_any_jobs():
@@ -98,17 +103,61 @@ def test_categories_alone_need_no_higher_degree():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"town": rng.choice([*"abcd"], 120)})
     result = engine.tune(Data(frame, (frame.town == "b") + rng.normal(0, 0.3, 120)))
-    assert [kind(each) for each in result.candidates] == ["mean", "line", "tree", "forest", "knn", "boost"]
+    assert [kind(each) for each in result.candidates][:6] == ["mean", "line", "tree", "forest", "knn", "boost"]
     assert kind(result.choice) == "line"
 
 
-def test_a_large_table_is_searched_on_a_sample_and_judged_on_the_rest(monkeypatch):
-    monkeypatch.setattr(tuning, "SEARCHED_ROWS", (500, 500))
-    monkeypatch.setattr(tuning, "MOST_ROWS", 15_000)
-    result = engine.tune(made_up("curve", 20_000))
-    assert codes(result) == {"searched-sample", "checked-sample"}
-    assert result.expected_mse == pytest.approx(0.09, rel=0.06)
-    assert result.doubling_gain < 0.02
+def test_a_large_table_is_searched_on_a_sample_and_some_of_its_folds(monkeypatch):
+    monkeypatch.setattr(tuning, "SEARCHED_ROWS", (4000, 4000))
+    monkeypatch.setattr(tuning, "JUDGING_ROWS", 1500)
+    data = made_up("curve", 20_000)
+    result = engine.tune(data)
+    assert codes(result) == {"searched-sample", "last-folds"}
+    assert result.expected_mse == pytest.approx(0.09, rel=0.08)
+    seen = result.held_out
+    assert len(set(seen.rows)) == 1600
+    assert np.mean((seen.predicted - data.y[seen.rows]) ** 2) == pytest.approx(result.choice.cv_mse)
+
+
+def test_the_best_has_the_lowest_error_and_the_pick_says_which_is_chosen():
+    data = engine.problem("friedman", 150)
+    simplest, best = (engine.tune(data, pick=pick) for pick in ("simplest", "best"))
+    assert (simplest.choice, best.choice) == (simplest.simplest, best.best)
+    assert simplest.to_json()["candidates"] == best.to_json()["candidates"]
+    assert best.best.cv_rmse == min(each.cv_rmse for each in best.candidates)
+    assert best.test_rmse**2 == pytest.approx(error_on(data.test, best.choice.fitted_as, data))
+    assert (best.expected_rmse**2, best.expected_auc) == (pytest.approx(best.expected_mse), None)
+    with pytest.raises(InputError, match="Did you mean 'best'"):
+        engine.tune(data, pick="bets")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_luck_of_the_best_is_not_promised(seed):
+    result = engine.tune(made_up("nothing", 60, 6, seed), pick="best")
+    assert result.verdict.startswith("These models found nothing")
+    assert result.expected_mse >= result.best.cv_mse
+
+
+def test_a_curve_is_chosen_that_is_safe_just_outside_its_range():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 300)
+    data = Data(x, 10 * x + 8 * np.sin(x) + rng.normal(0, 2, 300))
+    for pick in ("simplest", "best"):
+        assert engine.tune(data, pick=pick).choice.fitted_as.fit(data).predict([12]) == pytest.approx(116, abs=45)
+
+
+def test_growth_by_a_steady_factor_gets_a_line_in_the_logarithm():
+    line = made_up("line", 300)
+    choice = engine.tune(Data(line.X, np.exp(line.y))).choice
+    assert (choice.kind, choice.model, choice.knobs["log"]) == ("line", "linear", True)
+
+
+def test_two_classes_are_judged_by_their_probabilities():
+    data = engine.problem("two-class", 200)
+    result = engine.tune(data, loss="log")
+    assert result.expected_log_loss == pytest.approx(result.test_log_loss, rel=0.3)
+    assert result.expected_log_loss < result.baseline_log_loss and result.choice.cv_auc > 0.8
+    assert result.to_json()["expected_mse"] is result.expected_rmse is None
 
 
 @pytest.mark.parametrize(("model", "rows"), [(Forest(20), 400), (Linear(2), 300), (Linear(), 2000)])

@@ -5,6 +5,7 @@ import pytest
 
 import engine
 from engine.models.registry import knob_names
+from engine.storage import load_model
 from tui.flags.values import values_from
 
 MODELS = dict.fromkeys(("trees", "depth", "max-features", "min-leaf"), engine.Forest())
@@ -106,11 +107,17 @@ def test_a_fit_prints_weights_errors_and_a_plot_and_keeps_notes_apart(regtui):
     assert "note:" not in printed.out
 
 
-def test_the_choice_of_tune_can_be_given_to_fit(regtui):
-    lines = regtui("tune --rows 40").out.splitlines()
+@pytest.mark.parametrize("pick", ["simplest", "best"])
+def test_the_choice_of_tune_can_be_given_to_fit(regtui, pick):
+    data = "--problem friedman --rows 80 --seed 3"
+    lines = regtui(f"tune {data} --pick {pick} --save tuned").out.splitlines()
     flags = next(line for line in lines if line.startswith("Choose:")).removeprefix("Choose:")
-    shown_error = next(line for line in lines if line.endswith("choice")).split()[-3]
-    assert regtui.json(f"fit --rows 40 {flags}")["cv_mse"] == pytest.approx(float(shown_error), rel=1e-3)
+    row = next(line for line in lines[3:] if pick in line).replace("simplest,", "")
+    assert ("--mix" in flags) == (pick == "best")
+    rebuilt = regtui.json(f"fit {data} {flags} --save rebuilt")
+    assert rebuilt["cv_rmse"] == pytest.approx(float(row.split()[-3]), rel=1e-3)
+    X = engine.problem("friedman").X
+    assert (load_model("tuned").predict(X) == load_model("rebuilt").predict(X)).all()
 
 
 def test_zero_one_loss_reports_error_rates(regtui):

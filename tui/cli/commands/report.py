@@ -21,13 +21,13 @@ from engine.studies.evaluation import fit_report
 from engine.studies.explanation import NOT_CAUSES, explanation_study
 from engine.studies.results import final
 from engine.studies.tuning.estimate import promised_rows
-from engine.studies.tuning.tune import Tuning
+from engine.studies.tuning.results import Tuning
 from tui.cli.console import progress_bar
 from tui.cli.output import Printer
 from tui.cli.studying import given_or_tuned, prepare
 from tui.figures.charts import Figure
 from tui.flags.options import TYPED, Given
-from tui.naming import CANDIDATE_HEADER, FOLDS, candidate_row, data_name, error_rows
+from tui.naming import FOLDS, candidate_table, data_name, error_rows
 from tui.render.cells.text import printable
 from tui.render.plots import to_svg
 from tui.state.settings import Settings
@@ -54,7 +54,7 @@ def run(given: Given) -> None:
         page = _template().render(
             content,
             verdict=_without_warnings(tuning) if tuning else "",
-            candidates=tuning and (CANDIDATE_HEADER, [candidate_row(tuning, each) for each in tuning.candidates]),
+            candidates=tuning and candidate_table(tuning),
             warnings=warnings_in(notes := distinct((*content["notes"], *(tuning.notes if tuning else ())))),
             command=shlex.join(click.get_current_context().meta[TYPED]),
         )

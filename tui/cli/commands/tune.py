@@ -1,4 +1,4 @@
-"""`regtui tune`: the best of each family, and which to choose."""
+"""`regtui tune`: the best of each kind of model, and which to choose."""
 
 import sys
 from collections.abc import Iterator
@@ -14,25 +14,27 @@ from engine.studies.tuning.tune import tune_study
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import check_export, export, prepare
 from tui.flags.options import Given
-from tui.naming import CANDIDATE_HEADER, candidate_row, model_flags
+from tui.naming import candidate_table, model_flags
 
-TEXT_COLUMNS = (0, len(CANDIDATE_HEADER) - 1)
+TEXT_COLUMNS = 0, 3
 
 
 def run(given: Given) -> None:
     check_export(given)
     settings, data = prepare(given)
-    printer, study = Printer(given), tune_study(data, *settings.validation)
+    printer, study = Printer(given), tune_study(data, *settings.validation, given.get("pick", "simplest"))
     tuning = _watch(study, printer) if sys.stderr.isatty() else final(study)
     assert tuning.choice is not None and tuning.verdict is not None
-    export(given, settings, data, tuning.choice.fitted_as)
+    export(given, settings, data, tuning.choice.fitted_as, seen=tuning.held_out)
     if given.get("json"):
         print_json(tuning.to_json())
         return
     if not given.get("code"):
         printer.heading(data, tuning.notes)
-        printer.table(CANDIDATE_HEADER, _rows(tuning), TEXT_COLUMNS)
+        printer.table(*candidate_table(tuning), TEXT_COLUMNS)
         printer.say(f"Choose: {model_flags(tuning.choice.fitted_as)}", "bold")
+        if tuning.choice is not tuning.best:
+            printer.say("That is the simplest of those tied with the best. For the best, add --pick best.", "dim")
         printer.say(tuning.verdict)
         if (error := tuning.test_mse) is not None:
             is_squared = settings.metric is MSE
@@ -45,14 +47,10 @@ def run(given: Given) -> None:
     printer.notes(tuning.notes)
 
 
-def _rows(tuning: Tuning) -> list[tuple[str, ...]]:
-    return [candidate_row(tuning, candidate) for candidate in tuning.candidates]
-
-
 def _watch(study: Iterator[Tuning], printer: Printer) -> Tuning:
     """The table fills in on standard error meanwhile."""
     with Live(console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
         for tuning in study:
             status = printer.text(f"{tuning.progress:.0%} {tuning.stage}", "dim")
-            live.update(Group(printer.tabulated(CANDIDATE_HEADER, _rows(tuning), TEXT_COLUMNS), status))
+            live.update(Group(printer.tabulated(*candidate_table(tuning), TEXT_COLUMNS), status))
     return tuning

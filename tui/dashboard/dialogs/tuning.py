@@ -14,14 +14,14 @@ from tui.controls.control import Change
 from tui.dashboard.actions import home_view
 from tui.dashboard.dialogs.base import Dialog
 from tui.dashboard.screen import Dashboard
-from tui.naming import CANDIDATE_HEADER, candidate_row
+from tui.naming import candidate_table
 from tui.render.cells import palette
 
 
 def _aligned(row: Sequence[str]) -> str:
     """The name comes last, where a narrow window cuts off the least."""
     name, error, spread, remark = row
-    return f"{error:>9} {spread:>8}  {remark:7} {name}"
+    return f"{error:>9} {spread:>8}  {remark:14} {name}"
 
 
 class Tune(Dialog):
@@ -33,9 +33,10 @@ class Tune(Dialog):
         super().__init__(dashboard, "Tune")
         self._tuning: Tuning | None = None
         self._has_moved = False
+        self._header = Static()
 
     def content(self) -> Iterable[Widget]:
-        return Static(self.words(_aligned(CANDIDATE_HEADER), palette.MUTED)), self.choices
+        return self._header, self.choices
 
     def on_mount(self) -> None:
         def search(scene: Scene) -> Tuning:
@@ -49,15 +50,15 @@ class Tune(Dialog):
 
     def _show(self, tuning: Tuning) -> None:
         if self._tuning is None or (self._tuning.candidates, self._tuning.choice) != (tuning.candidates, tuning.choice):
-            at = self.choices.highlighted or 0
+            at = min(self.choices.highlighted or 0, len(tuning.candidates) - 1)
             if tuning.choice and not self._has_moved:
                 at = tuning.candidates.index(tuning.choice)
+            header, rows = candidate_table(tuning)
             lines = [
-                self.words(
-                    _aligned(candidate_row(tuning, each)), palette.BOLD if each is tuning.choice else palette.PLAIN
-                )
-                for each in tuning.candidates
+                self.words(_aligned(row), palette.BOLD if each is tuning.choice else palette.PLAIN)
+                for each, row in zip(tuning.candidates, rows, strict=True)
             ]
+            self._header.update(self.words(_aligned(header), palette.MUTED))
             self.choices.offer(lines, at)
         self._tuning = tuning
         if tuning.verdict is None:
