@@ -1,16 +1,25 @@
-"""Kernels compiled by numba. Importing this module is slow, so it is imported only where a kernel is about to run."""
+"""Kernels compiled by numba. Importing this module is slow, so it is imported only where a kernel is about to run.
+
+No other module imports numba: threads that enter it by different submodules at once can deadlock.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 from engine import work
+from engine.messages import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+trailing_zeros = numbers.trailing_zeros
+
+if numba.config.DISABLE_JIT:
+    raise InputError("This model runs only as compiled code, and NUMBA_DISABLE_JIT forbids that. Unset it.")
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -25,6 +34,32 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _CacheFile(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """A cache that is full or damaged costs only a compilation.
+
+    numba writes its index before the code, and reuses the names of files. After a failed write, or when two processes
+    write at once, the index can point to other code. So each file says what it was compiled for.
+    """
+
+    def save(self, key: Any, code: Any) -> None:
+        with suppress(OSError):
+            super().save(key, (self._label(key), code))
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # Unpickling fails in many ways.
+            label, code = super().load(key)
+            return code if label == self._label(key) else None
+        return None
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+    def _label(self, key: Any) -> Any:
+        return self._version, self._source_stamp, key
+
+
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile on first call, without the GIL, and keep the machine code on disk where there is room for it."""
 
@@ -33,6 +68,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         # Where neither the installation nor the home folder is writable, it is compiled on every run.
         with suppress(RuntimeError):
             compiled.enable_caching()
+            compiled._cache._cache_file.__class__ = _CacheFile
         return cast(Function, compiled)
 
     return decorate

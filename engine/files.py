@@ -3,7 +3,9 @@
 import math
 import os
 import secrets
+import signal
 import stat
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
@@ -18,6 +20,8 @@ from engine.arrays import Floats
 from engine.messages import InputError
 
 Scalar = TypeVar("Scalar", bound=np.generic)
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_unfinished: set[Path] = set()
 
 
 def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
@@ -71,12 +75,45 @@ def _destination(path: str | Path, inputs: Iterable[str | Path]) -> Path:
 def _beside(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
     """A new file that is gone afterwards. Unlike `tempfile`'s, it has the permissions that the umask allows."""
     temporary = target.with_name(f".regtui-{secrets.token_hex(8)}.tmp")
+    with _discarding_at_signals():
+        try:
+            _unfinished.add(temporary)
+            with temporary.open("xb") as file:
+                yield temporary, file
+        finally:
+            _discard(temporary)
+
+
+def _discard(temporary: Path) -> None:
+    with suppress(OSError):
+        temporary.unlink()
+    _unfinished.discard(temporary)
+
+
+def discard_unfinished() -> None:
+    """For a process that is about to end without waiting for the threads that are writing."""
+    for temporary in _unfinished.copy():
+        _discard(temporary)
+
+
+@contextmanager
+def _discarding_at_signals() -> Iterator[None]:
+    """A signal that would end the process at once still does. Any handler of the program's own is left alone."""
+
+    def end(number: int, _: object) -> None:
+        discard_unfinished()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    can_handle = threading.current_thread() is threading.main_thread()
+    fatal = [number for number in _ENDING_SIGNALS if can_handle and signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, end)
     try:
-        with temporary.open("xb") as file:
-            yield temporary, file
+        yield
     finally:
-        with suppress(OSError):
-            temporary.unlink()
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def stored_array(value: Any, dtype: type[Scalar], *shape: int | np.integer | None) -> NDArray[Scalar]:

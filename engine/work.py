@@ -5,15 +5,18 @@ whether a dashboard, a command or a script is waiting.
 """
 
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
+from engine.machine import usable_cpus
 from engine.messages import InputError
 
 Item = TypeVar("Item")
@@ -39,16 +42,59 @@ _session: ContextVar[Session] = ContextVar("session", default=_UNSET)
 
 def jobs() -> int:
     """Threads that the current computation may use."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    usable = usable_cpus()
     return min(_session.get().jobs or usable, usable)
 
 
 @cache
-def _blas() -> Any:
+def _thread_pools(has_scipy: bool) -> tuple[list[Any], Any]:
+    """The libraries whose thread count holds for the whole process, and a controller of those with one for each thread.
+
+    SciPy brings a second BLAS, so the search is made again once that is loaded.
+    """
     import numpy  # noqa: F401  (its BLAS must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    found = ThreadpoolController()
+    shared = found.select(threading_layer="pthreads").lib_controllers
+    return shared, found.select(filepath=[each.filepath for each in found.lib_controllers if each not in shared])
+
+
+_counting = threading.Lock()
+_open_sessions: set[object] = set()
+_host_threads: dict[Any, int] = {}
+
+
+@contextmanager
+def _single_threaded_blas() -> Iterator[None]:
+    """A threaded BLAS sums in an order that depends on the thread count, and so would the last digits.
+
+    Sessions can overlap on different threads, so the first to open sets a shared count and the last restores it.
+    """
+    this, (shared, own) = object(), _thread_pools("scipy.linalg" in sys.modules)
+    try:
+        with _counting:
+            _open_sessions.add(this)
+            for library in shared:
+                if (threads := library.get_num_threads()) > 1:
+                    _host_threads.setdefault(library, threads)
+                    _set_threads(library, 1)
+        with own.limit(limits=1):
+            yield
+    finally:
+        with _counting:
+            _open_sessions.discard(this)
+            while _host_threads and not _open_sessions:
+                _set_threads(*_host_threads.popitem())
+
+
+def _set_threads(library: Any, threads: int) -> None:
+    """threadpoolctl heeds only the thread that last set the count, until that is told to let go."""
+    from threadpoolctl import OpenBLASController
+
+    OpenBLASController.clear_controlling_thread(force=True)
+    library.set_num_threads(threads)
+    OpenBLASController.clear_controlling_thread()
 
 
 @contextmanager
@@ -59,8 +105,7 @@ def session(jobs: int | None = None, **hooks: Any) -> Iterator[None]:
     outer = _session.get()
     token = _session.set(replace(outer, jobs=jobs or outer.jobs, **hooks))
     try:
-        # A threaded BLAS sums in an order that depends on the thread count, and so would the last digits.
-        with _blas().limit(limits=1 if outer is _UNSET else None):
+        with _single_threaded_blas() if outer is _UNSET else nullcontext():
             yield
     finally:
         _session.reset(token)

@@ -6,12 +6,16 @@ import signal
 import sys
 from pathlib import Path
 
+from tui.leaving import leave
+
 USAGE_STATUS = 2
 
 
 def main() -> None:
     # The engine spreads work over threads itself. Left alone, BLAS would start one for every CPU of a shared host.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Meant for debugging other programs. The kernels cannot run as plain Python.
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
     # Importing makes no garbage, only work for the collector.
     gc.set_threshold(200_000)
     _prepare_streams()
@@ -24,8 +28,7 @@ def main() -> None:
         status = 0
     except OSError as error:
         status = _refuse(f"{error.strerror or error}.")
-    # Worker threads may be deep in a computation that nobody wants any more; a normal exit would wait for them.
-    os._exit(status)
+    leave(status)
 
 
 def _prepare_streams() -> None:

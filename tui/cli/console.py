@@ -56,10 +56,16 @@ def progress_bar(label: str, given: Given, wanted: bool = True) -> Iterator[Call
             yield advance
 
 
+class _WithCursor(Console):
+    def show_cursor(self, show: bool = True) -> bool:
+        """It is never hidden, since a process that is killed or suspended could not bring it back."""
+        return False
+
+
 def _new_bar(label: str, caps: TerminalCaps) -> "Progress":
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
     columns = [*([] if caps.ascii else [BarColumn()]), TaskProgressColumn(), TimeElapsedColumn()]
-    bar = Progress(label, *columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar = Progress(label, *columns, console=_WithCursor(stderr=True), transient=True, redirect_stdout=False)
     bar.add_task(label, total=1)
     return bar

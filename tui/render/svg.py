@@ -10,6 +10,7 @@ from tui.render.cells import palette
 from tui.render.cells.canvas import DOT_BITS
 from tui.render.cells.grid import BLANK, Grid
 from tui.render.cells.raster import BRAILLE
+from tui.render.cells.text import glyph
 
 CELL_WIDTH, CELL_HEIGHT = 10, 20
 PAPER, INK = "#14161a", "#d8d8d8"
@@ -57,7 +58,7 @@ def _text(run: list[tuple[int, int]], y: int, style: int) -> str:
     inked = [place for place, (_, code) in enumerate(run) if code != BLANK]
     if not inked:
         return behind
-    shown = [(x, chr(code)) for x, code in run[inked[0] : inked[-1] + 1] if code]
+    shown = [(x, character) for x, code in run[inked[0] : inked[-1] + 1] for character in glyph(code)]
     columns, bold = " ".join(str(x * CELL_WIDTH) for x, _ in shown), ' font-weight="bold"' * bool(style & palette.BOLD)
     text = escape("".join(character for _, character in shown))
     baseline = y * CELL_HEIGHT + 15

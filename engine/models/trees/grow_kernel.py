@@ -7,11 +7,10 @@ number of times that the bootstrap drew it.
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import uint64 as unsigned  # An unsigned index spares numba's test for a negative one.
 
 from engine.arrays import Floats, Ints
-from engine.compiled import entry_point, helper
+from engine.compiled import entry_point, helper, trailing_zeros
 from engine.models.trees.arrays import Nodes
 from engine.models.trees.workspace import BINS, BLOCK, Bytes, Rules, Scratch, Training
 

@@ -81,3 +81,11 @@ def test_copy_reaches_the_clipboard_and_is_shown_too(start):
     command = b64decode(re.search(rb"\x1b\]52;c;([^\a]*)\a", screen.output)[1]).decode()
     assert command.startswith("regtui ")
     screen.wait_for(lambda: "".join(command.split()) in "".join(screen.text.split()))
+
+
+def test_the_terminal_is_not_switched_to_kittys_keyboard_protocol(start):
+    screen = start(env={"TERM": "xterm-kitty"})
+    assert not re.search(rb"\x1b\[[>=]\d+(;\d+)?u", screen.output)
+    screen.open_dialog("o")
+    screen.send("価格と面積の表の名前")
+    screen.wait_for(lambda: "価格と面積の表の名前" in screen.text.replace(" ", ""))

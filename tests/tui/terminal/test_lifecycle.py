@@ -139,3 +139,17 @@ def test_it_carries_on_where_there_is_no_shell_to_suspend_to(start):
     screen.press("q")
     assert screen.wait_for_exit() == 0
     assert screen.is_restored
+
+
+def test_a_command_killed_under_its_progress_bar_leaves_the_cursor_showing(spawn):
+    screen = spawn([*REGTUI, "split", *HEAVY, "--repeats", "1000"])
+    screen.wait_for("%")
+    os.kill(screen.pid, signal.SIGTERM)
+    assert screen.wait_for_exit() != 0
+    assert screen.is_restored
+
+
+def test_where_there_is_no_termios_it_points_to_wsl_and_the_commands(spawn):
+    screen = spawn([REGTUI[0], "-c", "import sys; sys.modules['termios'] = None; from tui.main import main; main()"])
+    assert screen.wait_for_exit() == 2
+    assert b"WSL" in screen.output

@@ -123,3 +123,10 @@ def test_idle_it_neither_writes_nor_wakes(start):
     screen.open_dialog("o")
     screen.wait_until_asleep(1.1)
     assert not screen.changed_modes & {1003, 1004}, "a passing pointer or a change of focus would wake it"
+
+
+def test_combining_marks_stay_with_their_letters(start, table):
+    screen = start(table(columns=("พื้นที่", "मूल्य")))
+    screen.turn("d", "degree")
+    assert "พื้นที่".encode() in screen.output and "मूल्य".encode() in screen.output
+    assert "मलय".encode() not in screen.output

@@ -26,9 +26,16 @@ NO_TERMINAL = (
     "The dashboard needs an interactive terminal (over SSH, use ssh -t). "
     "Without one, try regtui fit, curve, split, tune or figure."
 )
+NO_POSIX = (
+    "The dashboard needs Linux or macOS; on Windows, run it in WSL. regtui figure and the other commands work here."
+)
 
 
 def run(given: Given) -> int:
+    try:
+        import termios  # noqa: F401
+    except ImportError:
+        raise InputError(NO_POSIX) from None
     is_usable = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
     if is_usable and not given.keys() & {*ORIGINS, "lesson"} and _has_piped_data():
         given = {**given, "path": "-"}
@@ -76,6 +83,8 @@ def _configure_textual(caps: TerminalCaps) -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")
     # Smooth scrolling has the mouse reported in pixels, and Textual does not switch that off when it ends.
     os.environ["TEXTUAL_SMOOTH_SCROLL"] = "0"
+    # In kitty's protocol the layout's own letters replace Ctrl+C and shifted keys, and Textual garbles long input.
+    os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"
     os.environ["TEXTUAL_COLOR_SYSTEM"] = "256" if caps.colours == 256 else "standard"
 
 

@@ -11,6 +11,7 @@ from textual.widget import Widget
 from tui.render.cells import palette
 from tui.render.cells.grid import BLANK, Grid, TerminalCaps
 from tui.render.cells.palette import showable_styles
+from tui.render.cells.text import FIRST_CLUSTER, glyph
 
 BRIDGED_GAP = 4
 """Rewriting this many unchanged cells costs less than moving the cursor over them."""
@@ -63,8 +64,9 @@ def changes(old: Grid, new: Grid) -> str:
     """The escape codes and text that turn a screen showing one grid into the other."""
     visible = (new.codes != BLANK) | ((old.styles | new.styles) & palette.REVERSE != 0)
     changed = (old.codes != new.codes) | ((old.styles != new.styles) & visible)
-    # Half of a wide character cannot be written alone.
-    changed[((old.codes == 0) | (new.codes == 0)).any(axis=1) & changed.any(axis=1)] = True
+    # Half of a wide character cannot be written alone, and terminals differ on the width of combining marks.
+    is_uneven = (np.minimum(old.codes, new.codes) == 0) | (np.maximum(old.codes, new.codes) >= FIRST_CLUSTER)
+    changed[is_uneven.any(axis=1) & changed.any(axis=1)] = True
     parts, style = [], palette.PLAIN
     for y in np.flatnonzero(changed.any(axis=1)).tolist():
         codes, styles, cursor = new.codes[y].tolist(), new.styles[y].tolist(), -1
@@ -79,8 +81,7 @@ def changes(old: Grid, new: Grid) -> str:
                 if styles[place] != style and (codes[place] != BLANK or (styles[place] | style) & palette.REVERSE):
                     parts.append(_switch(style, styles[place]))
                     style = styles[place]
-                if codes[place]:
-                    parts.append(chr(codes[place]))
+                parts.append(glyph(codes[place]))
             cursor = x + 1
     return "".join(parts) + "\x1b[0m" * (style != palette.PLAIN)
 

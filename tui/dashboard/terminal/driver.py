@@ -17,6 +17,7 @@ from textual.drivers.linux_driver import LinuxDriver
 from textual.events import Key
 from textual.message import Message
 
+from tui.leaving import leave
 from tui.render.cells.text import ascii_cells
 
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -102,4 +103,4 @@ def _events(parser: XTermParser, text: str) -> Iterator[Message]:
 
 def _abandon() -> NoReturn:
     """The terminal is gone. There is nothing left to restore, and a write to it could block for ever."""
-    os._exit(128 + signal.SIGHUP)
+    leave(128 + signal.SIGHUP)

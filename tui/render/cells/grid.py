@@ -13,7 +13,7 @@ from rich.segment import Segment
 from tui.figures.styles import SeriesStyle
 from tui.render.cells import palette
 from tui.render.cells.palette import rich_style
-from tui.render.cells.text import cells
+from tui.render.cells.text import cells, glyph
 
 Codes = NDArray[np.uint32]
 Span = tuple[str, int]
@@ -117,7 +117,11 @@ class Grid:
         yield word
 
     def text(self, y: int, start: int = 0, end: int | None = None) -> str:
-        return self.codes[y, start:end].tobytes().decode("utf-32-le").replace("\0", "")
+        codes = self.codes[y, start:end]
+        try:
+            return codes.tobytes().decode("utf-32-le").replace("\0", "")
+        except UnicodeDecodeError:  # Some letter has combining marks.
+            return "".join(map(glyph, codes.tolist()))
 
     def segments(self, y: int) -> list[Segment]:
         styles = self.styles[y]

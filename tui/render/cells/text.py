@@ -2,8 +2,9 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import count
 
-from rich.cells import get_character_cell_size
+from rich.cells import cell_len, get_character_cell_size
 
 ASCII_WORDS = str.maketrans(
     {
@@ -29,6 +30,12 @@ _ASCII_CELLS = {
     "x": "×", ">": "▶▸→›»", "<": "◀←‹", "^": "▲↑", "v": "▼↓", "L": "λ", ".": "…░▂", ":": "▒▃▄", "=": "▓▅▆",
 }  # fmt: skip
 _ASCII_CELL = {glyph: plain for plain, glyphs in _ASCII_CELLS.items() for glyph in glyphs}
+FIRST_CLUSTER = 0x110000
+"""A letter with combining marks, as in Hindi or Thai, takes one cell. It is given a code beyond those of Unicode."""
+LONGEST_CLUSTER = 6
+_spare_codes = count(FIRST_CLUSTER)
+_codes: dict[str, int] = {}
+_clusters: dict[int, str] = {}
 
 
 def ascii_cells(character: str) -> str:
@@ -52,9 +59,24 @@ def printable(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def cells(text: str, ascii_only: bool) -> tuple[int, ...]:
-    """A code point for each cell. The second cell of a wide character holds 0, and combining marks are dropped."""
+    """A code for each cell, which `glyph` turns back into text. The second cell of a wide character holds 0."""
     text = printable(unicodedata.normalize("NFC", text))
-    codes: list[int] = []
+    clusters: list[str] = []
     for character in to_ascii(text) if ascii_only else text:
-        codes += (ord(character), 0)[: get_character_cell_size(character)]
-    return tuple(codes)
+        if get_character_cell_size(character):
+            clusters.append(character)
+        # A mark that changes its letter's width, as an emoji selector does, would break the columns.
+        elif clusters and len(last := clusters[-1]) < LONGEST_CLUSTER and cell_len(last + character) == cell_len(last):
+            clusters[-1] += character
+    return tuple(code for cluster in clusters for code in (_code(cluster), 0)[: cell_len(cluster)])
+
+
+def _code(cluster: str) -> int:
+    if len(cluster) == 1:
+        return ord(cluster)
+    _clusters[code := _codes.setdefault(cluster, next(_spare_codes))] = cluster
+    return code
+
+
+def glyph(code: int) -> str:
+    return _clusters[code] if code >= FIRST_CLUSTER else chr(code) if code else ""
