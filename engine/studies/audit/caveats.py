@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from shlex import quote
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Data, Findings
 from engine.data.feature import Feature
 from engine.data.folds import make_folds
@@ -14,15 +16,15 @@ from engine.messages import InputError, Note, distinct, format_rounded, warning
 from engine.metrics import MSE, NEGLIGIBLE_ERROR
 from engine.models.base import Model
 from engine.studies.audit.checks import dominance_warning, wild_rows_warning
-from engine.studies.audit.grouping import groups_of
-from engine.studies.audit.time_order import LATER_FOLDS
-from engine.studies.cross_validation import validate
+from engine.studies.audit.grouping import are_small, groups_of
+from engine.studies.audit.time_order import LATER_FOLDS, is_survey
+from engine.studies.cross_validation import out_of_fold, standard_error, validate
 from engine.studies.results import Result, final
 from engine.studies.sweeps import Case
 
 COMPARED_ROWS = 10_000
 WORTH_TELLING = 1.15
-"""How many times larger the error forward in time must be."""
+"""How many times larger the error must be forward in time, or for new subjects."""
 MUCH_WORSE = 1.5
 MUCH_WORSE_BY_YEAR = 4.0
 
@@ -87,6 +89,16 @@ class _Comparison:
             return math.nan, math.nan, math.nan
         return float(errors.cv[0]), float(errors.cv_se[0]), float(errors.parts[-LATER_FOLDS:].mean())
 
+    def _losses(self, rows: Data) -> Floats:
+        """Each row's squared error when it is held out. NaN where this model cannot be fitted."""
+        losses = np.full(rows.rows, np.nan)
+        with suppress(InputError):
+            folds = make_folds(rows, None, self.seed)
+            self.model.check(rows, folds.fewest_training_rows)
+            for held, predicted in out_of_fold(self.model, rows, folds):
+                losses[held] = MSE.of(predicted, rows.y[held])
+        return losses
+
     def shuffled(self, result: Caveats) -> Caveats:
         data, original = self.data, self.data.unaudited
         changed = next((note for note in result.notes if note.code in ("subjects", "copies", "forward")), None)
@@ -112,7 +124,7 @@ class _Comparison:
         result, usual = replace(result, forward_mse=forward), self._error(data)[0]
         # A mere year among the features is seldom what a table is about, so it takes more to be worth a warning.
         is_dated = any(feature.name == name and feature.kind == "date" for feature in data.features)
-        factor = WORTH_TELLING if is_dated else MUCH_WORSE_BY_YEAR
+        factor = WORTH_TELLING if is_dated or not is_survey(times) else MUCH_WORSE_BY_YEAR
         if not forward > factor * usual + NEGLIGIBLE_ERROR * data.y.var():
             return result
         # Forward folds also train on fewer rows. Times dealt out at random show what that alone costs.
@@ -131,9 +143,15 @@ class _Comparison:
     def hidden_subjects(self, result: Caveats) -> Caveats:
         if not (traits := self.findings.subject_traits):
             return result
-        usual = self._error(self.data)[0]
-        grouped, se, _ = self._error(self.data.changed(groups=groups_of(self.data.column(traits[0]))))
-        if not grouped > max(MUCH_WORSE * usual, usual + se) + NEGLIGIBLE_ERROR * self.data.y.var():
+        rows = self.data.stand_in(COMPARED_ROWS)
+        groups = groups_of(rows.column(traits[0]))
+        known, new = self._losses(rows), self._losses(rows.changed(groups=groups))
+        # Subjects differ far more than the two errors of one subject do, so the comparison is paired.
+        gaps, usual, grouped = np.bincount(groups, new - known).astype(np.float64), known.mean(), new.mean()
+        is_clear = gaps.mean() > 2 * standard_error(gaps)
+        # Few rows that agree in two traits are surely one subject. On less evidence, the errors must differ more.
+        factor = WORTH_TELLING if len(traits) > 1 and are_small(groups) else MUCH_WORSE
+        if not (is_clear and grouped > factor * usual + NEGLIGIBLE_ERROR * rows.y.var()):
             return result
         message = (
             f"Rows that share {' and '.join(map(repr, traits))} look like repeats of one subject: the RMSE is "

@@ -23,6 +23,7 @@ _IDENTIFIER = re.compile(
 FEWEST_SUBJECTS, FEWEST_IDENTIFIED = 5, 8
 """With fewer values, such a column is an ordinary category, all of whose levels new rows will have too."""
 MANY_LEVELS = 20
+SUBJECT_ROWS = 30
 FEWEST_COPIES = 5
 COPY_FRACTION = 0.02
 COMPARED_ROWS = 50_000
@@ -38,6 +39,10 @@ class Subjects(NamedTuple):
 def groups_of(values: Floats) -> Ints:
     """A row with no value is a group by itself."""
     return np.unique(values, return_inverse=True, equal_nan=False)[1]
+
+
+def are_small(groups: Ints) -> bool:
+    return bool(2 <= len(groups) / (groups.max() + 1) <= SUBJECT_ROWS)
 
 
 def named_subjects(data: Data) -> Subjects | None:
@@ -65,9 +70,11 @@ def hidden_subjects(sample: Data) -> tuple[str, ...]:
     repeating = sorted(_repeating(sample), key=lambda pair: -int(pair[1].max()))
     rng = np.random.default_rng(19)
     for (first, fine), (second, coarse) in combinations(repeating[:PAIRED_FEATURES], 2):
-        if fine.max() >= 2 * FEWEST_IDENTIFIED and _varying(fine, coarse) < 0.1 * _varying(
-            fine, rng.permutation(coarse)
-        ):
+        # A few settings that go together may be an experiment's design, but those are round numbers.
+        values = sample.column(first)[~np.isnan(sample.column(first))]
+        is_measured = are_small(fine) and np.ptp(values) > 50 * fine.max() * resolution(values)
+        is_many = fine.max() >= FEWEST_IDENTIFIED * (1 if is_measured else 2)
+        if is_many and _varying(fine, coarse) < 0.1 * _varying(fine, rng.permutation(coarse)):
             # Two codings of one quantity are constant together too, but they are in each other's order.
             steps = np.diff(coarse[np.argsort(fine, kind="stable")])
             if min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) > fine.max() / 8:
@@ -77,11 +84,9 @@ def hidden_subjects(sample: Data) -> tuple[str, ...]:
         values = values[~np.isnan(values)]
         # So finely measured a number would not repeat by chance.
         step = max(resolution(values), np.diff(values).min())
-        if (
-            len(values) > FEWEST_IDENTIFIED
-            and np.ptp(values) > 20 * len(values) * step
-            and np.median(np.bincount(groups)) > 1
-        ):
+        is_fine = len(values) > FEWEST_IDENTIFIED and np.ptp(values) > 20 * len(values) * step
+        # A value that a fifth of the rows share is a usual setting, and no one subject's.
+        if is_fine and np.median(sizes := np.bincount(groups)) > 1 and sizes.max() < sample.rows / 5:
             return (name,)
     return ()
 
@@ -90,7 +95,7 @@ def _many_small_levels(data: Data) -> str | None:
     """A category of that shape may name subjects, whatever it is called. Of several, the one that tells most."""
     found = []
     for feature, values in zip(data.features, data.X.T, strict=True):
-        if len(feature.levels) >= MANY_LEVELS and 2 <= data.rows / ((groups := groups_of(values)).max() + 1) <= 30:
+        if len(feature.levels) >= MANY_LEVELS and are_small(groups := groups_of(values)):
             means = np.bincount(groups, data.y) / np.bincount(groups)
             found.append((np.square(data.y - means[groups]).sum() / (data.rows - len(means)), feature.name))
     return min(found)[1] if found and min(found)[0] < 0.8 * data.y.var() else None

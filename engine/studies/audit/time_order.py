@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import Fold, make_folds
@@ -29,6 +30,10 @@ the forward error, so it must be twice as bad again."""
 
 def is_time(feature: Feature) -> bool:
     return feature.kind == "date" or (feature.kind == "number" and bool(_PERIOD.fullmatch(feature.name)))
+
+
+def is_survey(times: Floats) -> bool:
+    return len(times) > SURVEY_ROWS * len(np.unique(times))
 
 
 def time_column(data: Data) -> tuple[str | None, bool]:
@@ -76,5 +81,5 @@ def is_worse_forward(sample: Data, name: str) -> bool:
     dealt = small.changed(times=np.random.default_rng(16).permutation(np.asarray(small.times)))
     forward, control = (error(rows, make_folds(rows)[-LATER_FOLDS:]) for rows in (small, dealt))
     shuffled = error(small, make_folds(small.changed(times=None)))
-    is_survey = small.rows > SURVEY_ROWS * len(np.unique(np.asarray(small.times)))
-    return forward > (MUCH_WORSE * (1 + is_survey) + 20 / small.rows) * max(shuffled, control, 1e-6)
+    factor = MUCH_WORSE * (1 + is_survey(np.asarray(small.times))) + 20 / small.rows
+    return forward > factor * max(shuffled, control, 1e-6)
