@@ -13,7 +13,7 @@ from engine.data import loading
 from engine.studies.audit.checks import audit
 
 TRAPPED, HONEST = 60, 400
-FIRST_SEED = 1_000
+FIRST_SEED = 2_000
 """The tests use the seeds below it."""
 
 

@@ -148,9 +148,9 @@ class _Comparison:
         known, new = self._losses(rows), self._losses(rows.changed(groups=groups))
         # Subjects differ far more than the two errors of one subject do, so the comparison is paired.
         gaps, usual, grouped = np.bincount(groups, new - known).astype(np.float64), known.mean(), new.mean()
-        is_clear = gaps.mean() > 2 * standard_error(gaps)
         # Few rows that agree in two traits are surely one subject. On less evidence, the errors must differ more.
-        factor = WORTH_TELLING if len(traits) > 1 and are_small(groups) else MUCH_WORSE
+        factor, margin = (WORTH_TELLING, 1) if len(traits) > 1 and are_small(groups) else (MUCH_WORSE, 2)
+        is_clear = gaps.mean() > margin * standard_error(gaps)
         if not (is_clear and grouped > factor * usual + NEGLIGIBLE_ERROR * rows.y.var()):
             return result
         message = (

@@ -113,7 +113,7 @@ def _time(data: Data) -> Data:
     if name is None or data.times is not None:
         return data
     data = _noting(data, time=name)
-    if not (is_in_order and _has_free_folds(data) and is_worse_forward(data.some(PROBE_ROWS), name)):
+    if not (is_in_order and _has_free_folds(data) and is_worse_forward(data, name)):
         return data
     message = (
         f"The rows are in the order of {name!r}, and later ones are much harder to predict from earlier ones, so "

@@ -20,6 +20,7 @@ SLIPS = 0.01
 FEWEST_STEPS = 10
 """A column with fewer values can be in the target's order by having a large effect on it."""
 MOST_PARTS = 6
+JOINT_COLUMNS = 300
 DOMINANCE = 3.0
 """How many times larger the error must be without a feature, for it to carry nearly all the skill."""
 NEARLY_TARGET = 0.995
@@ -148,7 +149,16 @@ def _formula(data: Data, logarithms: bool) -> Leak | None:
 
 
 def _fewest_terms(X: Floats, y: Floats) -> list[int]:
-    """Those that leave under a thousandth of the target's variance, found greedily; none if there are no such few."""
+    """Those that leave under a thousandth of the target's variance; none if there are no such few."""
+    if (found := _greedy_terms(X, y)) or not MOST_PARTS < X.shape[1] <= min(JOINT_COLUMNS, len(y) / 2):
+        return found
+    # Parts that say little one at a time are passed over, but they stand out in a fit to all the columns.
+    weights = np.linalg.solve(X.T @ X + 1e-6 * np.eye(X.shape[1]), y @ X)
+    heaviest = np.sort(np.argsort(-np.abs(weights))[:MOST_PARTS])
+    return [int(heaviest[place]) for place in _greedy_terms(X[:, heaviest], y)]
+
+
+def _greedy_terms(X: Floats, y: Floats) -> list[int]:
     chosen: list[int] = []
     rest, left = X.copy(), y.copy()
     for _ in range(min(MOST_PARTS + 3, X.shape[1])):

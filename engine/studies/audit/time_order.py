@@ -10,7 +10,7 @@ from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import Fold, make_folds
 from engine.models.linear import Linear
-from engine.studies.audit.probe import held_out_errors, least_error, probe_models, reduced
+from engine.studies.audit.probe import PROBE_ROWS, held_out_errors, least_error, probe_models, reduced
 
 _PERIOD = re.compile(
     r"(.*[\W_])?(years?|yr|week|wk|month|quarter|day|date|period|epoch|timestamp|ts|unix[\W_]*time|datetime)"
@@ -22,6 +22,7 @@ _CLOCK = re.compile(r"(.*[\W_])?(time|t|at)", re.I)
 EPOCH_SECONDS = 1e8
 FEWEST_MOMENTS, FEWEST_ROWS = 6, 40
 LATER_FOLDS = 3
+RUN = 10
 MUCH_WORSE = 2.0
 SURVEY_ROWS = 20
 """With more rows than this at each time, a table is a few surveys rather than a series. One odd year can then double
@@ -58,8 +59,32 @@ def time_column(data: Data) -> tuple[str | None, bool]:
     return first_date, False
 
 
-def is_worse_forward(sample: Data, name: str) -> bool:
+def _runs(data: Data) -> Data:
+    """A sample in which rows keep their neighbours."""
+    if data.rows <= PROBE_ROWS:
+        return data
+    # One run from anywhere in each stretch, since even steps could fall in with a season.
+    stretch = data.rows // (count := PROBE_ROWS // RUN)
+    starts = np.arange(count) * data.rows // count + np.random.default_rng(20).integers(stretch - RUN + 1, size=count)
+    return data.take((starts[:, None] + np.arange(RUN)).ravel())
+
+
+def _left_by_neighbours(models: list[Linear], data: Data, times: Floats) -> float:
+    """The fraction of the shuffled error that is left to a model which also copies from the rows before and after."""
+    folds = make_folds(data)
+    errors = held_out_errors(models, data, folds)[:, np.argsort(np.concatenate([fold.test for fold in folds]))]
+    is_between = (times[:-2] != times[1:-1]) & (times[1:-1] != times[2:])
+    own, around = errors[:, 1:-1][:, is_between], (errors[:, :-2] + errors[:, 2:])[:, is_between]
+    if is_between.sum() < FEWEST_ROWS - 2 or not least_error(own) > 0:
+        return 1.0
+    with np.errstate(all="ignore"):
+        weights = np.fmax((own * around).sum(axis=1) / np.square(around).sum(axis=1), 0)
+        return least_error(own - weights[:, None] * around) / least_error(own)
+
+
+def is_worse_forward(data: Data, name: str) -> bool:
     """Whether later rows are much harder to predict from earlier ones than shuffled folds suggest."""
+    sample = _runs(data)
     times = sample.column(name)
     sample = sample.changed(times=times).take(np.flatnonzero(~np.isnan(times)))
     if sample.rows < FEWEST_ROWS or not np.ptp(sample.y) or len(np.unique(sample.column(name))) < FEWEST_MOMENTS:
@@ -82,4 +107,5 @@ def is_worse_forward(sample: Data, name: str) -> bool:
     forward, control = (error(rows, make_folds(rows)[-LATER_FOLDS:]) for rows in (small, dealt))
     shuffled = error(small, make_folds(small.changed(times=None)))
     factor = MUCH_WORSE * (1 + is_survey(np.asarray(small.times))) + 20 / small.rows
-    return forward > factor * max(shuffled, control, 1e-6)
+    left = _left_by_neighbours(models, small.changed(times=None), np.asarray(small.times))
+    return forward > factor * max(left * shuffled, left * control, 1e-4)

@@ -102,7 +102,7 @@ def test_a_weak_spot_is_named_only_where_there_is_one():
 
 def test_a_weekly_pattern_belongs_to_the_weekday():
     days = pd.Series(pd.date_range("2021-01-01", periods=400))
-    y = 10.0 * (days.dt.dayofweek == 5) + np.random.default_rng(0).normal(size=400)
+    y = 10.0 * (days.dt.day_of_week == 5) + np.random.default_rng(0).normal(size=400)
     leading = engine.explain(Linear(), Data(days.to_frame("day"), y)).features[0]
     assert (leading["name"], leading["values"][-1]) == ("day weekday", "Saturday")
 
