@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from tui.dashboard.app import Regtui
-from tui.lessons.pages import opened
+from tui.flags.lessons import opened
 from tui.render.cells.grid import TerminalCaps
 from tui.render.svg import svg_of
 from tui.state.settings import Settings
@@ -32,7 +32,7 @@ PICTURES = {
     "validation": opening(SINE, view="validation"),
     "descent": opening(SINE, view="descent", degree=3, rate=0.7, steps=15, focus="rate"),
     "residuals": opening(DIABETES, view="residuals", degree=1),
-    "lesson": opened("overfitting", 1),
+    "lesson": opened("overfitting", 1).changed(degree=9, answer=True),
 }
 
 

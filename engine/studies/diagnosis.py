@@ -19,6 +19,8 @@ from engine.studies.learning_curve import Gain, doubling_gain
 MOST = 0.6
 CARRIED = 0.75
 FEWEST_FOLDS = 4
+NEAR, SLIGHT = 1.05, 1.5
+"""An expected error within these multiples of the best is about right, or only a little off."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,53 @@ def diagnose_curve(curve: ErrorCurve, value: Value, decomposition: Decomposition
     return Verdict("poor", "Too much variance" if rising else "Off the best", f"{above} {turn}")
 
 
+def diagnose_expected(split: Decomposition, value: Value, curve: ErrorCurve | None, guessing: float) -> Verdict | None:
+    """Where the truth is known. The curve only shows whether cross-validation would have led elsewhere."""
+    knob, values, best = split.knob, split.values or [], split.best_index
+    if knob is None or best is None or value not in values:
+        return None
+    at, total = values.index(value), split.total
+    if np.isnan(total[at]):
+        return Verdict("poor", "Diverges", f"lower {knob.label}.") if split.progress == 1 else None
+    if knob is NOISE:
+        share = split.noise[at] / total[at] if total[at] else 0
+        return Verdict("neutral", "Noise", f"it makes up {share:.0%} of the error, and no model removes it.")
+
+    def is_near(index: int) -> bool:
+        return bool(total[index] <= NEAR * total[best] + NEGLIGIBLE_ERROR * guessing)
+
+    dissent = ""
+    if curve and curve.values == values and curve.best_index is not None and not is_near(curve.best_index):
+        dissent = f" CV picks {knob.shown(curve.best)}."
+    if is_near(at):
+        if total[at] > NEAR * guessing:
+            return Verdict("poor", "No better than guessing", f"no {_noun(knob)} helps. Try other knobs.")
+        standing = "the lowest expected error" if at == best else "within 5% of the lowest expected error"
+        verdict = _beyond_the_knob(split, knob, value, float(total[at]))
+        return verdict or Verdict("good", "About right", f"{standing} along {knob.label}.{dissent}")
+    turn = "Raise" if magnitude(values[best]) > magnitude(value) else "Lower"
+    detail = f"expected error {excess(total[at], total[best])} ★. {turn} {knob.label} to {knob.shown(split.best)}."
+    # What the advice would remove names the fault. Past the point of interpolation, the knob's direction would not.
+    is_variance = not split.variance[at] - split.variance[best] < (total[at] - total[best]) / 2
+    fault = f"wrong {knob.label}" if knob.ends else "overfitting" if is_variance else "underfitting"
+    if not knob.flexible and not knob.ends:
+        fault = "too much variance" if is_variance else "too much bias"
+    is_slight = total[at] < SLIGHT * total[best]
+    return Verdict("neutral" if is_slight else "poor", fault[0].upper() + fault[1:], detail + dissent)
+
+
+def diagnose_other_knob(swept: Decomposition, other: Decomposition) -> Verdict | None:
+    """Where another knob would do far more good than the swept one, which is at 0 in that other sweep."""
+    if swept.knob is None or other.knob is None or swept.best_index is None or other.best_index is None:
+        return None
+    here, there = swept.total[swept.best_index], other.total[other.best_index]
+    if not SLIGHT * there < here:
+        return None
+    detail = f"no {swept.knob.label} gets the error under {format_number(here, 2)}."
+    advice = f"Set {swept.knob.label} to 0 and {other.knob.label} to {other.knob.shown(other.best)}."
+    return Verdict("poor", f"Wrong {other.knob.label}", f"{detail} {advice}")
+
+
 def _overruling_fold(curve: ErrorCurve, at: int, best: int) -> Verdict | None:
     """Where one fold carries the error, and the others would judge this value otherwise, the curve is no guide."""
     parts = curve.errors.parts
@@ -125,7 +174,11 @@ def _noun(knob: Knob) -> str:
 def diagnose_doubling(decomposition: Decomposition) -> Verdict:
     """From a problem's expected error at some number of rows, and at twice that."""
     now, then = decomposition.total
-    return Verdict("neutral", "More rows", Gain(max(0.0, float(1 - then / now)) if 0 < now < np.inf else None).sentence)
+    sentence = Gain(max(0.0, float(1 - then / now)) if 0 < now < np.inf else None).sentence
+    if decomposition.unstable[0]:  # A share of such an error would be read as a share of this sample's.
+        change = f"from {format_number(now, 2)} to {format_number(then, 2)}"
+        sentence = f"twice as many would take the expected error {change}."
+    return Verdict("neutral", "More rows", sentence)
 
 
 def diagnose_decomposition(decomposition: Decomposition) -> Verdict:

@@ -9,7 +9,7 @@ from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS
 from engine.data.problems import DATA_KNOBS
 from engine.messages import Note, distinct, warnings_in
-from engine.metrics import guessing_error
+from engine.metrics import LOG_LOSS, guessing_error
 from engine.models.base import Model
 from engine.models.log_target import logged
 from engine.params import Knob, Stops, Value, defaults_of, including, magnitude
@@ -86,6 +86,11 @@ def curve_along(scene: Scene, spec: SweepSpec | None = None, priority: Priority 
     spec = spec or SweepSpec(scene.model, scene.data)
     rest = spec.over, spec.values, *scene.settings.validation
     return scene.study(curve_study, spec.model, spec.data, *rest, priority=priority)
+
+
+def knows_expected_error(scene: Scene) -> bool:
+    """On a problem it can be simulated, except for the log loss, which has no bias and variance."""
+    return scene.settings.source.problem is not None and scene.settings.metric is not LOG_LOSS
 
 
 def decomposition_along(scene: Scene, spec: SweepSpec | None = None) -> Decomposition:

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from engine.messages import InputError
 from engine.params import SEED
+from engine.studies.curves import ErrorCurve
 from tui.compute.scene import Pending, Scene, optional
-from tui.compute.sweeps import curve_along, sweep_spec
+from tui.compute.sweeps import curve_along, decomposition_along, knows_expected_error, sweep_spec
 from tui.controls.control import Change, Slider
 from tui.controls.sliders import family_slider
+from tui.dashboard.pages import current_page, groups_of, plots_of
 from tui.state.settings import Settings
 from tui.views.panel import find_slider, sliders_in_order
 from tui.views.registry import VIEWS
@@ -32,7 +34,8 @@ def put(scene: Scene, slider: Slider, value: object) -> Change:
 
 
 def choose(scene: Scene, step: int) -> Change:
-    settings, order = scene.settings, sliders_in_order(scene.settings)
+    settings = scene.settings
+    order = [slider for group in groups_of(settings) for slider in group.sliders]
     here = find_slider(order, settings.focus, settings.family)
     order = [slider for slider in order if slider is here or slider.applies(scene)]
     slider = order[((order.index(here) if here else 0) + step) % len(order)]
@@ -58,8 +61,9 @@ def turn(scene: Scene, steps: int) -> Change:
 
 def go_to_best(scene: Scene, simplest: bool) -> Change:
     knob = scene.settings.swept
+    judge = decomposition_along if knows_expected_error(scene) and not simplest else curve_along
     try:
-        curve = curve_along(scene, sweep_spec(scene, knob))
+        curve = judge(scene, sweep_spec(scene, knob))
     except Pending:
         curve = None
     if curve is None or scene.is_waiting:
@@ -67,7 +71,8 @@ def go_to_best(scene: Scene, simplest: bool) -> Change:
     if curve.best_index is None:
         raise InputError("There are too few rows to validate.")
     # The slider's own range may still be on its way, which is no reason to wait.
-    return put(scene.aside(), slider_named(scene.settings, knob.name), curve.best_1se if simplest else curve.best)
+    value = curve.best_1se if simplest and isinstance(curve, ErrorCurve) else curve.best
+    return put(scene.aside(), slider_named(scene.settings, knob.name), value)
 
 
 def open_view(scene: Scene, name: str) -> Change:
@@ -92,12 +97,13 @@ def pin(scene: Scene) -> Change:
 def zoom(scene: Scene) -> Change:
     settings = scene.settings
     following = 0 if settings.zoom is None else settings.zoom + 1
-    return _look(replace(settings, zoom=following if following < len(VIEWS[settings.view].panes) else None))
+    return _look(replace(settings, zoom=following if following < len(plots_of(settings)) else None))
 
 
 def escape(scene: Scene) -> Change:
     settings = scene.settings
-    return _look(replace(settings, lesson=None, page=0) if settings.zoom is None else replace(settings, zoom=None))
+    left = replace(settings, lesson=None, page=0, answer=False)
+    return _look(left if settings.zoom is None else replace(settings, zoom=None))
 
 
 def next_feature(scene: Scene) -> Change:
@@ -111,7 +117,14 @@ def next_feature(scene: Scene) -> Change:
     return _look(replace(settings, x=order[(at + 1) % len(order)]))
 
 
+def show_answer(scene: Scene) -> Change:
+    settings = scene.settings
+    if (page := current_page(settings)) is None or not page.question:
+        return _look(settings)
+    return _look(replace(settings, answer=not settings.answer))
+
+
 def turn_page(scene: Scene, step: int) -> Change:
-    from tui.lessons.pages import turned_page
+    from tui.flags.lessons import turned_page
 
     return Change(turned_page(scene.settings, step) if scene.settings.lesson else scene.settings)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from engine import work
 from engine.messages import Note, format_number
@@ -13,17 +13,15 @@ from tui.compute.runner import Priority, Runner
 from tui.compute.scene import Pending, RequestLog, Scene, optional
 from tui.compute.sweeps import curve_along, error_at_cursor, notes_of
 from tui.controls.control import Control, Slider
+from tui.dashboard.pages import Card, card_for, concealed, groups_of, plots_of
 from tui.faults import classified
 from tui.figures import styles
 from tui.figures.charts import Figure, Sheet
 from tui.naming import data_name
 from tui.state.settings import Settings
-from tui.views.panel import Group, find_slider, groups
+from tui.views.panel import Group, find_slider
 from tui.views.registry import VIEWS
 from tui.views.view import NothingToShow
-
-if TYPE_CHECKING:
-    from tui.lessons.pages import Card
 
 Part = TypeVar("Part")
 
@@ -61,7 +59,7 @@ class Frame:
     verdict_is_final: bool
     notes: Sequence[Note]
     lead: str | None
-    card: "Card | None"
+    card: Card | None
     waiting: bool
     """Whether something on show is not final."""
     fault: str
@@ -73,7 +71,7 @@ class Presenter:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._last_known: dict[Hashable, Any] = {}
-        self._figures: dict[tuple[str, int], Figure] = {}
+        self._figures: dict[tuple[str, str], Figure] = {}
         self._verdicts: dict[str, Verdict | None] = {}
         self._visited: set[str] = set()
         self._fault = ""
@@ -92,19 +90,21 @@ class Presenter:
         panes = {index: self._pane(scene, log, index) for index in shown}
         if len(panes) > 1 and len({pane.failure for pane in panes.values()}) == 1 and panes[shown[0]].failure:
             panes = {shown[0]: panes[shown[0]]}  # One reason need not be given four times.
-        verdict = self._verdict(scene, log)
+        verdict = None if settings.lesson else self._verdict(scene, log)  # A page's card takes its place.
         if verdict and all(pane.failure == verdict.detail for pane in panes.values()):
             verdict = None
         verdict_is_final = log.is_final
-        lead = self._lead(scene)
-        card = self._guarded(lambda: _card(scene, log))
-        panel = groups(settings)
+        lead = None if settings.lesson else self._lead(scene)
+        log.start_figure()
+        card = self._guarded(lambda: card_for(scene))
+        panel = groups_of(settings)
         focused = find_slider([slider for group in panel for slider in group.sliders], settings.focus, settings.family)
         rows = [list(self._rows(scene, group, focused)) for group in panel]
 
         # What follows is small print, which no key waits for.
         waiting = bool(log.wanted)
-        self._visited.add(settings.family)
+        # In a lesson, an error beside another family would belong to an earlier page.
+        self._visited = {settings.family, *(() if settings.lesson else self._visited)}
         drawn = [self._group(scene, log, *pair) for pair in zip(panel, rows, strict=True) if pair[1]]
         notes = self._guarded(lambda: scene.latest("notes", lambda: notes_of(scene))) or ()
         if also_needed:
@@ -137,11 +137,11 @@ class Presenter:
             return None
 
     def _pane(self, scene: Scene, log: RequestLog, index: int) -> Pane:
-        title, make = VIEWS[scene.settings.view].panes_for(scene.settings)[index]
-        place = scene.settings.view, index
+        title, make = plots_of(scene.settings)[index]
+        place = scene.settings.view, title
         log.start_figure()
         try:
-            self._figures[place] = make(scene)
+            self._figures[place] = concealed(make(scene), scene.settings)
         except Pending:
             waiting = Sheet(title=title, paragraphs=[[("Working…", styles.MUTED)]])
             status = _status("updating; compiling once" if work.compiling else "updating", log)
@@ -171,7 +171,7 @@ class Presenter:
     def _lead(self, scene: Scene) -> str | None:
         """Its line is kept while it is awaited, so that the plots do not jump."""
         settings = scene.settings
-        if (make := VIEWS[settings.view].lead) is None or settings.source.problem:
+        if (make := VIEWS[settings.view].lead) is None:
             return None
         return self._guarded(lambda: scene.latest(("lead", settings.view), lambda: make(scene))) or ""
 
@@ -205,15 +205,6 @@ def _explained(error: Exception) -> str:
 
 def failure_sheet(title: str, reason: str) -> Sheet:
     return Sheet(title=title, paragraphs=[[(reason, styles.CAUTION)]])
-
-
-def _card(scene: Scene, log: RequestLog) -> "Card | None":
-    if not scene.settings.lesson:
-        return None
-    from tui.lessons.pages import card_for
-
-    log.start_figure()
-    return card_for(scene)
 
 
 def _status(words: str, log: RequestLog) -> str:

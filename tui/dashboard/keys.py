@@ -6,6 +6,7 @@ from functools import cache, partial
 from tui.controls.control import Key
 from tui.controls.problems import formula_control
 from tui.dashboard import actions
+from tui.dashboard.pages import current_page
 from tui.state.settings import Settings
 from tui.views.registry import VIEWS
 from tui.views.view import View
@@ -13,6 +14,10 @@ from tui.views.view import View
 
 def _with_knobs(settings: Settings) -> bool:
     return VIEWS[settings.view].has_knobs
+
+
+def _is_asking(settings: Settings) -> bool:
+    return bool((page := current_page(settings)) and page.question)
 
 
 def _go_to(key: str, knob: str, family: str, brief: str, about: str) -> Key:
@@ -40,6 +45,7 @@ _MOVING = [
     Key("left,h", partial(actions.turn, steps=-1)),
     Key("shift+right", partial(actions.turn, steps=4)),
     Key("shift+left,H", partial(actions.turn, steps=-4)),
+    Key("a", actions.show_answer, "answer", "Show or hide the answer on a lesson's page", "", _is_asking),
     Key(
         "right_square_bracket",
         partial(actions.turn_page, step=1),
@@ -79,7 +85,7 @@ _COMMANDS = [
         "b",
         partial(actions.go_to_best, simplest=False),
         "best",
-        "Go to the lowest cross-validated error",
+        "Go to the lowest error: expected on a problem, cross-validated on a table",
         "",
         _with_knobs,
     ),
@@ -87,12 +93,13 @@ _COMMANDS = [
         "B",
         partial(actions.go_to_best, simplest=True),
         "simplest",
-        "Go to the simplest value within one standard error",
+        "Go to the simplest value within one standard error of the lowest CV error",
     ),
     ZOOM,
     Key("o", "app.dialog('opening')", "open", "Open a file, problem or sample", "", True),
     Key("f", formula_control, "formula", "Type a formula, to study a problem of your own"),
     Key("L", "app.dialog('lessons')", "lessons", "Take a lesson", "", True),
+    Key("A", "app.dialog('appending')", "add page", "Add this screen to a lesson file, as a page"),
     Key("T", "app.dialog('tuning')", "tune", "Search all model families for the best", "", True),
     Key("w", "app.dialog('notes')", "warnings", "List the warnings and notes, and act on one"),
     Key("n", actions.resample, "resample", "Draw a new sample; on a table, new folds", "", _with_knobs),
@@ -104,7 +111,7 @@ _COMMANDS = [
     PALETTE := Key("ctrl+p", "app.dialog('palette')", "palette", "Search these commands by name", "Ctrl+P"),
     Key("ctrl+z", "app.suspend_process", "suspend", "Suspend to the shell", "Ctrl+Z"),
     Key("ctrl+l", "app.repaint", "repaint", "Repaint the screen", "Ctrl+L"),
-    Key("question_mark", "app.dialog('help')", "help", "Show these keys", "?", True),
+    Key("question_mark", "app.dialog('help')", "help", "Explain the plots on screen, and list these keys", "?", True),
     Key("q", "app.quit", "quit", "Quit (also Ctrl+C)", "", True),
 ]
 

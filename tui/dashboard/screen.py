@@ -23,6 +23,7 @@ from tui.dashboard.drawing.knob_panel import SliderBox
 from tui.dashboard.drawing.picture import Picture, draw_frame, panes_on_show
 from tui.dashboard.frame import Frame, Presenter
 from tui.dashboard.keys import find_key
+from tui.dashboard.pages import answered
 from tui.dashboard.terminal.board import Board
 from tui.dashboard.terminal.pacing import Pacer
 from tui.faults import classified
@@ -92,7 +93,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def apply(self, change: Change) -> None:
         if change.is_undoable and change.settings != self.settings:
             self._history.append(self.settings)
-        self.settings, self.remark = change.settings, change.remark
+        self.settings = answered(self.settings, change.settings) if change.is_undoable else change.settings
+        self.remark = change.remark
         self._pacer.key_pressed()
         self.wake()
 

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.data.loading import write_csv
 from engine.files import write_atomically
@@ -12,15 +11,14 @@ from engine.messages import InputError, Note, listed, warnings_in
 from engine.studies.diagnosis import Verdict
 from tui.compute.scene import Pending, Scene, optional
 from tui.compute.sweeps import notes_of
+from tui.dashboard import pages
 from tui.dashboard.drawing.picture import panes_on_show
+from tui.dashboard.pages import Card, card_for
 from tui.figures import styles
 from tui.figures.charts import Figure, Phrase
 from tui.naming import data_name
 from tui.state.settings import Settings
 from tui.views.registry import VIEWS
-
-if TYPE_CHECKING:
-    from tui.lessons.pages import Card
 
 PICTURES = ".png", ".pdf", ".svg"
 NUMBERS = ".csv"
@@ -43,16 +41,16 @@ class Summary:
 
     heading: str
     verdict: Verdict | None
-    card: "Card | None"
+    card: Card | None
     notes: Sequence[Note]
 
     def paragraphs(self) -> list[tuple[str, str]]:
         """Each with the words that lead it."""
         found = [(f"{self.verdict.headline}: ", self.verdict.detail)] if self.verdict else []
         if card := self.card:
-            outcome = {True: "it holds.", False: "not on this sample.", None: ""}[card.holds]
-            claim = [("Claim: ", card.claim), ("Measured: ", f"{card.evidence} {outcome}")]
-            found = [(f"{card.title}, {card.page}. ", card.text), *claim * bool(card.claim)]
+            after = [("Answer: ", card.answer), ("Result: ", card.result)]
+            found = [(f"{card.title}, {card.page}. ", card.text), ("Question: ", card.question), *after]
+            return [(lead, text) for place, (lead, text) in enumerate(found) if text or not place]
         return found
 
 
@@ -65,7 +63,7 @@ def plots_of(scene: Scene, panes: Iterable[int]) -> list[Plot]:
     """Raises `Pending` until all are final, since a file would not say that its numbers were provisional."""
     plots, is_pending = [], False
     for index in panes:
-        title, make = VIEWS[scene.settings.view].panes_for(scene.settings)[index]
+        title, make = pages.plots_of(scene.settings)[index]
         try:
             figure = make(scene)
             plots.append(Plot(index + 1, figure.title, figure))
@@ -85,14 +83,12 @@ def figures_in(plots: Iterable[Plot]) -> list[Figure]:
 
 
 def summary_of(scene: Scene) -> Summary:
-    from tui.lessons.pages import card_for
-
     view, data = VIEWS[scene.settings.view], scene.data
     summary = Summary(
         f"{data.name}: {data_name(data)}" + f"; {scene.model.describe()}" * view.has_knobs,
         # With no model to judge, a view's verdict only says which keys to press.
         optional(lambda: view.verdict(scene)) if view.has_knobs else None,
-        card_for(scene) if scene.settings.lesson else None,
+        card_for(scene),
         notes_of(scene),
     )
     if scene.is_waiting:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,7 +20,7 @@ from engine.models.registry import FAMILIES, knob_name, knob_names
 from engine.params import SEED, Choice, Knob, Many, Param, Switch, defaults_of
 from engine.studies.bias_variance.decomposition import REPEATS
 from engine.studies.tuning.selection import PICK
-from tui.state.settings import BLEND, CV, LOSS, X_AXIS
+from tui.state.settings import ANSWER, BLEND, CV, LOSS, X_AXIS
 from tui.state.source import PROBLEM, SAMPLE, TEST
 
 Flags = Mapping[Param, Any]
@@ -56,9 +57,9 @@ class _Place(Knob):
 
 
 def _lessons() -> Iterable[str]:
-    from tui.lessons.pages import all_lessons
+    from tui.lessons.catalogue import BUILT_IN
 
-    return all_lessons()
+    return [*BUILT_IN, *map(str, Path().glob("*.toml"))]
 
 
 def plain(*params: Param) -> dict[Param, Any]:
@@ -80,9 +81,10 @@ VALUES = Param("values", "The values to try. A range includes both ends. [those 
 FOCUS = Param("focus", "The slider to choose, if it is not the swept knob.", "KNOB")
 ZOOM = _Place("zoom", "Fill the screen with this plot, counting from 1.", "N", label="zoom", lowest=1, highest=10_000)
 PIN = Param("pin", "The flags of a fit to compare with, in quotes.", "FLAGS")
-LESSON = _Completed("lesson", "Start this lesson. The key L lists them.", "NAME", _lessons)
+LESSON = _Completed("lesson", "Start a lesson: one that the key L lists, or your own.", "NAME|FILE.toml", _lessons)
 PAGE = _Place("page", "The lesson's page.", "N", label="page", lowest=1, highest=10_000)
 TEXT_ONLY = Switch("text-only", "Show the lesson's page, but do not let it set the screen.")
+LESSON_FLAGS = plain(LESSON, PAGE, ANSWER, TEXT_ONLY)
 SAVE = Param("save", "Store the fitted model, for regtui predict.", "MODEL")
 OUTPUT = Param("output", "Write to this file. Its ending chooses the format.", "FILE")
 CODE = Switch("code", "Print a scikit-learn script that rebuilds the model.")
@@ -129,7 +131,7 @@ def screen_flags() -> dict[Param, Any]:
 
     view = Choice("view", "The view to open", options=VIEWS)
     options = {param: default for each in VIEWS.values() for param, default in each.options.items()}
-    lesson = plain(PIN, LESSON, PAGE, TEXT_ONLY)
+    lesson = plain(PIN) | LESSON_FLAGS
     return plain(BLEND, view) | over_flag() | plain(FOCUS, ZOOM, X_AXIS) | options | lesson
 
 
@@ -185,10 +187,23 @@ def given_in(context: click.Context) -> dict[str, Any]:
     return {name.replace("_", "-"): value for name, value in params if context.get_parameter_source(name) is typed}
 
 
+def read_flags(words: str, flags: Flags, takes_path: bool = False) -> dict[str, Any]:
+    """From text that is split as a shell would split it. No shell sees it."""
+    path = [click.Argument(["path"], required=False)] * takes_path
+    command = click.Command("", params=[*path, *(click_option(*flag) for flag in flags.items())], add_help_option=False)
+    context = click.Context(command)
+    try:
+        command.parse_args(context, shlex.split(words))
+    except click.UsageError as error:
+        raise InputError(error.format_message()) from None
+    except ValueError as error:
+        raise InputError(f"{str(error).rstrip('.')}.") from None
+    return given_in(context)
+
+
 def given_inside(words: str, flags: Flags, owner: Param) -> dict[str, Any]:
     """The flags within another flag's quoted value."""
-    command = click.Command(owner.name, params=[click_option(*flag) for flag in flags.items()], add_help_option=False)
     try:
-        return given_in(command.make_context(f"--{owner.name}", shlex.split(words)))
-    except (ValueError, click.UsageError) as error:
+        return read_flags(words, flags)
+    except InputError as error:
         raise InputError(f"In --{owner.name}, which takes the flags of a model: {error}") from None

@@ -7,15 +7,17 @@ from typing import Any
 
 from engine.data.dataset import Data
 from engine.data.loading import column_names
+from engine.data.problems import PROBLEMS
 from engine.messages import InputError
 from engine.models.ensembles.bagging import BAG
 from engine.models.ensembles.blend import MIX, mix_texts
 from engine.models.registry import FAMILIES
 from engine.params import Knob, Many, Param, Switch, changed_values, values_of
 from engine.studies.bias_variance.decomposition import REPEATS
-from tui.flags.opening import opening_settings, pinnable_flags, pinned_settings
+from tui.flags.opening import opening_settings
 from tui.flags.options import SHAPE, SIZE, Flags, Given, plain, screen_flags
 from tui.flags.parsing import source_from
+from tui.flags.screens import pinnable_flags, pinned_settings
 from tui.state.settings import Settings
 from tui.state.source import PROBLEM, Source
 
@@ -30,6 +32,7 @@ def screen_of(settings: Settings) -> Settings:
     }
     pinned = settings.pinned and _fit_of(settings.pinned)
     seen = replace(settings, worked_on=None, shelved=None, cursor=0, values=settings.values - unsaid)
+    seen = replace(seen, answer=settings.answer and settings.lesson is not None)
     return replace(seen, source=settings.source.sized(), over=settings.swept.name, pinned=pinned)
 
 
@@ -80,6 +83,8 @@ def _values(flags: Flags, settings: Settings) -> dict[str, Any]:
     known |= {MIX.name: mix_texts(settings.mixed) or None}
     if not settings.source.is_built_in:
         known["problem"] = None
+    if settings.source.problem and (problem := PROBLEMS[settings.source.problem]).correlation is None:
+        known["range"] = settings.source.range or problem.span
     values = {}
     for param, default in flags.items():
         if found := settings.find_param(param.name):

@@ -34,7 +34,10 @@ class _Loss(Choice):
 CV = _Scheme("cv", "Folds, leave-one-out, or a holdout fraction. [5]", "K|loo|FRACTION")
 LOSS = _Loss("loss", "How errors are counted", options=METRICS)
 BLEND = Switch("blend", "Average the linear model, the forest and the neighbours.")
+ANSWER = Switch("answer", "Show the answer to the page's question.")
 X_AXIS = Param("x", "Plot the fit along this feature.", "COL")
+FIRST_SCREEN = {"degree": 11, "lam": 0.0}
+"""On the default sample this overfits for all to see, and each neighbouring degree looks different."""
 VIEWS_OWN = ""
 """The owner of the values that belong to a view rather than to a family."""
 
@@ -75,6 +78,7 @@ class Settings:
     """The table or formula that was being studied before the problem slider moved on."""
     lesson: str | None = None
     page: int = 0
+    answer: Annotated[bool, ANSWER] = False
 
     @property
     def validation(self) -> tuple[Scheme, Metric, int]:
@@ -202,6 +206,8 @@ class Settings:
         for name, family in FAMILIES.items():
             for param, value in family.opening(data, given).items():
                 settings = settings.with_value(name, param, value)
+        if self.source == Settings.source and not any(param.name in ("degree", "lambda") for param in given):
+            return settings.changed(**FIRST_SCREEN)
         return settings
 
     def with_source(self, source: Source, data: Data) -> "Settings":

@@ -1,5 +1,7 @@
 """Many fits from different training sets, and what their spread and their centre say."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.messages import format_number
@@ -15,10 +17,11 @@ from tui.figures.axes import Axis, rounded_up
 from tui.figures.charts import Bars, Chart, Cursor, LegendEntry, Line, Mark, Points
 from tui.figures.contours import ellipses
 from tui.views.plots.curves import decomposition_bars
-from tui.views.plots.fit import data_layer
+from tui.views.plots.fit import data_layer, snapshot_of
 from tui.views.view import View
 
 DRAWN_FITS = 16
+FEW_ROWS = 5
 
 
 def _query(name: str, about: str) -> Knob:
@@ -55,6 +58,10 @@ def fits_figure(scene: Scene) -> Chart:
         marks.append(Line(seen.x, seen.pointwise.truth, styles.TRUTH, "truth"))
         legend.append(LegendEntry(styles.TRUTH, "truth"))
     marks += [Line(seen.x, seen.mean, styles.MEAN, "mean fit"), *_cursors(scene, seen)]
+    if scene.data.rows < FEW_ROWS and len(scene.data.features) == 1:
+        own = snapshot_of(scene)
+        marks += [Line(own.x, own.curve, styles.MODEL, "this sample's fit"), replace(layer.points, marked=True)]
+        legend.append(LegendEntry(styles.POINT, "this sample"))
     return Chart(title="Many fits", subtitle=layer.subtitle, legend=legend, x=layer.x, y=layer.y, marks=marks)
 
 
@@ -100,7 +107,7 @@ def dartboard_figure(scene: Scene) -> Chart:
 
 def totals_figure(scene: Scene) -> Bars:
     prefetch(lambda: guessing(scene))
-    return decomposition_bars(decomposition_with_cv(scene), guessing(scene))
+    return decomposition_bars(decomposition_with_cv(scene), guessing(scene), scene.data.rows < FEW_ROWS)
 
 
 VIEW = View(

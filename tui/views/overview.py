@@ -8,7 +8,9 @@ from engine.data.dataset import Data
 from engine.data.problems import ROWS
 from engine.metrics import guessing_summary
 from engine.models.linear import Linear
-from engine.studies.diagnosis import Verdict, diagnose_curve, diagnose_doubling
+from engine.models.linear.params import DEGREE, LAMBDA
+from engine.params import Knob
+from engine.studies.diagnosis import Verdict, diagnose_curve, diagnose_doubling, diagnose_expected, diagnose_other_knob
 from engine.studies.inspection.held_out import permutation_importances
 from engine.studies.inspection.snapshot import Snapshot
 from tui.compute.runner import Priority
@@ -20,12 +22,14 @@ from tui.compute.sweeps import (
     decomposition_with_cv,
     guessing,
     held_out_of,
+    knows_expected_error,
     sweep_spec,
     value_of,
 )
 from tui.figures.axes import rounded_up
 from tui.figures.charts import Bars, Chart, Figure
-from tui.views.plots.curves import decomposition_chart, error_chart
+from tui.views.plots.curves import decomposition_chart
+from tui.views.plots.expected import judged_error_chart
 from tui.views.plots.fit import fit_chart, snapshot_of
 from tui.views.view import View
 
@@ -37,8 +41,7 @@ def _spread(data: Data) -> float:
 def error_figure(scene: Scene) -> Chart:
     knob, pinned = scene.settings.swept, scene.settings.pinned
     old = pinned and optional(lambda: curve_along(scene, SweepSpec(pinned.model, scene.rows_for(pinned))))
-    curve = curve_along(scene, sweep_spec(scene, knob))
-    return error_chart(curve, value_of(scene, knob), pinned=float(old.errors.cv[0]) if old else None)
+    return judged_error_chart(scene, knob, pinned=float(old.errors.cv[0]) if old else None)
 
 
 def decomposition_figure(scene: Scene) -> Chart:
@@ -106,10 +109,25 @@ def rows_verdict(scene: Scene) -> Verdict | None:
     return diagnose_doubling(decomposition)
 
 
+def _expected_verdict(scene: Scene, knob: Knob) -> Verdict | None:
+    spec, model = sweep_spec(scene, knob), scene.model
+    curve = optional(lambda: curve_along(scene, spec)) if scene.data.rows >= 5 else None
+    split = decomposition_along(scene, spec)
+    # No penalty rescues a degree that is far off, and over one feature the degrees are cheap to try.
+    is_cheap = isinstance(model, Linear) and model.objective(scene.data) == "squared" and len(scene.data.features) == 1
+    if is_cheap and knob is LAMBDA and DEGREE in model.knobs():
+        by_degree = decomposition_along(scene, sweep_spec(scene, DEGREE, model.with_param(LAMBDA, 0)))
+        if verdict := diagnose_other_knob(split, by_degree):
+            return verdict
+    return diagnose_expected(split, value_of(scene, knob), curve, guessing(scene))
+
+
 def curve_verdict(scene: Scene) -> Verdict | None:
     knob = scene.settings.swept
     if knob is ROWS:
         return rows_verdict(scene)
+    if knows_expected_error(scene):
+        return _expected_verdict(scene, knob)
     if scene.data.rows < 5:
         return Verdict("neutral", "Too few rows to validate", "go by the test error and the split.")
     spec = sweep_spec(scene, knob)
@@ -119,6 +137,8 @@ def curve_verdict(scene: Scene) -> Verdict | None:
 
 
 def lead(scene: Scene) -> str:
+    if scene.settings.source.problem:
+        return "Try: ← → turn the knob, b goes to ★, ? explains the plots, L starts a lesson."
     seen = held_out_of(scene)
     sentence = seen.summary(scene.data).sentence(scene.ask(guessing_summary, scene.data))
     return f"{sentence[0].upper()}{sentence[1:]}."
@@ -127,8 +147,13 @@ def lead(scene: Scene) -> str:
 VIEW = View(
     "overview",
     "Overview",
-    "fit, error, split and weights",
-    [("Fit", fit_chart), ("Error", error_figure), ("Split", decomposition_figure), ("Weights", weights_figure)],
+    "fit, error, bias and variance, weights",
+    [
+        ("Fit", fit_chart),
+        ("Error", error_figure),
+        ("Bias and variance", decomposition_figure),
+        ("Weights", weights_figure),
+    ],
     curve_verdict,
     lead=lead,
     few_on_table=(0, 1, 3),

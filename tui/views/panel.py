@@ -5,6 +5,7 @@ from typing import NamedTuple
 from engine.models.registry import FAMILIES
 from engine.params import Knob
 from tui.controls.control import Slider
+from tui.controls.problems import input_sliders
 from tui.controls.sliders import (
     BAG_SLIDER,
     BLEND_SLIDER,
@@ -41,6 +42,7 @@ def groups(settings: Settings) -> list[Group]:
                 conditional.append(family_slider(name, param))
     blending = [BLEND_SLIDER] * settings.blend + [MIX_SLIDER] * bool(settings.mixed)
     more = [*always, LOG_SLIDER, LOSS_SLIDER, BAG_SLIDER, *blending, *conditional]
+    more += input_sliders(settings.source)
     own = {(slider.key, slider.family) for slider in view.sliders}
     return [
         *[Group(view.sliders_title or view.title, list(view.sliders))] * bool(own),

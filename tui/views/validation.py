@@ -16,7 +16,7 @@ from tui.figures.axes import rounded_up
 from tui.figures.charts import Bars, Chart, FoldMap, Heat, LegendEntry
 from tui.naming import scheme_name
 from tui.views.overview import rows_verdict
-from tui.views.plots.curves import error_chart
+from tui.views.plots.expected import judged_error_chart
 from tui.views.view import View
 
 SCHEMES: tuple[Scheme, ...] = (0.2, 5, 10, "loo")
@@ -32,9 +32,7 @@ def heat_figure(scene: Scene) -> Heat | Chart:
     settings = scene.settings
     if (mapped := FAMILIES[settings.family].mapped_knobs) is None or not scene.model.knobs().keys() >= set(mapped):
         knob = settings.main_knob(settings.family)
-        return error_chart(
-            curve_along(scene, sweep_spec(scene, knob)), value_of(scene, knob), "Error (one knob, so no map)"
-        )
+        return judged_error_chart(scene, knob, "Error (one knob, so no map)")
     up, across = mapped
     rows = sweep_spec(scene, up).values or ()
     # The second knob's range is taken at the first one's last value, so that the map holds still.
@@ -46,7 +44,7 @@ def heat_figure(scene: Scene) -> Heat | Chart:
     legend = [LegendEntry(styles.HERE_ON_MAP, "here", format_number(float(seen.cv[here])))]
     if best := seen.best:
         where = f"{up.label} {up.shown(rows[best[0]])}, {across.label} {across.shown(columns[best[1]])}"
-        legend.append(LegendEntry(styles.BEST, f"best ({where})", format_number(float(seen.cv[best]))))
+        legend.append(LegendEntry(styles.BEST, f"lowest CV ({where})", format_number(float(seen.cv[best]))))
     return Heat(
         title="Map",
         subtitle=f"CV {settings.metric.label}, {up.label} by {across.label}",
@@ -117,7 +115,7 @@ def schemes_figure(scene: Scene) -> Bars:
 
 
 def learning_figure(scene: Scene) -> Chart:
-    return error_chart(curve_along(scene, sweep_spec(scene, ROWS)), scene.data.rows, "Learning curve")
+    return judged_error_chart(scene, ROWS, "Learning curve")
 
 
 VIEW = View(

@@ -25,7 +25,7 @@ class View:
     """Titles and figures. The first sits beside the knobs; a small screen shows only the first three."""
     verdict: Callable[[Scene], Verdict | None] = lambda scene: None
     lead: Callable[[Scene], str] | None = None
-    """On a table, a line above the verdict."""
+    """A line above the verdict."""
     few_on_table: Sequence[int] = ()
     """The three panes that a small screen shows of a table, if not the first."""
     short_title: str = ""

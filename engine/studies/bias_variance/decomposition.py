@@ -46,6 +46,8 @@ class EnsembleVariance:
 
 
 MOST_FOLDS = 10
+EQUAL = 0.002
+"""Totals within this share of each other are equally good."""
 REPEATS = Knob("repeats", "Training sets to fit.", "R", label="repeats", lowest=2, highest=limits.REPEATS)
 
 
@@ -79,6 +81,24 @@ class Decomposition(Scored):
     pointwise: Pointwise | None = None
 
     cv_error_rate = error_rate("cv_mse")
+
+    @property
+    def best_index(self) -> int | None:
+        """Where the total is lowest along the knob. Of equals, the simplest."""
+        if self.knob is None or not (values := self.values):
+            return None
+        # A variance that a few fits carry is usually too low, since the wildest have yet to be drawn.
+        with np.errstate(over="ignore", invalid="ignore"):
+            totals = self.total + np.where(self.unstable, self.variance, 0)
+        if not np.isfinite(totals).any():
+            return None
+        equals = np.flatnonzero(totals / (1 + EQUAL) <= np.nanmin(totals)).tolist()
+        simplest = max if self.knob.flexible < 0 or self.knob.ends else min
+        return int(simplest(equals, key=lambda index: magnitude(values[index])))
+
+    @property
+    def best(self) -> Any:
+        return None if self.best_index is None else (self.values or [])[self.best_index]
 
     @property
     def bias2_below(self) -> Floats:

@@ -67,10 +67,15 @@ class DecisionMap:
 
     def best_boundary(self) -> Floats | None:
         """Points along it, as fractions of the way across and up."""
-        if self.best is None:
-            return None
-        rows, columns = np.nonzero(np.diff(self.best, axis=0)[:, 1:] | np.diff(self.best, axis=1)[1:])
-        return np.asarray((np.array([columns, rows]) + 1.25) / np.array(self.best.shape[::-1])[:, None])
+        return None if self.best is None else _edge(self.best)
+
+    def boundary(self) -> Floats:
+        return _edge(self.chosen)
+
+
+def _edge(inside: np.ndarray) -> Floats:
+    rows, columns = np.nonzero(np.diff(inside, axis=0)[:, 1:] | np.diff(inside, axis=1)[1:])
+    return np.asarray((np.array([columns, rows]) + 1.25) / np.array(inside.shape[::-1])[:, None])
 
 
 def decision_map(model: Model, data: Data, first: int, second: int) -> DecisionMap:

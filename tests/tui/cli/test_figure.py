@@ -10,7 +10,6 @@ import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 
-from tui.lessons.pages import all_lessons
 from tui.views.registry import VIEWS
 
 RARE = "\N{TANGUT COMPONENT-001}"
@@ -50,9 +49,9 @@ def test_the_terminal_gets_every_plot_and_the_verdict(regtui):
     assert "\n\n\n" not in regtui("figure --view data").out
 
 
-def test_a_lessons_page_has_its_text_and_its_measured_claim(regtui):
-    lesson = regtui.json(f"figure --lesson {next(iter(all_lessons()))} -o page.svg")["lesson"]
-    assert lesson["holds"] is True
+def test_a_lessons_page_has_its_text_and_its_measured_result(regtui):
+    lesson = regtui.json("figure --lesson overfitting --answer -o page.svg")["lesson"]
+    assert lesson["result"].startswith("Degree 0 has an expected error of 0.")
     assert "".join(lesson["text"].split()) in "".join(words_in("page.svg").split())
 
 

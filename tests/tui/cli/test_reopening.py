@@ -18,11 +18,12 @@ from engine.messages import InputError
 from engine.metrics import ERROR_RATE, MSE
 from engine.models.registry import FAMILIES, all_knobs, knob_names
 from tui.cli.group import DASHBOARD, Command
+from tui.flags.lessons import lesson_named, opened
 from tui.flags.opening import opening_settings
 from tui.flags.options import given_in
 from tui.flags.parsing import source_from
 from tui.flags.reopening import command_for, screen_of
-from tui.lessons.pages import all_lessons, opened
+from tui.lessons.catalogue import BUILT_IN
 from tui.state.settings import Settings
 from tui.state.source import Source, draw_rows
 from tui.views.panel import sliders_in_order
@@ -100,7 +101,7 @@ def test_any_screen_reopens(regtui, flats):
     rng = random.Random(0)
     starts = [opens([]), opens(["--noise", "0.7"]), opens([flats, "--target", "rooms", "--missing", "drop"])] * 6
     starts += [opens(["--problem", name]) for name in PROBLEMS]
-    starts += [opened(name, page) for name, lesson in all_lessons().items() for page in range(len(lesson.pages))]
+    starts += [opened(name, page) for name in BUILT_IN for page in range(len(lesson_named(name).pages))]
     for turn in range(120):
         settings = wandered(rng.choice(starts), rng)
         if turn % 3 == 0:
@@ -125,7 +126,7 @@ def test_the_command_says_no_more_than_it_must(command):
 
 
 def test_a_degree_on_its_own_is_not_tamed_by_a_penalty():
-    assert opens([]).model.lam > 0 == opens(["--degree", "12"]).model.lam
+    assert opens(["--rows", "50"]).model.lam > 0 == opens(["--rows", "50", "--degree", "12"]).model.lam
 
 
 @pytest.mark.parametrize("path", ["fit", "-n.csv", "it's $HOME `id`!.csv", "a\x1b[2J\n.csv", "=é*.csv"])

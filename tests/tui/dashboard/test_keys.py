@@ -20,7 +20,7 @@ def test_knobs_step_jump_and_undo(use, opening):
         assert user.settings == start
         assert "nothing to undo" in await user.press("u")
 
-    use(opening(), story)
+    use(opening(degree=8, lam=0.1), story)
 
 
 @pytest.mark.parametrize("key", ["d", "r", "p", "t"])
@@ -48,20 +48,21 @@ def test_choosing_a_knob_chooses_its_family(use, opening):
         await user.press("t", "right")
         assert "forest of 15" in await user.reach("rows")
 
-    use(opening(), story)
+    use(opening(degree=8, lam=0.1), story)
 
 
-def test_best_and_simplest_agree_with_the_curve(use, opening):
-    curve = engine.error_curve(engine.Linear(lam=0.1), engine.problem("sine"), "degree")
+def test_best_and_simplest_go_by_the_expected_and_the_cv_error(use, opening):
+    data = engine.problem("sine")
+    curve, split = (study(engine.Linear(), data, "degree") for study in (engine.error_curve, engine.bias_variance))
 
     async def story(user):
         await user.press("b")
-        assert user.value("degree") == curve.best
+        assert user.value("degree") == split.best != curve.best
         await user.press("B")
-        assert user.value("degree") == curve.best_1se != curve.best
+        assert user.value("degree") == curve.best_1se
         # This view does not show the curve, so the key has to wait for it.
         await user.press("7", "r", "b")
-        along = engine.error_curve(engine.Linear(curve.best_1se), engine.problem("sine"), "lambda")
+        along = engine.bias_variance(engine.Linear(curve.best_1se), data, "lambda")
         assert user.value("lam") == along.best
 
     use(opening(), story)
@@ -81,12 +82,12 @@ def test_resample_pin_zoom_and_copy(use, opening):
         assert await user.press("n") != first and user.settings.seed == 1
         assert "pinned: degree 8" in await user.press("space", "left")
         assert "pinned" not in await user.press("space", "space")
-        assert "Split" not in await user.press("z")
-        assert "Split" in await user.press("escape")
+        assert "Bias and variance" not in await user.press("z")
+        assert "Bias and variance" in await user.press("escape")
         assert user.app.clipboard == "" and "Copied: regtui" in await user.press("c")
         assert {"--degree", "7", "--seed", "1"} <= set(shlex.split(user.app.clipboard))
 
-    use(opening(), story)
+    use(opening(degree=8, lam=0.1), story)
 
 
 def test_the_mouse_clicks_drags_and_scrolls(use, opening):
@@ -193,8 +194,8 @@ def test_boostings_finer_sliders_show_once_it_is_worked_on(use, opening):
 def test_a_tour_of_the_views_shows_the_forest_but_keeps_the_model(use, opening):
     async def story(user):
         assert "forest of 10" in await user.press("4")
-        assert "degree 8" in await user.press("5", "1")
-        assert "degree 7, ridge λ 0.1, bagged" in await user.press("left", "4")
+        assert "degree 11" in await user.press("5", "1")
+        assert "degree 10, bagged" in await user.press("left", "4")
 
     use(opening(repeats=3), story)
 

@@ -12,7 +12,7 @@ from textual.geometry import Size
 from engine.data.problems import PROBLEMS
 from engine.data.samples import SAMPLES
 from tui.controls.control import Change
-from tui.lessons.pages import all_lessons
+from tui.lessons.catalogue import BUILT_IN
 from tui.state.source import Source
 
 EVENTS = int(os.environ.get("REGTUI_MONKEY", 300))
@@ -23,7 +23,7 @@ KEYS = [
 ]
 SIZES = [(80, 24), (120, 40), (200, 55), (50, 14), (69, 19), (1, 1), (30, 8), (111, 23)]
 SOURCES = [*(Source(problem=name) for name in PROBLEMS), *(Source(sample=name) for name in SAMPLES)]
-LESSONS = list(all_lessons())
+LESSONS = list(BUILT_IN)
 TAME = {"bag": 3, "trees": 10, "degree": 3}
 
 

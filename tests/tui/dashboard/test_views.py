@@ -9,7 +9,7 @@ from engine.data.problems import PROBLEMS
 from engine.messages import format_number
 from tui.figures.charts import Chart, Sheet
 from tui.figures.styles import CAUTION
-from tui.lessons.pages import opened
+from tui.flags.lessons import opened
 from tui.state.source import Source
 from tui.views.registry import VIEWS
 
@@ -62,7 +62,7 @@ def test_every_view_draws_or_says_why_not(stage, opening, flats, kind, family):
 
 def test_a_small_screen_has_the_main_knobs_and_three_plots(stage, opening):
     text = stage.text(opening(), (80, 24))
-    assert all(word in text for word in ("degree", "λ", "penalty", "trees", "Fit", "Error", "Split", "Overfitting"))
+    assert all(word in text for word in ("degree", "λ", "penalty", "trees", "Fit", "Error", "Bias and", "Overfitting"))
 
 
 def test_the_screen_shows_the_numbers_of_the_python_api(stage, opening, flats):
@@ -113,11 +113,11 @@ def test_axes_hold_still_while_a_knob_moves(stage, opening, knob, values):
 @pytest.mark.parametrize(
     ("changes", "said"),
     [
-        ({"degree": 1}, r"Underfitting: error is .* Raise degree"),
-        ({"degree": 14, "lam": 0.0}, r"Overfitting: error is .* Lower degree"),
-        ({"degree": 4, "lam": 0.001}, "About right"),
-        ({"over": "lambda", "lam": 100.0}, r"Underfitting: .* Lower λ"),
-        ({"over": "lambda", "degree": 1}, r"Underfitting: bias is \d+% .* Raise degree"),
+        ({"degree": 1}, r"Underfitting: expected error .* Raise degree"),
+        ({"degree": 14, "lam": 0.0}, r"Overfitting: expected error .* Lower degree"),
+        ({"degree": 3, "lam": 0.0}, "About right"),
+        ({"over": "lambda", "degree": 3, "lam": 100.0}, r"Underfitting: .* Lower λ"),
+        ({"over": "lambda", "degree": 1}, r"Wrong degree: .* Set λ to 0 and degree to 3"),
         ({"family": "knn", "over": "neighbors", "neighbors": 20}, r"Underfitting: .* Lower k"),
     ],
 )
@@ -128,9 +128,10 @@ def test_the_verdict_says_what_is_wrong_and_which_way_to_turn(stage, opening, ch
 def test_a_fault_shows_in_its_pane_and_keeps_its_traceback(stage, opening, monkeypatch, faults):
     monkeypatch.setattr("tui.compute.sweeps.decomposition_study", lambda *_: 1 / 0)
     frame = stage.frame(opening())
-    assert [bool(pane.failure) for pane in frame.panes.values()] == [False, False, True, False]
+    assert [bool(pane.failure) for pane in frame.panes.values()] == [False, True, True, False]
     assert "ZeroDivisionError" in frame.panes[2].failure and "ZeroDivisionError" in frame.verdict.detail
-    assert "1 / 0" in faults.popitem()[0] and not faults
+    assert all("1 / 0" in traceback for traceback in faults)
+    faults.clear()
 
 
 @pytest.mark.parametrize("broken", ["tui.compute.sweeps.caveats_study", "tui.compute.sweeps.knob_stops"])
@@ -140,10 +141,10 @@ def test_a_fault_outside_any_pane_is_shown_too(stage, opening, flats, monkeypatc
     faults.clear()
 
 
-def test_a_fault_in_a_lessons_claim_is_not_left_measuring(stage, monkeypatch, faults):
-    monkeypatch.setattr("tui.compute.sweeps.curve_study", lambda *_: 1 / 0)
-    text = stage.text(VIEWS["residuals"].opened(opened("overfitting")))
-    assert "Unexpected ZeroDivisionError" in text and "measuring" not in text
+def test_a_fault_in_a_lessons_result_is_not_left_measuring(stage, monkeypatch, faults):
+    monkeypatch.setattr("tui.compute.sweeps.decomposition_study", lambda *_: 1 / 0)
+    text = stage.text(VIEWS["residuals"].opened(opened("overfitting").changed(answer=True)))
+    assert "Unexpected ZeroDivisionError" in text and "Measuring" not in text
     faults.clear()
 
 

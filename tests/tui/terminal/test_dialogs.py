@@ -117,7 +117,7 @@ def test_lessons_help_and_palette(start):
     screen = start()
     screen.open_dialog("?")
     assert "Quit" not in screen.text
-    screen.press("pagedown pagedown pagedown")
+    screen.press("pagedown pagedown pagedown pagedown pagedown pagedown")
     screen.wait_for("Quit")
     screen.press("? ctrl+p xyzzy enter")
     screen.wait_for("No command")

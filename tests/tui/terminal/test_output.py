@@ -45,7 +45,8 @@ def test_ascii_covers_every_view_and_dialog(start, table):
 @pytest.mark.parametrize("env", [{"TERM": "linux"}, {"LC_ALL": "C"}, {"PYTHONIOENCODING": "latin-1"}])
 def test_ascii_is_chosen_where_nothing_else_would_show(start, env):
     screen = start(env=env)
-    screen.wait_for("Split")
+    screen.wait_for("Bias and")
+    screen.press("r")
     screen.open_dialog("?")
     assert "lambda" in screen.text
     assert screen.output.isascii()

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.screen import Screen
 
 REGTUI = [sys.executable, "-m", "tui"]
-DIALOGS = {"enter": "degree", "o": "Open", "s": "Save", "T": "Tune", "L": "Lessons", "?": "Keys", "ctrl+p": "Commands"}
+DIALOGS = {"enter": "degree", "o": "Open", "s": "Save", "T": "Tune", "L": "Lessons", "?": "Help", "ctrl+p": "Commands"}
 """Each key, and the title of what it opens."""
 USUALLY_ON = {b"7", b"25"}
 """Line wrap and the cursor. Every other private mode is off in a shell."""

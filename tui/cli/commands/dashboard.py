@@ -8,13 +8,13 @@ from pathlib import Path
 
 from engine import work
 from engine.data.dataset import Data
-from engine.messages import InputError, unknown
-from engine.metrics import prepared
+from engine.messages import InputError
 from tui.cli.console import progress_bar, terminal_caps
 from tui.faults import kept_tracebacks
 from tui.flags.opening import opening_settings
 from tui.flags.options import Given
 from tui.flags.parsing import ORIGINS, source_from
+from tui.flags.screens import check_screen
 from tui.render.cells.grid import TerminalCaps
 from tui.render.cells.text import printable
 from tui.state.settings import Settings
@@ -67,11 +67,7 @@ def opened(given: Given) -> tuple[Settings, Data | None]:
         data = draw_rows(source if source.problem else replace(source, rows=None), given.get("seed", 0))
     settings = opening_settings(given, source, data)
     if not settings.lesson:
-        prepared(data, settings.metric)
-        settings.model.check(data, data.rows)
-        names = [feature.name for feature in data.features]
-        if settings.x is not None and settings.x.casefold() not in map(str.casefold, names):
-            raise unknown("feature", settings.x, names)
+        check_screen(settings, data)
     return settings, data if settings.source == source else None
 
 

@@ -16,12 +16,12 @@ from tui.compute.cache import Answer, Query
 from tui.compute.runner import steps_of
 from tui.compute.scene import RequestLog, Scene, rows_query
 from tui.dashboard import still
+from tui.dashboard.pages import plots_of
 from tui.dashboard.still import NUMBERS, PICTURES, Plot, Summary
 from tui.figures.charts import Figure, Sheet
 from tui.flags.options import Given
 from tui.state.settings import Settings
 from tui.state.source import Source
-from tui.views.registry import VIEWS
 
 SHEET_ROOM = 100
 """Lines for a sheet's heading and paragraphs. Those left empty are not printed."""
@@ -44,7 +44,7 @@ def run(given: Given) -> None:
     settings, data = opened(given)
     panes = still.all_panes(settings)
     if path and path.lower().endswith(NUMBERS) and len(panes) > 1:
-        choices = ", ".join(f"{index + 1} for {VIEWS[settings.view].panes_for(settings)[index][0]}" for index in panes)
+        choices = ", ".join(f"{index + 1} for {plots_of(settings)[index][0]}" for index in panes)
         raise InputError(f"A CSV file holds one plot's numbers. Add --zoom with {choices}.")
 
     with progress_bar("Working", given):
@@ -103,7 +103,7 @@ def _numbers(settings: Settings, plots: Sequence[Plot], summary: Summary) -> _Nu
         view=settings.view,
         plots=[_plot_numbers(plot, plot.figure or Sheet(title=plot.title)) for plot in plots],
         verdict=fields(summary.verdict, "mood", "headline", "detail"),
-        lesson=fields(summary.card, "title", "page", "text", "claim", "evidence", "holds"),
+        lesson=fields(summary.card, "title", "page", "text", "question", "answer", "result"),
         notes=tuple(summary.notes),
     )
 

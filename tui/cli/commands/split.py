@@ -1,5 +1,7 @@
 """`regtui split`: bias², variance and noise."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.data.dataset import Data
@@ -52,6 +54,7 @@ def _print(given: Given, settings: Settings, data: Data, decomposition: Decompos
     if knob is None or decomposition.values is None:
         printer.table(("", ""), zip(columns, rows[0], strict=True), left=(0, 1))
         bars = decomposition_bars(decomposition, guessing)
+        bars = replace(bars, reach=max(bars.reach, min(float(np.nanmax(bars.values)), 4 * guessing)))
         printer.plot(bars, len(bars.names) + (2 if bars.caption else 1))
     else:
         labelled = zip(decomposition.values, rows, decomposition.unstable, strict=True)

@@ -9,12 +9,12 @@ from engine.data.dataset import Data
 from engine.files import write_atomically
 from engine.storage import save
 from tui.compute.scene import Pending, Scene, optional
+from tui.dashboard import pages
 from tui.dashboard.drawing.picture import panes_on_show
 from tui.dashboard.screen import Dashboard
 from tui.dashboard.still import NUMBERS, PICTURES, all_panes, either, plots_of, summary_of, write_plots
 from tui.render.svg import svg_of
 from tui.state.settings import Settings
-from tui.views.registry import VIEWS
 
 PICTURE_PATIENCE = 2.0
 Task = Callable[[], str | None]
@@ -40,7 +40,7 @@ def exports(dashboard: Dashboard) -> list[Export]:
     ]
     drawn = dashboard.frame.panes if dashboard.frame and dashboard.is_drawn else {}
     for index in panes_on_show(settings, *dashboard.app.size):
-        title = drawn[index].figure.title if index in drawn else VIEWS[settings.view].panes_for(settings)[index][0]
+        title = drawn[index].figure.title if index in drawn else pages.plots_of(settings)[index][0]
         name = "-".join(filter(str.isalnum, title.lower().split())) or "plot"
         found.append(_of_plots(title, name, [index], (*PICTURES, NUMBERS)))
     if len(panes := all_panes(replace(settings, zoom=None))) > 1:

@@ -15,6 +15,7 @@ from engine.data.samples import SAMPLES
 from engine.messages import InputError
 from tui.controls.control import Change
 from tui.dashboard.dialogs.base import Dialog
+from tui.dashboard.dialogs.lessons import start_lesson
 from tui.dashboard.dialogs.widgets import Field, path_of
 from tui.dashboard.screen import Dashboard
 from tui.render.cells import palette
@@ -55,7 +56,7 @@ class Opening(Dialog):
     field: Field
 
     def content(self) -> Iterable[Widget]:
-        self.field = Field("a file, a problem or a sample", self._suggest)
+        self.field = Field("a table, a lesson, a problem or a sample", self._suggest)
         return self.entry("Name", self.field), self.choices
 
     def on_mount(self) -> None:
@@ -87,6 +88,8 @@ class Opening(Dialog):
 
         if name.endswith(os.sep) or (name + os.sep in self._names and name not in BUILT_IN):
             self.field.fill(name.removesuffix(os.sep) + os.sep)
+        elif name.lower().endswith(".toml"):
+            start_lesson(self, path_of(name))
         elif name:
             self.close_after("reading", lambda _: load, lambda loaded: self._use(*loaded))
 

@@ -42,7 +42,7 @@ def draw_knobs(screen: Grid, box: Box, groups: Sequence[PanelGroup], first: int)
             active = row.active
             _draw_heading(grid, y, row)
         elif row is not None and 0 <= y < grid.height:
-            start, width = _draw_slider(grid, y, row.control, row.is_focused, active)
+            start, width = draw_slider(grid, y, row.control, row.is_focused, active)
             sliders.append(
                 SliderBox(row.slider, Box(box.x, box.y + y, box.width, 1), Box(box.x + start, box.y + y, width, 1))
             )
@@ -61,7 +61,7 @@ def _draw_heading(grid: Grid, y: int, group: PanelGroup) -> None:
         grid.write_right(grid.width, y, f" {group.error}", cell_style(styles.CV) if group.active else palette.MUTED)
 
 
-def _draw_slider(grid: Grid, y: int, control: Control, focused: bool, active: bool) -> tuple[int, int]:
+def draw_slider(grid: Grid, y: int, control: Control, focused: bool, active: bool) -> tuple[int, int]:
     grid.write(1, y, control.label, palette.PLAIN, LABEL_WIDTH - 1)
     style = palette.ACCENT | palette.BOLD if focused else palette.PLAIN
     if focused:

@@ -1,13 +1,15 @@
 """A whole frame, as cells."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engine.messages import counted
 from tui.dashboard.drawing.knob_panel import SliderBox, draw_knobs
-from tui.dashboard.drawing.layout import SMALLEST, arrange, shown_panes
-from tui.dashboard.drawing.strips import Link, card_lines, draw_heading, draw_keys, finding_lines
+from tui.dashboard.drawing.layout import NARROW, SMALLEST, TWO_ROWS, Layout, arrange, shown_panes
+from tui.dashboard.drawing.page import card_lines, draw_knob_strip, hint_beside_knobs, tile
+from tui.dashboard.drawing.strips import Link, draw_heading, draw_keys, finding_lines
 from tui.dashboard.frame import Frame, failure_sheet
 from tui.dashboard.keys import footer
+from tui.dashboard.pages import has_own_knobs, has_own_plots, plots_of
 from tui.faults import classified
 from tui.render.cells import palette
 from tui.render.cells.grid import BLANK, Box, Grid, TerminalCaps
@@ -33,14 +35,13 @@ def is_too_small(width: int, height: int) -> bool:
 def panes_on_show(settings: Settings, width: int, height: int) -> list[int]:
     if is_too_small(width, height):
         return []
-    view = VIEWS[settings.view]
-    count = len(view.panes)
+    count = len(plots_of(settings))
     if not settings.lesson:
-        shown = shown_panes(width, height, count, settings.zoom)
-        return list(view.few_on_table) if len(shown) == 3 and view.few_on_table and settings.source.table else shown
-    from tui.lessons.pages import page_of
-
-    return shown_panes(width, height - CARD_ROWS, count, settings.zoom, page_of(settings).spotlight)
+        shown, few = shown_panes(width, height, count, settings.zoom), VIEWS[settings.view].few_on_table
+        return list(few) if len(shown) == 3 and few and settings.source.table else shown
+    if has_own_plots(settings) and settings.zoom is None and width >= NARROW:
+        return list(range(count))
+    return shown_panes(width, height - CARD_ROWS, count, settings.zoom)
 
 
 def draw_frame(
@@ -59,12 +60,23 @@ def draw_frame(
         return Picture(grid)
 
     view, message = VIEWS[settings.view], message or frame.fault
-    hidden = 0 if all(pane.failure for pane in frame.panes.values()) else len(view.panes) - len(frame.panes)
+    hidden = 0 if all(pane.failure for pane in frame.panes.values()) else len(plots_of(settings)) - len(frame.panes)
     hints = list(footer(settings, f"+{counted(hidden, 'plot')}" if hidden else ""))
     picture = Picture(grid, [*draw_heading(grid, frame), *draw_keys(grid, hints)], first_knob=first_knob)
-    below = card_lines(grid, frame.card) if frame.card else finding_lines(grid, frame)
+    knobs = [row for group in frame.groups for row in group.rows]
+    hint = hint_beside_knobs(grid, len(knobs), frame.card) if has_own_knobs(settings) else ""
+    card = replace(frame.card, hint="") if frame.card and hint else frame.card
+    below = card_lines(grid, card, height // 2) if card else finding_lines(grid, frame)
     below = below[: height // 2]
-    layout = arrange(Box(0, 1, width, height - 2 - len(below)), list(frame.panes), view.has_knobs)
+    body, shown = Box(0, 1, width, height - 2 - len(below)), list(frame.panes)
+    if has_own_knobs(settings):
+        picture.sliders, room = draw_knob_strip(grid, body, knobs, hint)
+        layout = Layout(None, tile(room, shown))
+    elif has_own_plots(settings) and (body.height < TWO_ROWS or not view.has_knobs):
+        beside = arrange(body, shown[:1], view.has_knobs)
+        layout = Layout(beside.knobs, tile(beside.panes[shown[0]], shown))
+    else:
+        layout = arrange(body, shown, view.has_knobs)
     if layout.knobs:
         picture.sliders, picture.first_knob = draw_knobs(grid, layout.knobs, frame.groups, first_knob)
     for index, box in layout.panes.items():

@@ -1,7 +1,6 @@
 """The lines above and below the plots: heading, notes, lesson, verdict and keys."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from engine.messages import Note, counted, warnings_in
 from tui.dashboard.frame import Frame
@@ -9,9 +8,6 @@ from tui.dashboard.keys import view_key
 from tui.render.cells import palette
 from tui.render.cells.grid import Box, Grid, Span
 from tui.views.registry import VIEWS
-
-if TYPE_CHECKING:
-    from tui.lessons.pages import Card
 
 Lines = list[list[Span]]
 Link = tuple[Box, str]
@@ -27,9 +23,11 @@ def draw_heading(grid: Grid, frame: Frame) -> list[Link]:
     needed = grid.measure(name) + min(grid.measure(frame.summary), 36) + 3
     keys = {view: view_key(place) for place, view in enumerate(VIEWS.values())}
     current = VIEWS[frame.settings.view]
-    for names in ({view: view.title for view in keys}, {view: view.short_title or view.title for view in keys}, {}):
+    short = {view: view.short_title or view.title for view in keys}
+    stubs = {view: title[:3] if len(title) > 4 else title for view, title in short.items()}
+    for names in ({view: f" {view.title}" for view in keys}, {view: f" {short[view]}" for view in keys}, stubs, {}):
         tabs = {
-            view: f" {key} {view.title} " if view is current else f"{key} {names.get(view, '')}".rstrip()
+            view: f" {key} {view.title} " if view is current else key + names.get(view, "")
             for view, key in keys.items()
         }
         x = grid.width + 1 - sum(grid.measure(text) + 1 for text in tabs.values())
@@ -88,23 +86,3 @@ def note_lines(grid: Grid, notes: Sequence[Note]) -> Lines:
     style = palette.CAUTION if warnings else palette.MUTED
     lead = [("w ", palette.BOLD), (f"{', '.join(counts)}: ", style | palette.BOLD * bool(warnings))]
     return [[*lead, (notes[0].headline, style)]]
-
-
-def card_lines(grid: Grid, card: "Card") -> Lines:
-    heading = [(f" {card.title} ", palette.ACCENT | palette.REVERSE | palette.BOLD), (f" {card.page} ", palette.MUTED)]
-    text = [(card.text + " ", palette.PLAIN), (card.press, palette.ACCENT | palette.BOLD)]
-    outcome = {
-        None: ("measuring…", palette.MUTED),
-        True: ("it holds.", palette.GOOD),
-        False: ("not on this sample.", palette.POOR),
-    }[card.holds]
-    claim = [("Claim: ", palette.BOLD), (card.claim, palette.PLAIN)]
-    evidence = [
-        ("Measured: ", palette.BOLD),
-        (f"{card.evidence} ", palette.PLAIN),
-        (outcome[0], outcome[1] | palette.BOLD),
-    ]
-    now = [(card.now, palette.MUTED)]
-    # Numbers come and go, so they get the same rows whatever their length.
-    measured = [[*evidence, (" ", palette.PLAIN), *now]] if grid.width >= 110 else [evidence, now]
-    return [*grid.wrap([*heading, *text], grid.width), *grid.wrap(claim, grid.width), *measured]

@@ -20,6 +20,8 @@ def draw_chart(grid: Grid, chart: Chart) -> None:
     if height < 1 or grid.width < 12:
         return
     x, y = _squared(chart.x, chart.y, grid.width - GUTTER - 1, height) if chart.square else (chart.x, chart.y)
+    if y.low == 0 and y.scale == "linear" and not any(isinstance(mark, Columns) for mark in chart.marks):
+        y = replace(y, low=-y.high / (2 * height - 1))  # Zero is then level with its tick, in the middle of its cell.
     y_ticks = _placed(y, y.ticks(max(3, (height + 2) // 3)), height)
     gutter = min(max([GUTTER, *map(grid.measure, y_ticks.values())]), grid.width // 3)
     width = grid.width - gutter - 1

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -80,11 +81,21 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
     if pinned is not None:
         marks.insert(1, Line(x[order], np.full(len(x), pinned), styles.PINNED, "pinned CV"))
         legend.append(LegendEntry(styles.PINNED, "pinned", format_number(pinned)))
-    if best is not None and scale.knob not in DATA_KNOBS:
-        marks.append(Points(x[[best]], np.maximum(errors.cv[[best]], y.low), styles.BEST, marked=True))
-        legend.append(LegendEntry(styles.BEST, "best", scale.knob.shown(curve.best)))
     subtitle = f"{_by(y, scale.axis)}, ±1 SE band"
-    return Chart(title=title, subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
+    chart = Chart(title=title, subtitle=subtitle, legend=legend, x=scale.axis, y=y, marks=marks)
+    return chart if best is None else starred(chart, scale, errors.cv, best)
+
+
+def starred(chart: Chart, scale: KnobScale, errors: Floats, best: int | None) -> Chart:
+    """With the best value marked. Until that is known, the legend keeps a place for it."""
+    if scale.knob in DATA_KNOBS:
+        return chart
+    at = [] if best is None else [best]
+    star = Points(scale.places[at], np.clip(errors[at], chart.y.low, chart.y.high), styles.BEST, marked=True)
+    key = LegendEntry(
+        styles.BEST, f"{scale.knob.label} {'?' if best is None else scale.knob.shown(scale.values[best])}"
+    )
+    return replace(chart, marks=[*chart.marks, star], legend=[*chart.legend, key])
 
 
 def decomposition_series(decomposition: Decomposition) -> list[Series]:
@@ -101,7 +112,9 @@ def decomposition_chart(decomposition: Decomposition, here: Value, guessing: flo
     name, bias, style = series[0]
     is_rough = (decomposition.variance > y.high) & (decomposition.rows_per_fit is not None)
     below = decomposition.bias2_below
-    series[0] = name, np.where(is_rough | ~np.isnan(below), np.nan, bias), style
+    # A bias² that is too small to measure is drawn only where its bound, too, lies along the bottom of the frame.
+    is_vague = below > (y.low if y.scale == "log" else y.high / 25)
+    series[0] = name, np.where(is_rough | is_vague, np.nan, bias), style
     at = list(scale.values).index(here) if here in scale.values else None
     # The bound on noise is worth a line only where it shows that there must be bias too.
     if (
@@ -116,19 +129,19 @@ def decomposition_chart(decomposition: Decomposition, here: Value, guessing: flo
         legend[0] = LegendEntry(style, name, bias2_text(bias[at], below[at]))
 
     # What qualifies the numbers goes in the title, which is never dropped.
-    title = "Split"
+    title = "Bias and variance"
     if at is not None and decomposition.unstable[at]:
-        title = "Split, unstable"
+        title = "Bias and variance, unstable"
     elif decomposition.rows_per_fit is not None:
         title = (
-            "Split, half size"
+            "Bias and variance, half size"
             if np.ndim(decomposition.rows_per_fit)
-            else f"Split at {decomposition.rows_per_fit:,} rows"
+            else f"Bias and variance at {decomposition.rows_per_fit:,} rows"
         )
     return Chart(title=title, subtitle=_by(y, scale.axis), legend=legend, x=scale.axis, y=y, marks=marks)
 
 
-def decomposition_bars(decomposition: Decomposition, guessing: float) -> Bars:
+def decomposition_bars(decomposition: Decomposition, guessing: float, is_tiny: bool = False) -> Bars:
     parts = [(name, float(values[0]), style) for name, values, style in decomposition_series(decomposition)]
     if np.isfinite(below := decomposition.bias2_below[0]):
         parts[0] = f"{parts[0][0]} under", float(below), parts[0][2]
@@ -148,7 +161,8 @@ def decomposition_bars(decomposition: Decomposition, guessing: float) -> Bars:
         caption = caption or f"Noise is at most {format_number(decomposition.noise_at_most)}."
     if np.isinf(below):
         caption = f"Bias² is unknown: the fits are too wild to average. {caption}"
-    reach = max(guessing, min(np.nanmax(values), 4 * guessing))
+    # The scale rests on the data alone, so that a bar's length can be compared from one setting to the next.
+    reach = guessing * (4 if is_tiny else 1.2)
     return Bars(
         title="Totals",
         subtitle=subtitle,
