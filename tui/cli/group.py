@@ -50,6 +50,17 @@ from tui.state.source import PROBLEM, SAMPLE
 DASHBOARD = "dashboard"
 _FILE = [click.Argument(["path"], metavar="[DATA]", required=False, type=PATH)]
 _MODEL_AND_FILE = [click.Argument([name], type=PATH) for name in ("model", "file")]
+MOST_USED = (
+    "target", "drop", "group", "time", "test", "model", "degree", "lambda", "trees", "save", "interval", "json",
+)  # fmt: skip
+EXAMPLES = [
+    ("regtui", "The dashboard, on a made-up problem."),
+    ("regtui data.csv --target price", "The dashboard, on your table."),
+    ("regtui tune data.csv --save best.model", "Choose a model, and keep it."),
+    ("regtui predict best.model new.csv", "Predict new rows."),
+    ("regtui report data.csv -o report.html", "One page to pass on."),
+    ("regtui --lesson overfitting", "A first lesson."),
+]
 _OUTPUT, _EXPORT = plain(JSON, ASCII, JOBS), plain(SAVE, CODE)
 
 
@@ -80,7 +91,7 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
         lambda: DATA | VALIDATION | {PICK: "simplest"} | _EXPORT | _OUTPUT,
     ),
     "figure": (
-        "A view of the dashboard, or one plot: printed, as JSON, or with -o as .png, .pdf, .svg or .csv.",
+        "A view of the dashboard, or one plot. It is printed, or JSON, or with -o a .png, .pdf, .svg or .csv file.",
         _FILE,
         lambda: _screen() | plain(OUTPUT) | _OUTPUT,
     ),
@@ -90,7 +101,7 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
         lambda: READING | {THRESHOLD: 0.5} | plain(INTERVAL, STRICT, JOBS),
     ),
     "score": (
-        "A saved model's errors on new rows, and how those rows differ from training.",
+        "A saved model's errors on new rows. It also says how those rows differ from training.",
         _MODEL_AND_FILE,
         lambda: READING | {THRESHOLD: 0.5} | plain(STRICT) | _OUTPUT,
     ),
@@ -168,6 +179,8 @@ class Command(click.Command):
 
 def _list_sections(params: Sequence[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter) -> None:
     by_name = {(param.name or "").replace("_", "-"): param for param in params if isinstance(param, click.Option)}
+    if len(by_name) > 2 * len(MOST_USED):
+        _list_flags("Most used", [by_name.pop(name) for name in MOST_USED if name in by_name], ctx, formatter)
     for title, section in sections().items():
         _list_flags(title, [param for name, param in by_name.items() if name in section], ctx, formatter)
 
@@ -228,6 +241,8 @@ class Commands(click.Group):
         formatter.write_usage("regtui", "[COMMAND] [DATA] [OPTIONS]")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Examples"):
+            formatter.write_dl(EXAMPLES, col_max=40)
         self.format_commands(ctx, formatter)
         _list_sections([param for name in COMMANDS for param in Command(name).params], ctx, formatter)
         _list_flags("Other", self.get_params(ctx), ctx, formatter)
