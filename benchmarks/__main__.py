@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-SUITES = ("linear", "forests", "boosting", "ensembles", "choosing", "audit", "scale", "keyboard", "views")
+SUITES = ("linear", "shapes", "forests", "boosting", "ensembles", "choosing", "audit", "scale", "keyboard", "views")
 
 
 def main(names: list[str]) -> None:

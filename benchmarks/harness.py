@@ -36,12 +36,16 @@ def cpus(count: int) -> Iterator[None]:
 
 
 def timed(call: Callable[[], Any], budget: float = 2.0) -> tuple[float, Any]:
-    """The fastest of as many runs as fit in the budget, and the answer."""
+    """The fastest of as many runs as fit in the budget, and the answer.
+
+    On one CPU it counts CPU time, which other programs disturb less.
+    """
+    clock = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
     times: list[float] = []
     while sum(times) < budget and len(times) < 30:
-        began = time.perf_counter()
+        began = clock()
         answer = call()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times), answer
 
 
