@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from engine import work
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.features import polynomials as newton
 from engine.features import splines as local
 from engine.features.cycles import waves
-from engine.features.design import Design, Index
+from engine.features.design import Design, Index, index_of
 from engine.features.missing import FEWEST_FOR_INDICATOR, filled, medians
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -38,7 +38,7 @@ class Basis:
             X = _sketch(X)
         x = np.ascontiguousarray(filled(X, fills[:, None]).mT[:, design.number_index])
         low, high = x.min(axis=-1), x.max(axis=-1)
-        varies = high - low > np.maximum(2 * EPSILON * np.abs(high), newton.TINY)
+        varies = _varies(low, high)
         if design.basis == "poly":
             # Starting from a node at zero makes every term vanish at the origin.
             first = np.sort(x)[..., x.shape[-1] // 2] if design.intercept else np.zeros_like(low)
@@ -48,6 +48,18 @@ class Basis:
         gains = np.stack([varies / np.where(varies, high - low, 1), crowding], axis=1)
         return cls(design, fills, frequencies, knots.mT, gains)
 
+    @classmethod
+    def of_monomials(cls, design: Design, X: Floats, fills: Floats, frequencies: Floats) -> Self:
+        """For one fit, from X of shape (rows, features): plain powers of the centred numbers."""
+        x = filled(X, fills)[:, design.number_index]
+        low, high = x.min(axis=0), x.max(axis=0)
+        gains = np.ldexp(1.0 * _varies(low, high), -np.frexp(high - low)[1])
+        nodes, gains = (np.tile(each, (1, design.degree, 1)) for each in (x.mean(axis=0), gains))
+        return cls(design, fills, frequencies, nodes, gains)
+
+    def dense(self) -> Self:
+        return replace(self, design=self.design.dense)
+
     def only(self, fit: int) -> Self:
         one = slice(fit, fit + 1)
         return replace(
@@ -55,9 +67,9 @@ class Basis:
         )
 
     def expand(self, X: Floats, y: Floats | None = None) -> Floats:
-        """(fits, rows, features) to (fits, columns, rows), in the precision of X. Any y is added as a last column."""
+        """(fits, rows, features) to (fits, columns, rows). Any y is added as a last column."""
         design = self.design
-        out = np.empty((len(X), design.width + (y is not None), X.shape[1]), dtype=X.dtype)
+        out = np.empty((len(X), design.width + (y is not None), X.shape[1]))
         out[:, 0] = 1
         if y is not None:
             out[:, -1] = y
@@ -69,22 +81,60 @@ class Basis:
                 self._fill_local(x, out)
         for place, harmonics in design.cycles:
             out[:, design.starts[place] : design.starts[place] + 2 * harmonics] = waves(X[..., place], harmonics)
-        for place, columns, frequencies in self._categories():
-            matches = (design.level_codes(X, place)[:, None] == np.arange(frequencies.shape[1])[:, None]) & (
-                frequencies > 0
-            )[..., None]
-            indicators = np.where(matches.any(axis=1, keepdims=True), matches, frequencies[..., None])
-            out[:, columns] = indicators[:, 1:] * _has_indicator(frequencies)[..., None]
+        if gappy := len(design.indicated) * bool(design.degree):
+            first, is_used = design.starts[len(design.features)], self.frequencies[:, -2 * gappy + 1 :: 2, None] > 0
+            out[:, first : first + gappy] = np.isnan(X).mT[:, list(design.indicated)] & is_used
+        for place, columns, frequencies in self.categories()[: len(design.categories) - gappy]:
+            codes, has_indicator = self.known_codes(X, place, frequencies), _has_indicator(frequencies)
+            out[:, columns] = (
+                codes[:, None] == np.where(has_indicator, np.arange(1, frequencies.shape[1]), -1)[..., None]
+            )
+            fits, rows = np.nonzero(codes == frequencies.shape[1])
+            out[fits, columns, rows] = (frequencies[:, 1:] * has_indicator)[fits]
         return out
+
+    def known_codes(self, X: Floats, place: int, frequencies: Floats) -> Ints:
+        """Each row's level, or one past the last if training never saw it."""
+        levels, codes = frequencies.shape[1], self.design.level_codes(X, place)
+        is_level = (codes >= 0) & (codes < levels) & (codes == np.floor(codes))
+        known = np.full((len(frequencies), levels + 1), levels)
+        np.copyto(known[:, :-1], np.arange(levels), where=frequencies > 0)
+        return known[np.arange(len(known))[:, None], np.where(is_level, codes, levels).astype(np.int64)]
+
+    def add_level_effects(self, basis_coef: Floats, X: Floats, total: Floats) -> None:
+        """Add the indicators' part of `expand(X).mT @ basis_coef.mT`, by looking each level up."""
+        for place, columns, frequencies in self.categories():
+            effects = np.zeros((len(X), frequencies.shape[1] + 1, basis_coef.shape[1]))
+            effects[:, 1:-1] = basis_coef[..., columns].mT * _has_indicator(frequencies)[..., None]
+            effects[:, -1:] = frequencies[:, None] @ effects[:, :-1]
+            total += effects[np.arange(len(X))[:, None], self.known_codes(X, place, frequencies)]
+
+    def gram(self, X: Floats, y: Floats) -> Floats:
+        """Of a single fit's columns and then y, by counting levels."""
+        width, dense = self.design.width + 1, self.dense().expand(X[None], y)[0]
+        gram, own = np.zeros((width, width)), np.append(self.design.dense_columns, width - 1)
+        gram[np.ix_(own, own)] = dense @ dense.T
+        earlier: list[tuple[slice, Floats, Ints]] = []
+        for place, columns, frequencies in self.categories():
+            codes, slots = self.known_codes(X[None], place, frequencies)[0], frequencies.shape[1] + 1
+            sums = _by_indicator(np.array([np.bincount(codes, column, slots) for column in dense]), frequencies)
+            gram[own, columns], gram[columns, own] = sums, sums.T
+            earlier.append((columns, frequencies, codes))
+            for others, their_frequencies, theirs in earlier:
+                pairs = np.bincount(theirs * slots + codes, minlength=(their_frequencies.shape[1] + 1) * slots)
+                sums = _by_indicator(_by_indicator(pairs.reshape(-1, slots), frequencies).T, their_frequencies)
+                gram[columns, others], gram[others, columns] = sums, sums.T
+        return gram
 
     def in_use(self) -> Bools:
         """Which of the first fit's columns with weights are terms: not so its first level, nor any it never saw."""
         used = np.ones(self.design.width, dtype=np.bool_)
-        for _, columns, frequencies in self._categories():
+        for _, columns, frequencies in self.categories():
             used[columns] = _has_indicator(frequencies)[0]
         return used[self.design.first_weighted :]
 
-    def _categories(self) -> list[tuple[int, slice, Floats]]:
+    def categories(self) -> list[tuple[int, slice, Floats]]:
+        """Each one's place among the inputs, its columns, and its levels' frequencies."""
         found, first = [], 0
         for place, levels in self.design.categories:
             start = self.design.starts[place]
@@ -110,8 +160,9 @@ class Basis:
 def stand_ins(design: Design, X: Floats, row_sets: Sequence[Index], gaps: Bools) -> tuple[Floats, Floats]:
     """The `fills` and `frequencies` of each set of rows. Medians are slow, so only features with `gaps` get one."""
     fills, frequencies = np.zeros((len(row_sets), len(gaps))), [np.zeros((len(row_sets), 0))]
-    for place in np.flatnonzero(gaps).tolist():
-        fills[:, place] = [medians(X[:, place][rows, None])[0] for rows in row_sets]
+    if len(places := np.flatnonzero(gaps)):
+        gappy = X[:, index_of(places)]
+        fills[:, places] = [medians(gappy[rows]) for rows in row_sets]
     for place, levels in design.categories:
         column = design.level_codes(X, place)
         codes = (column[rows] for rows in row_sets)
@@ -125,6 +176,15 @@ def stand_ins(design: Design, X: Floats, row_sets: Sequence[Index], gaps: Bools)
 def gaps_in(*tables: Floats) -> Bools:
     """Which features have a missing value in any of these."""
     return np.asarray(np.isnan(sum(np.ones(len(X)) @ X for X in tables)))
+
+
+def _varies(low: Floats, high: Floats) -> Bools:
+    return np.asarray(high - low > np.maximum(2 * EPSILON * np.abs(high), newton.TINY))
+
+
+def _by_indicator(sums: Floats | Ints, frequencies: Floats) -> Floats:
+    """From a column for each of `known_codes` to a column for each indicator."""
+    return np.asarray((sums[:, 1:-1] + sums[:, -1:] * frequencies[:, 1:]) * _has_indicator(frequencies))
 
 
 def _has_indicator(frequencies: Floats) -> Bools:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 from math import comb
@@ -15,6 +15,8 @@ from engine.data.feature import MISSING_LEVEL, Feature
 
 BASES = ("poly", "gaussian", "spline", "random")
 Index = slice | Ints
+SPARSE_WIDTH = 200
+SPARSE_SHARE = 1 / 8
 
 
 def index_of(places: Sequence[int] | Ints) -> Index:
@@ -132,6 +134,23 @@ class Design:
     def categories(self) -> list[tuple[int, int]]:
         """The place and the number of levels of each category that has columns."""
         return [(place, levels) for place in sorted(self.starts) if (levels := len(self.inputs[place].levels))]
+
+    @cached_property
+    def dense(self) -> "Design":
+        """The same without indicators."""
+        return replace(self, features=tuple(replace(each, levels=()) for each in self.features), indicated=())
+
+    @cached_property
+    def dense_columns(self) -> Ints:
+        """Where the columns of `dense` are."""
+        return np.flatnonzero([not (term.factors and self.inputs[term.factors[0]].levels) for term in self.terms])
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        """Whether so much of each row is zeros that indicators are best not written out."""
+        if self.basis == "random" or self.width < SPARSE_WIDTH:
+            return False
+        return len(self.dense_columns) + len(self.categories) <= SPARSE_SHARE * self.width
 
     @cached_property
     def cycles(self) -> list[tuple[int, int]]:

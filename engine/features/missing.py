@@ -11,19 +11,19 @@ from engine.data.feature import Feature
 
 FEWEST_FOR_INDICATOR = 5
 """With fewer training rows on either side, an indicator's weight would be mostly noise."""
+SORTED_CELLS = 2**20
 
 
 def medians(X: Floats) -> Floats:
     """Each column's median over the values that it has, or 0 where it has none."""
-    middles = np.zeros(X.shape[1])
-    for place, column in enumerate(X.T):
+    middles, step = np.zeros(X.shape[1]), max(SORTED_CELLS // max(len(X), 1), 1)
+    for start in range(0, X.shape[1] if len(X) else 0, step):
         work.checkpoint()
-        present = column[~np.isnan(column)]
-        if count := len(present):
-            # Partitioning at one place is several times faster than at two.
-            present.partition(count // 2)
-            upper = present[count // 2]
-            middles[place] = upper if count % 2 else (present[: count // 2].max() + upper) / 2
+        columns = X[:, start : start + step].T.copy()
+        columns.sort()
+        counts, each = len(X) - np.count_nonzero(np.isnan(columns), axis=1), np.arange(len(columns))
+        middle = (columns[each, (counts - 1) // 2] + columns[each, counts // 2]) / 2
+        middles[start : start + step] = np.where(counts, middle, 0)
     return middles
 
 

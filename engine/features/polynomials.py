@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.compensated import two_product, two_sum
 from engine.features.design import Design, Index, Term, index_of
 
 TINY = 1e-300
@@ -68,7 +69,9 @@ def _products(design: Design) -> list[tuple[slice, Index, Index]]:
 
 def from_monomials(design: Design, nodes: Floats, gains: Floats) -> Floats:
     """The matrices that turn weights of monomials into weights of these polynomials."""
-    table = _identity_table(nodes)
+    # Entry (fit, j, k, number) is the share of polynomial j in power k.
+    table = np.zeros((len(nodes), design.degree + 1, design.degree + 1, nodes.shape[2]))
+    table[:, 0, 0] = 1
     steps = np.divide(1, gains, out=np.zeros_like(gains), where=gains != 0)
     for k in range(design.degree):
         # x · pⱼ = nodeⱼ · pⱼ + pⱼ₊₁ / gainⱼ
@@ -77,27 +80,44 @@ def from_monomials(design: Design, nodes: Floats, gains: Floats) -> Floats:
     return _across_features(design, table)
 
 
-def to_monomials(design: Design, nodes: Floats, gains: Floats) -> Floats:
-    """The inverse of `from_monomials`, in the precision of the nodes."""
-    table = _identity_table(nodes)
-    for k in range(design.degree):
-        scaled = table[:, :-1, k] * gains[:, k, None]
-        table[:, :-1, k + 1] = -scaled * nodes[:, k, None]
-        table[:, 1:, k + 1] += scaled
-    return _across_features(design, table)
+def in_monomials(design: Design, nodes: Floats, gains: Floats, values: Floats, rest: Floats | None = None) -> Floats:
+    """A single fit's coefficients of these polynomials, as (columns, sets), as those of raw monomials.
+
+    That cancels digits. Given the `rest` of the values, it carries twice as many.
+    """
+    numbers, powers = design.powers
+    # Gains are powers of two, so scaling by them is exact. Working in units of the first keeps values in range.
+    units = np.where(gains[0] != 0, gains[0], 1)
+    reach = np.vstack([np.ones_like(units), (gains / units).cumprod(axis=0)])[powers, numbers].prod(axis=1)[:, None]
+    values, rest, nodes = values * reach, None if rest is None else rest * reach, nodes * units
+    for number, (columns, parents, power) in enumerate(_lowerings(design)):
+        for k in reversed(range(design.degree)):
+            source, target, node = columns[power > k], parents[power > k], -nodes[k, number]
+            if rest is None:
+                values[target] += node * values[source]
+            else:
+                moved, lost = two_product(values[source], node)
+                values[target], left = two_sum(values[target], moved)
+                rest[target] += node * rest[source] + lost + left
+    halvings = ((np.frexp(units)[1] - 1)[numbers] * powers).sum(axis=1)
+    return np.asarray(np.ldexp(values if rest is None else values + np.nan_to_num(rest), halvings[:, None]))
 
 
-def _identity_table(nodes: Floats) -> Floats:
-    """Entry (fit, j, k, number) is to hold the share of new polynomial j in old polynomial k. So far, only 1 = 1."""
-    fits, degree, numbers = nodes.shape
-    table = np.zeros((fits, degree + 1, degree + 1, numbers), dtype=nodes.dtype)
-    table[:, 0, 0] = 1
-    return table
+@lru_cache(maxsize=16)
+def _lowerings(design: Design) -> list[Ints]:
+    """For each number: the columns that have it, those with one power of it less, and its powers."""
+    column = {term: place for place, term in enumerate(design.terms)}
+    found: dict[int, list[tuple[int, int, int]]] = {place: [] for place in design.numbers}
+    for own, (factors, _) in enumerate(design.terms):
+        for place in found.keys() & factors:
+            at = factors.index(place)
+            found[place].append((own, column[Term(factors[:at] + factors[at + 1 :])], factors.count(place)))
+    return [np.array(each).T for each in found.values()]
 
 
 def _across_features(design: Design, table: Floats) -> Floats:
     """A product of polynomials converts factor by factor. Indicators stay as they are."""
-    matrix = np.zeros((len(table), design.width, design.width), dtype=table.dtype)
+    matrix = np.zeros((len(table), design.width, design.width))
     np.einsum("fii->fi", matrix)[:] = 1
     if design.numbers and design.degree:
         divisors, columns, lower = _divisors(design)

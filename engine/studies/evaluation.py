@@ -13,13 +13,14 @@ from engine.messages import Note, listed
 from engine.metrics import MAE, MSE, ErrorSummary, Metric, log_likelihood, prepared
 from engine.models.base import Model, Predictor
 from engine.studies.audit.caveats import caveats_study
-from engine.studies.cross_validation import check, folds_for, unseen_level_notes, validate
+from engine.studies.cross_validation import check, folds_for, standard_error, unseen_level_notes, validate
 from engine.studies.inspection.held_out import HeldOut, held_out
 from engine.studies.results import Result, final
 from engine.studies.sweeps import Case
 
 PREDICTED_ROWS = 100_000
 """Past this many, a family that scores in blocks is not asked for every held-out prediction."""
+_MISS = replace(MSE, loss=lambda misses: misses)
 _MEASURES = "mse", "rmse", "mae", "log_loss", "auc"
 
 
@@ -127,8 +128,12 @@ def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) 
 def _cross_validate(model: Model, data: Data, folds: Folds, seed: int) -> tuple[ErrorSummary, float, HeldOut]:
     """The errors, the standard error of their MSE, and held-out predictions: all of them unless that is costly."""
     case, kept = Case((model,), data.changed(test=None)), list[Floats]()
-    is_one_fit = folds.leaves_one_out and model.leaves_one_out_at_once(data)
-    if is_one_fit or (model.scores_in_blocks and data.rows > PREDICTED_ROWS and len(folds) > 1 and not data.classes):
+    if folds.leaves_one_out and model.leaves_one_out_at_once(data):
+        pieces = model.score_sweep(case.models, case.data, folds, _MISS)
+        misses = np.concatenate([piece.folds[:, 0] for piece in pieces if piece.folds is not None])
+        seen = HeldOut(rows=np.arange(data.rows), actual=data.y, predicted=data.y + misses)
+        return seen.summary(data), standard_error(np.square(misses)), seen
+    if model.scores_in_blocks and data.rows > PREDICTED_ROWS and len(folds) > 1 and not data.classes:
         squared, absolute = (final(validate(case, folds, each, seed, folds_only=True)) for each in (MSE, MAE))
         seen = final(held_out(model, data, None, seed, PREDICTED_ROWS // 10))
         summary = ErrorSummary.of(seen.predicted, seen.actual, bool(data.classes))

@@ -70,9 +70,8 @@ def stacked_system(design: Design, data: Data, row_sets: Sequence[Ints], gaps: B
 def factors_of(basis: Basis, shift: Floats, data: Data, row_sets: Sequence[Ints], report: bool = False) -> list[Floats]:
     """For each set of rows, the factor of [columns, y − shift]. How the work is cut does not depend on the CPUs."""
     width = basis.design.width + 1
-    tasks = [
-        (owner, part) for owner, rows in enumerate(row_sets) for part in blocks(rows, width, TASK_CELLS, 8 * width)
-    ]
+    fewest = data.rows if basis.design.is_sparse else 8 * width
+    tasks = [(owner, part) for owner, rows in enumerate(row_sets) for part in blocks(rows, width, TASK_CELLS, fewest)]
     factors = [np.empty((0, width)) for _ in row_sets]
     parts = work.parallel_map(lambda task: _factor(basis, shift, data, task[1]), tasks)
     for done, ((owner, _), part) in enumerate(zip(tasks, parts, strict=True), 1):
@@ -88,6 +87,8 @@ def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
         for block in blocks(rows, width, 2 * BLOCK_CELLS, fewest):
             yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
 
+    if basis.design.is_sparse and (factor := safe_cholesky(basis.gram(data.X[rows], data.y[rows] - shift))) is not None:
+        return factor
     return _factor_in_blocks(expanded, len(rows), width)
 
 

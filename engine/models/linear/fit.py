@@ -1,19 +1,23 @@
 """A fitted linear model, and what can be said about it. The dashboard refits on every key, so most of that is lazy.
 
-Converting weights to the data's own units cancels digits, so that is done in extended precision.
+Converting weights to the data's own units cancels digits, so that is done with compensated arithmetic.
 """
 
 from __future__ import annotations
 
+import math
+from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
+from engine.compensated import product, two_product, two_sum
 from engine.data.dataset import Data
 from engine.features import polynomials as newton
+from engine.features.basis import Basis
 from engine.messages import Note, counted, listed
 from engine.models.linear.factoring import blocks
 from engine.models.linear.least_squares import RowSpace, row_space
@@ -23,47 +27,124 @@ from engine.models.linear.solvers import degrees_of_freedom, least_squares_lam, 
 from engine.models.linear.system import System
 
 REFINED_CELLS = 4_000_000
-"""Extended precision is slow: past this many rows × columns, basis coefficients are converted as they are."""
+"""Refining needs a copy of the rows: past this many rows × columns, basis coefficients are converted as they are."""
 
 
 def refined(system: System, directions: Floats, basis_coef: Floats, data: Data) -> tuple[Floats, float]:
-    """Least-squares basis coefficients and their squared error, after a Newton step taken in extended precision."""
-    precise = basis_coef.astype(np.longdouble)
-    slopes, squared_error = np.zeros_like(precise), np.longdouble(0)
+    """What a Newton step with compensated sums adds to least-squares basis coefficients, and the squared error then."""
+    slopes, lost, squared_error = np.zeros_like(basis_coef), np.zeros_like(basis_coef), 0.0
     for block in blocks(np.arange(data.rows), len(basis_coef)):
-        columns = system.basis.expand(data.X[block][None].astype(np.longdouble))[0]
-        residuals = data.y[block] - precise @ columns
-        slopes += columns @ residuals
-        squared_error += residuals @ residuals
-    step = directions @ slopes.astype(np.float64)
-    return np.asarray(precise + step @ directions), max(float(squared_error - step @ step), 0)
+        columns = system.basis.expand(data.X[block][None])[0]
+        fitted, rest = product(basis_coef, columns)
+        residuals, left = two_sum(data.y[block], -fitted)
+        residuals, left = two_sum(residuals, left - rest)
+        part, rest = product(residuals, columns.T)
+        slopes, dropped = two_sum(slopes, part)
+        lost += dropped + rest + columns @ left
+        squared_error += float(residuals @ residuals)
+    step = directions @ (slopes + lost)
+    return step @ directions, max(float(squared_error - step @ step), 0)
 
 
-def in_units(system: System, basis_coef: Floats) -> Floats:
-    """The coefficients of the constant and of each raw term, for each row of basis coefficients, in their precision."""
-    design, basis = system.design, system.basis
-    if design.basis != "poly" or not design.degree:
-        return basis_coef
-    nodes, gains = basis.nodes.astype(basis_coef.dtype), basis.gains.astype(basis_coef.dtype)
+@np.errstate(all="ignore")
+def in_units(basis: Basis, basis_coef: Floats, rest: Floats | None = None) -> Floats:
+    """The coefficients of the constant and of each raw term, for each row of basis coefficients.
+
+    A single row may come with the `rest` that float64 could not hold, and then keeps its digits.
+    """
+    design = basis.design
+    whole = basis_coef.copy() if rest is None else basis_coef + rest
+    if design.basis != "poly" or not (design.degree and design.numbers):
+        return whole
+    nodes, gains, own = basis.nodes[0], basis.gains[0], design.first_powers
     if design.degree > 1:
-        return np.asarray(basis_coef @ newton.to_monomials(design, nodes, gains)[0].T)
-    # A line needs no matrix, which for thousands of features would be large.
-    coefficients = basis_coef.copy()
-    coefficients[..., design.first_powers] *= gains[0, 0]
-    coefficients[..., 0] -= coefficients[..., design.first_powers] @ nodes[0, 0]
-    return coefficients
+        values = basis_coef.reshape(-1, design.width).T
+        found = newton.in_monomials(design, nodes, gains, values, None if rest is None else rest[:, None])
+        return found.T.reshape(basis_coef.shape)
+    # A line converts in one step, however many features it has.
+    offsets = nodes[0] * gains[0]
+    if rest is None:
+        whole[..., 0] -= whole[..., own] @ offsets
+    else:
+        parts = *two_product(basis_coef[own], -offsets), rest[own] * -offsets, [basis_coef[0], rest[0]]
+        whole[0] = math.fsum(np.nan_to_num(np.concatenate(parts)))
+    whole[..., own] *= gains[0]
+    return whole
 
 
-def term_names(system: System) -> tuple[str, ...]:
-    return tuple(compress(system.design.names, system.basis.in_use()))
+def term_names(basis: Basis) -> tuple[str, ...]:
+    return tuple(compress(basis.design.names, basis.in_use()))
 
 
-class LinearFit(LinearPredictor):
+class WeightedFit(LinearPredictor):
+    """What a fit reports, however it was solved."""
+
+    _all_weights: Floats
+    _coefficients: Floats
+    """For every column, in the data's units."""
+    _left_out: Bools
+    _is_redundant: bool
+    _loose: Bools
+    """The terms whose weights the data does not fix."""
+
+    def __init__(self, model: LinearParams, solved: FittedStack, rows: int) -> None:
+        super().__init__(solved)
+        self.model, self._row_count = model, rows
+
+    @cached_property
+    def terms(self) -> tuple[str, ...]:
+        return term_names(self.solved.basis)
+
+    def weights(self) -> WeightedFit:
+        return self
+
+    @cached_property
+    def penalised(self) -> Floats:
+        return self._all_weights[self.solved.basis.in_use()]
+
+    @property
+    def intercept(self) -> float:
+        return float(self._coefficients[0]) + 0.0
+
+    @cached_property
+    def coefficients(self) -> dict[str, float]:
+        return self._by_term(self._coefficients + 0.0)
+
+    @property
+    @abstractmethod
+    def std_errors(self) -> dict[str, float] | None: ...
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+        return tuple(self._notes())
+
+    def _notes(self) -> Iterator[Note]:
+        design, in_use, rows = self.solved.basis.design, self.solved.basis.in_use(), self._row_count
+        if constants := list(compress(design.names, in_use & self._left_out)):
+            yield Note("constant-terms", f"Constant in the training rows, so left out: {listed(constants)}.")
+        if not self.model.lam and self._is_redundant:
+            remedy = "Of the many equally good fits, this one has the smallest weights."
+            if (count := len(self.terms) - len(constants)) + design.centred > rows:
+                yield Note(
+                    "more-terms-than-rows", f"{counted(rows, 'row')} cannot fix {counted(count, 'term')}. {remedy}"
+                )
+            else:
+                loose = list(compress(design.names, in_use & ~self._left_out & self._loose))
+                yield Note("redundant-terms", f"Some terms repeat what others say: {listed(loose)}. {remedy}")
+
+    def _by_term(self, values: Floats) -> dict[str, float]:
+        """From a value for every column, leaving out the constant."""
+        first = self.solved.basis.design.first_weighted
+        pairs = list(zip(self.terms, values[first:][self.solved.basis.in_use()].tolist(), strict=True))
+        return dict(pairs[1 - first :])
+
+
+class LinearFit(WeightedFit):
     def __init__(
         self, model: LinearParams, system: System, data: Data | None = None, weights: Floats | None = None
     ) -> None:
         """`data` serves to refine least squares. `weights`, over all of the system's columns, replace solving."""
-        self.model, self._system, self._rows = model, system, None
+        self._system, self._rows = system, None
         if model.is_least_squares and data is not None and data.rows * system.design.width <= REFINED_CELLS:
             self._rows = Data.encoded(data.X.copy(), data.y.copy(), data.features)
         if weights is None and least_squares_lam(model) is not None:
@@ -71,26 +152,7 @@ class LinearFit(LinearPredictor):
         else:
             self._all_weights = penalised_weights(system, [model])[0] if weights is None else weights
             basis_coef = system.with_constant(system.basis_coef(self._all_weights[None, None]))
-        super().__init__(FittedStack(system.basis, basis_coef))
-
-    @cached_property
-    def terms(self) -> tuple[str, ...]:
-        return term_names(self._system)
-
-    def weights(self) -> LinearFit:
-        return self
-
-    @cached_property
-    def penalised(self) -> Floats:
-        return self._all_weights[self._system.basis.in_use()]
-
-    @property
-    def intercept(self) -> float:
-        return float(self._coefficients[0])
-
-    @cached_property
-    def coefficients(self) -> dict[str, float]:
-        return self._by_term(self._coefficients)
+        super().__init__(model, FittedStack(system.basis, basis_coef), int(system.rows[0]))
 
     @cached_property
     def std_errors(self) -> dict[str, float] | None:
@@ -102,7 +164,7 @@ class LinearFit(LinearPredictor):
         with np.errstate(all="ignore"):
             if spare < 1 or (root := self._covariance_root(spare)) is None:
                 return None
-            errors = np.hypot.reduce(in_units(system, root), axis=0, initial=0)
+            errors = np.hypot.reduce(in_units(system.basis, root), axis=0, initial=0)
         return {"intercept": float(errors[0]), **self._by_term(errors)}
 
     def _covariance_root(self, spare: int) -> Floats | None:
@@ -119,31 +181,22 @@ class LinearFit(LinearPredictor):
         return float(degrees_of_freedom(system, self.model.l1_ratio, lams, self._all_weights[None])[0])
 
     @cached_property
-    def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
-        return tuple(self._notes())
+    def _left_out(self) -> Bools:  # type: ignore[override]
+        return np.asarray(self._system.left_out[0])
+
+    @cached_property
+    def _loose(self) -> Bools:  # type: ignore[override]
+        return np.asarray(np.einsum("ij,ji->i", self._row_space.directions[0], self._row_space.equations[0]) < 1 - 1e-6)
 
     def _notes(self) -> Iterator[Note]:
-        system, design = self._system, self._system.design
-        in_use, rows = system.basis.in_use(), int(system.rows[0])
-        if constants := list(compress(design.names, in_use & system.left_out[0])):
-            yield Note("constant-terms", f"Constant in the training rows, so left out: {listed(constants)}.")
-        if not self.model.lam and self._is_redundant:
-            remedy = "Of the many equally good fits, this one has the smallest weights."
-            if (count := len(self.terms) - len(constants)) + design.centred > rows:
-                yield Note(
-                    "more-terms-than-rows", f"{counted(rows, 'row')} cannot fix {counted(count, 'term')}. {remedy}"
-                )
-            else:
-                pinned = np.einsum("ij,ji->i", self._row_space.directions[0], self._row_space.equations[0])
-                loose = list(compress(design.names, in_use & ~system.left_out[0] & (pinned < 1 - 1e-6)))
-                yield Note("redundant-terms", f"Some terms repeat what others say: {listed(loose)}. {remedy}")
+        yield from super()._notes()
         if self._is_unsettled:
             yield Note(
                 "unsettled-descent", "Descent stopped short of the optimum. Raise --steps, or use --solver direct."
             )
 
     @cached_property
-    def _all_weights(self) -> Floats:
+    def _all_weights(self) -> Floats:  # type: ignore[override]
         return np.asarray(penalised_weights(self._system, [self.model])[0])
 
     @cached_property
@@ -156,7 +209,7 @@ class LinearFit(LinearPredictor):
         return self._system.over_columns(self._row_space.directions)
 
     @cached_property
-    def _is_redundant(self) -> bool:
+    def _is_redundant(self) -> bool:  # type: ignore[override]
         return bool(self._row_space.values.size < (self._system.basis.in_use() & ~self._system.left_out[0]).sum())
 
     @cached_property
@@ -169,22 +222,16 @@ class LinearFit(LinearPredictor):
 
     @cached_property
     def _refined(self) -> tuple[Floats, float]:
-        """The basis coefficients and their squared error, as exactly as they can be had."""
+        """What the basis coefficients lack of the exact ones, and the squared error of those."""
         basis_coef = self.solved.basis_coef[0]
         if self._rows is None:
-            return basis_coef[0], float(self._system.squared_errors(basis_coef)[0])
-        return refined(self._system, self._error_directions, basis_coef[0], self._rows)
+            return np.zeros_like(basis_coef[0]), float(self._system.squared_errors(basis_coef)[0])
+        with np.errstate(all="ignore"):
+            return refined(self._system, self._error_directions, basis_coef[0], self._rows)
 
     @cached_property
-    def _coefficients(self) -> Floats:
+    def _coefficients(self) -> Floats:  # type: ignore[override]
         design = self._system.design
         if design.textbook and not (self.model.is_least_squares and self._row_space.complete):
             return np.concatenate([np.zeros(design.first_weighted), self._all_weights])
-        with np.errstate(all="ignore"):
-            return in_units(self._system, self._refined[0].astype(np.longdouble)).astype(np.float64) + 0.0
-
-    def _by_term(self, values: Floats) -> dict[str, float]:
-        """From a value for every column, leaving out the constant."""
-        first = self._system.design.first_weighted
-        pairs = list(zip(self.terms, values[first:][self._system.basis.in_use()].tolist(), strict=True))
-        return dict(pairs[1 - first :])
+        return in_units(self._system.basis, self.solved.basis_coef[0, 0], self._refined[0])

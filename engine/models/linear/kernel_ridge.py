@@ -14,10 +14,10 @@ from engine.features.basis import Basis
 from engine.models.linear.factoring import TASK_CELLS, blocks
 from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack, LinearPredictor
+from engine.models.linear.terms import damped_solutions
 
 FAINTEST = 1e-9
 """Of λ over the rows. From here up, the Gram matrix leaves at least seven digits."""
-SOLVES_PER_EIGH = 12
 
 
 def is_kernel_ridge(model: LinearParams, data: Data) -> bool:
@@ -44,27 +44,14 @@ def _primal(basis: Basis, X: Floats, y: Floats, lams: Floats) -> tuple[Floats, F
     gram = sum(work.parallel_map(gram_of, blocks(np.arange(len(y)), width, TASK_CELLS)), np.zeros((width, width)))
     means = gram[0] / len(y)
     gram -= np.outer(gram[0], means)
-    return _damped_solutions(gram[1:-1, 1:-1], gram[1:-1, -1], lams), means[1:-1]
+    return damped_solutions(gram[1:-1, 1:-1], gram[1:-1, -1], lams), means[1:-1]
 
 
 def _dual(basis: Basis, X: Floats, y: Floats, lams: Floats) -> tuple[Floats, Floats]:
     terms = basis.expand(X[None])[0, 1:]
     means = terms.mean(axis=1)
     terms -= means[:, None]
-    return _damped_solutions(terms.T @ terms, y, lams) @ terms.T, means
-
-
-def _damped_solutions(gram: Floats, target: Floats, lams: Floats) -> Floats:
-    """A row (gram + λI)⁻¹ · target for each λ."""
-    if len(lams) > SOLVES_PER_EIGH:
-        values, vectors = np.linalg.eigh(gram)
-        return np.asarray((target @ vectors / (values.clip(0) + lams[:, None])) @ vectors.T)
-    solutions, diagonal = np.empty((len(lams), len(target))), gram.diagonal().copy()
-    for solution, lam in zip(solutions, lams, strict=True):
-        work.checkpoint()
-        np.fill_diagonal(gram, diagonal + lam)
-        solution[:] = np.linalg.solve(gram, target)
-    return solutions
+    return damped_solutions(terms.T @ terms, y, lams) @ terms.T, means
 
 
 class KernelRidgeFit(LinearPredictor):

@@ -16,9 +16,16 @@ CELLS_PER_CALL = 10**8
 
 def lasso(system: System, size: int, l1_ratio: float, lams: Floats) -> Floats:
     """Weights of shape (fits, λs, size). Each λ starts from the answer for the next larger one."""
-    terms, target = system.leading(size)
+    own = slice(system.design.first_weighted, system.design.first_weighted + size)
+    return lasso_on_terms(*system.leading(size), system.rounding[:, own], system.design.degrees[own], l1_ratio, lams)
+
+
+def lasso_on_terms(
+    terms: Floats, target: Floats, rounding: Floats, degrees: Ints, l1_ratio: float, lams: Floats
+) -> Floats:
+    """For a stack of triangles, given each term's relative uncertainty and its degree."""
     stack = terms.mT.copy()
-    copies = list(_copies(system, terms)) if l1_ratio == 1 else []
+    copies = list(_copies(terms, rounding, degrees)) if l1_ratio == 1 else []
     for fit, group, _ in copies:
         stack[fit, group[1:]] = 0
     order = np.argsort(-lams, kind="stable")
@@ -45,14 +52,13 @@ def _paths(stack: Floats, targets: Floats, l1s: Floats, l2s: Floats) -> Floats:
     return weights
 
 
-def _copies(system: System, terms: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+def _copies(terms: Floats, rounding: Floats, degrees: Ints) -> Iterator[tuple[int, Ints, Floats]]:
     """Groups of terms that are equal but for sign, with each one's portion of the weight that the first would get.
 
     The pure lasso is indifferent between them. Those of lowest degree share equally, so column order cannot matter.
     """
-    first, size = system.design.first_weighted, terms.shape[2]
     sizes = lengths(terms)
-    noise = system.rounding[:, first : first + size] * sizes
+    noise = rounding * sizes
     # Equal terms are neighbours when sorted by their shadow on any one direction.
     shadows = np.abs(np.sin(np.arange(1.0, terms.shape[1] + 1) ** 2) @ terms)
     order = np.arange(len(terms))[:, None], np.argsort(shadows)
@@ -67,7 +73,6 @@ def _copies(system: System, terms: Floats) -> Iterator[tuple[int, Ints, Floats]]
             same = lengths(columns * signs - columns[:, :1]) <= noise[fit, suspects] + noise[fit, suspects[0]]
             same[0] = True
             if same.sum() > 1:
-                degrees = system.design.degrees[first + suspects[same]]
-                lowest = degrees == degrees[0]
+                lowest = degrees[suspects[same]] == degrees[suspects[0]]
                 yield fit, suspects[same], signs[same] * lowest / lowest.sum()
             suspects = suspects[~same]

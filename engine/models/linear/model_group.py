@@ -17,6 +17,7 @@ from engine.models.base import Scores
 from engine.models.linear.factoring import is_small, padded, stacked_system, system_of
 from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack
+from engine.models.linear.shortcuts import solved_by_shortcut
 from engine.models.linear.solvers import solve
 from engine.models.linear.system import System
 
@@ -41,6 +42,8 @@ class ModelGroup:
             system = stacked_system(self.design, self.data, row_sets, self.gaps)
         else:
             rows = Data.encoded(self.data.X[row_sets[0]], self.data.y[row_sets[0]], self.data.features)
+            if solved := solved_by_shortcut(self.design, self.models, rows, self.gaps):
+                return solved
             system = system_of(self.design, rows, self.gaps)
         return FittedStack(system.basis, solve(system, self.models))
 

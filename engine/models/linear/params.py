@@ -1,8 +1,10 @@
 """The linear family's parameters, and the least-squares problem that they set."""
 
 from bisect import bisect
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 from typing import Annotated, Self
 
 import numpy as np
@@ -14,7 +16,7 @@ from engine.features.basis import Basis, gaps_in
 from engine.features.design import BASES, Design, count_terms, design_of
 from engine.features.missing import indicated_columns
 from engine.features.random import random_design_of
-from engine.messages import InputError
+from engine.messages import InputError, listed
 from engine.models.base import Model
 from engine.models.linear.factoring import basis_of, system_of
 from engine.models.linear.system import System
@@ -66,6 +68,17 @@ STEPS = Knob(
     highest=limits.STEPS, ladder=(0, *COUNTS[:5], *SIZES[:19]), further=(None,), log=True, words={"auto": None},
     flexible=1, remedies=_FLEXIBILITY_REMEDIES, requires=_DESCENT,
 )  # fmt: skip
+
+
+def _fewer_columns(features: Sequence[Feature]) -> str:
+    """The remedy when even a line has too many terms: the fewest columns whose loss would do."""
+    terms: Counter[str] = Counter()
+    for feature in features:
+        terms[feature.column] += count_terms([feature], 1, False)
+    names, sizes = zip(*terms.most_common(), strict=True)
+    dropped = names[: int(np.searchsorted(np.cumsum(sizes), terms.total() - limits.TERMS)) + 1]
+    most = listed([f"{name!r} ({terms[name]:,})" for name in names if terms[name] > 1] or [repr(names[0])])
+    return f"Most come from {most}. Give --drop {quote(','.join(dropped))}, or use --model boost, which needs no terms."
 
 
 @dataclass(frozen=True)
@@ -124,14 +137,14 @@ class LinearParams:
         return bisect(range(1, limits.DEGREE + 1), most_terms, key=lambda degree: self.term_count(features, degree))
 
     def require_terms(self, features: Sequence[Feature]) -> None:
-        if self.basis == "random":
-            limits.require(count_terms(features, 1, False), limits.TERMS, "numbers and levels")
+        if self.basis == "random" and (inputs := count_terms(features, 1, False)) > limits.TERMS:
+            limits.require(inputs, limits.TERMS, "numbers and levels", _fewer_columns(features))
         if (count := self.term_count(features)) > limits.TERMS:
             amount = f"{count:,}" if count < 10**15 else f"about 1e{len(str(count)) - 1}"
-            raise InputError(
-                f"Degree {self.degree} makes {amount} terms, past the limit of {limits.TERMS:,}. "
-                f"The highest degree that fits these features is {self.highest_degree(features)}."
-            )
+            remedy = f"The highest degree that fits these features is {self.highest_degree(features)}."
+            if not self.highest_degree(features):
+                remedy = _fewer_columns(features)
+            raise InputError(f"Degree {self.degree} makes {amount} terms, past the limit of {limits.TERMS:,}. {remedy}")
 
     def design(self, features: tuple[Feature, ...], indicated: tuple[int, ...]) -> Design:
         self.require_terms(features)
@@ -140,9 +153,11 @@ class LinearParams:
             return random_design_of(*layout, indicated, count=self.terms, bandwidth=self.width, seed=self.seed)
         return design_of(*layout, indicated)
 
+    def design_for(self, data: Data) -> Design:
+        return self.design(data.features, indicated_columns(data.X, data.features))
+
     def learned_basis(self, data: Data) -> Basis:
-        design = self.design(data.features, indicated_columns(data.X, data.features))
-        return basis_of(design, data.X, np.ones(len(data.features), dtype=np.bool_))
+        return basis_of(self.design_for(data), data.X, np.ones(len(data.features), dtype=np.bool_))
 
     def system(self, data: Data, predicts: bool = True) -> System:
         """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""
@@ -153,3 +168,4 @@ class LinearParams:
 @dataclass(frozen=True)
 class LinearModel(LinearParams, Model):
     """`Linear`, for the modules that it imports."""
+        return system_of(self.design_for(data), data, gaps)

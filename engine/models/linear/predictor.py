@@ -36,12 +36,21 @@ class FittedStack:
 
     def at(self, X: Floats) -> Floats:
         """From (fits, rows, features) to predictions of shape (fits, models, rows)."""
+        basis, design = self.basis, self.basis.design
+
+        def combined(columns: Floats) -> Floats:
+            if not design.is_sparse:
+                return self.basis_coef @ columns
+            by_row = columns.mT @ self.basis_coef[..., design.dense_columns].mT
+            basis.add_level_effects(self.basis_coef, X, by_row)
+            return by_row.mT
+
         with np.errstate(over="ignore", invalid="ignore"):
-            columns = self.basis.expand(X)
-            predictions = self.basis_coef @ columns
+            columns = (basis.dense() if design.is_sparse else basis).expand(X)
+            predictions = combined(columns)
             if np.isnan(predictions.sum()):
                 # A power that overflows must not spoil the models that do not use it.
-                predictions = self.basis_coef @ np.nan_to_num(columns)
+                predictions = combined(np.nan_to_num(columns))
         return predictions
 
     def predictions(self, X: Floats, rows: Ints) -> Floats:
@@ -60,7 +69,9 @@ class FittedStack:
         return self.total_loss(data, np.arange(data.rows), metric) / data.rows
 
     def _in_blocks(self, X: Floats, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
-        for block in blocks(rows, max(self.basis_coef.shape[1:])):
+        design = self.basis.design
+        width = len(design.dense_columns) if design.is_sparse else design.width
+        for block in blocks(rows, max(self.basis_coef.shape[1], width)):
             yield block, self.at(X[block][None])[0]
 
 

@@ -1,6 +1,7 @@
 """Fits that can share no factor with other training sets: those of another loss, and those on random features."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,15 +14,20 @@ from engine.models.linear.kernel_ridge import is_kernel_ridge, kernel_ridge
 from engine.models.linear.newton import IterativeProblem
 from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack
+from engine.models.linear.shortcuts import ShortcutFit, has_shortcut
 from engine.models.linear.solvers import grouped, solve
+from engine.models.linear.terms import IllConditioned
 from engine.models.objectives import sigmoid
 
 
-def full_fit(model: LinearParams, data: Data) -> LinearFit:
+def full_fit(model: LinearParams, data: Data) -> LinearFit | ShortcutFit:
     """With all that can be said about it."""
-    if model.objective(data) == "squared":
-        return LinearFit(model, model.system(data), data)
-    return IterativeFit(model, data)
+    if model.objective(data) != "squared":
+        return IterativeFit(model, data)
+    if model.solver == "direct" and has_shortcut(design := model.design_for(data), data.rows):
+        with suppress(IllConditioned):
+            return ShortcutFit(model, design, data)
+    return LinearFit(model, model.system(data), data)
 
 
 def predictions_from(models: Sequence[LinearParams], training: Data, X: Floats, rows: Ints) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats
 from engine.data.dataset import Data, numbered_features
+from engine.features.basis import gaps_in
 from engine.linalg import pseudo_inverse
 from engine.models.linear.fit import LinearFit, term_names
 from engine.models.linear.lasso import lasso
@@ -16,7 +18,9 @@ from engine.models.linear.newton import IterativeProblem
 from engine.models.linear.params import LinearParams
 from engine.models.linear.refitting import full_fit
 from engine.models.linear.ridge import spectrum
+from engine.models.linear.shortcuts import has_shortcut, terms_of, weights_of
 from engine.models.linear.solvers import penalised_weights
+from engine.models.linear.terms import IllConditioned, Terms
 from engine.models.linear.triangular import lengths, reciprocal
 from engine.params import decades
 
@@ -53,19 +57,27 @@ class NormalEquations:
 def normal_equations(model: LinearParams, data: Data) -> NormalEquations:
     system = model.system(data, predicts=False)
     terms, target = system.terms[0][:, system.basis.in_use()], system.target[0]
-    return NormalEquations(term_names(system), terms.T @ terms / data.fraction, target @ terms / data.fraction)
+    return NormalEquations(term_names(system.basis), terms.T @ terms / data.fraction, target @ terms / data.fraction)
+
+
+def _large_terms(model: LinearParams, data: Data) -> Terms | None:
+    design = model.design_for(data)
+    return terms_of(design, data, gaps_in(data.X)) if has_shortcut(design, data.rows) else None
 
 
 @work.session()
 def weight_path(model: LinearParams, data: Data, lambdas: Sequence[float] | Floats) -> WeightPath:
     models = [replace(model.solved_directly(), lam=lam).scaled_to(data) for lam in lambdas]
     if model.objective(data) == "squared":
+        with suppress(IllConditioned):
+            if large := _large_terms(model, data):
+                return WeightPath(term_names(large.basis), weights_of(large, models)[:, large.basis.in_use()])
         system = model.system(data, predicts=False)
         weights = penalised_weights(system, models)
     else:
         problem = IterativeProblem(model, data)
         system, weights = problem.system, np.array(list(map(problem.weights_of, models, problem.solutions(models))))
-    return WeightPath(term_names(system), weights[:, system.basis.in_use()])
+    return WeightPath(term_names(system.basis), weights[:, system.basis.in_use()])
 
 
 @work.session()
@@ -74,20 +86,12 @@ def lambda_range(model: LinearParams, data: Data) -> tuple[float, float]:
     sample = data
     if data.rows > 2 * SAMPLED_ROWS:
         sample = data.take(np.random.default_rng(0).integers(data.rows, size=SAMPLED_ROWS))
-    system = model.system(sample, predicts=False)
-    terms, target = system.leading(system.size)
-    singular, right, values = (array[0] for array in spectrum(terms, target))
-    if not singular.any():
-        return 1e-3, 1e3
+    weakest, strongest, slight, emptying = _landmarks(model, sample)
     spans = []
-    if model.l1_ratio < 1:
-        # Ridge keeps σ² / (σ² + λ) of each direction. Those far weaker than any one term are not worth reaching.
-        sizes = lengths(terms[0])
-        weakest = max(singular[singular > 1e-13 * singular[0]].min(), 1e-5 * sizes[sizes > 0].min())
-        spans.append(np.array([weakest**2 / 100, singular[0] ** 2 * 100]) / (1 - model.l1_ratio))
-    if model.l1_ratio > 0 and (emptying := np.abs(target[0] @ terms[0]).max()) > 0:
-        # Here the penalty on the least-squares weights is a thousandth of what they explain.
-        slight = 1e-3 * (values @ values) / max(np.abs((values * reciprocal(singular)) @ right).sum(), 1e-300)
+    if model.l1_ratio < 1 and strongest:
+        # Ridge keeps σ² / (σ² + λ) of each direction.
+        spans.append(np.array([weakest / 100, strongest * 100]) / (1 - model.l1_ratio))
+    if model.l1_ratio > 0 and strongest and emptying:
         spans.append(
             np.array([np.clip(slight, 1e-9 * emptying, 1e-3 * emptying), emptying]) / max(model.l1_ratio, 1e-100)
         )
@@ -95,6 +99,26 @@ def lambda_range(model: LinearParams, data: Data) -> tuple[float, float]:
         return 1e-3, 1e3
     low, high = np.clip(np.min(spans, axis=0) * data.rows / sample.rows, [1e-300, 1e-297], [1e297, 1e300])
     return float(low), float(high)
+
+
+def _landmarks(model: LinearParams, data: Data) -> tuple[float, float, float, float]:
+    """The least and the greatest σ² worth reaching, and the λs at which the lasso begins to act and leaves nothing."""
+    with suppress(IllConditioned):
+        if large := _large_terms(model, data):
+            # The lower ends would cost more than the fits, so they are typical ones.
+            emptying = float(np.abs(large.slopes(large.target)).max())
+            return min(data.rows, large.steepest) / len(large.scales), large.steepest, 1e-3 * emptying, emptying
+    system = model.system(data, predicts=False)
+    terms, target = system.leading(system.size)
+    singular, right, values = (array[0] for array in spectrum(terms, target))
+    if not singular.any():
+        return 0, 0, 0, 0
+    # Directions far weaker than any one term are not worth reaching.
+    sizes = lengths(terms[0])
+    weakest = max(singular[singular > 1e-13 * singular[0]].min(), 1e-5 * sizes[sizes > 0].min())
+    # Here the penalty on the least-squares weights is a thousandth of what they explain.
+    slight = 1e-3 * (values @ values) / max(np.abs((values * reciprocal(singular)) @ right).sum(), 1e-300)
+    return weakest**2, singular[0] ** 2, slight, np.abs(target[0] @ terms[0]).max()
 
 
 def lambda_stops(model: LinearParams, data: Data) -> tuple[float, ...]:

@@ -23,71 +23,14 @@ from engine.features.basis import Basis, gaps_in, stand_ins
 from engine.features.missing import indicated_columns
 from engine.metrics import MSE, Metric
 from engine.models.base import Scores
-from engine.models.linear.factoring import basis_of, blocks, factors_of, is_small, system_of
-from engine.models.linear.least_squares import row_space
+from engine.models.linear.factoring import basis_of, factors_of, is_small
+from engine.models.linear.leave_one_out import leave_one_out
 from engine.models.linear.model_group import ModelGroup, training_sizes
 from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack
-from engine.models.linear.ridge import inverses
 from engine.models.linear.solvers import grouped, solve
 from engine.models.linear.system import System
 from engine.models.linear.triangular import merged
-
-LEAST_SLACK = 1e-7
-"""A row with leverage nearer to 1 than this decides a weight by itself. The formula is then 0/0, so it is refitted."""
-
-
-def leave_one_out(group: ModelGroup, metric: Metric) -> Iterator[Scores]:
-    data, models = group.data, len(group.models)
-    system = system_of(group.design, data, group.gaps)
-    solved = FittedStack(system.basis, solve(system, group.models))
-    yield group.whole_scores(system, solved, metric)
-
-    leverages = list(_leverages(group, system))
-    order = np.argsort(np.concatenate([places for places, _, _ in leverages]))
-    to_residuals = np.vstack([-solved.basis_coef[0].T, np.ones(models)])
-    everything = np.arange(data.rows)
-
-    def run(rows: Ints) -> Floats:
-        y = data.y[rows]
-        columns = system.basis.expand(data.X[rows][None], y)[0].T
-        parts = [np.square(columns[:, : len(across)] @ across) @ filters for _, across, filters in leverages]
-        leverage = parts[0] if len(parts) == 1 else np.hstack(parts)[:, order]
-        slack = np.subtract(1 - group.design.centred / data.rows, leverage, out=leverage)
-        errors = columns @ to_residuals
-        with np.errstate(all="ignore"):
-            errors /= slack
-            losses = np.square(errors, out=errors) if metric is MSE else metric.of(y[:, None] - errors, y[:, None])
-        for place in np.flatnonzero(slack.min(axis=1) < LEAST_SLACK) if slack.min() < LEAST_SLACK else ():
-            refitted = group.fitted([np.delete(everything, rows[place])]).total_loss(data, rows[place, None], metric)
-            losses[place] = np.where(slack[place] < LEAST_SLACK, refitted, losses[place])
-        return np.asarray(losses)
-
-    pieces = list(blocks(everything, max(models, group.design.width)))
-    for rows, losses in zip(pieces, work.parallel_map(run, pieces), strict=True):
-        work.checkpoint((rows[-1] + 1) / data.rows)
-        yield Scores(folds=losses)
-
-
-def _leverages(group: ModelGroup, system: System) -> Iterator[tuple[list[int], Floats, Floats]]:
-    """Some models' places, with D and F such that their leverages are (columns · D)² · F, beyond the intercept's."""
-
-    def over_columns(basis_coef: Floats) -> Floats:
-        size = basis_coef.shape[-1]
-        widened = np.pad(basis_coef, ((0, 0), (0, 0), (0, system.size - size)))
-        return np.asarray(system.with_constant(widened, shifted=False)[0].T[: size + system.design.first_weighted])
-
-    for (degree, penalised), places in grouped(group.models, lambda model: (model.degree, model.lam > 0)).items():
-        if not (size := system.design.size(degree)):
-            yield places, np.zeros((0, 0)), np.zeros((0, len(places)))
-        elif penalised:
-            lams = np.array([group.models[place].lam for place in places])
-            for some, directions, filters in inverses(system.leading(size)[0][0], lams):
-                yield places[some], over_columns(system.basis_coef(directions.T[None])), filters.T
-        else:
-            directions = row_space(system, size).directions
-            yield places, over_columns(directions.mT), np.ones((directions.shape[2], len(places)))
-
 
 HELD_CELLS = 10**7
 
@@ -95,7 +38,7 @@ HELD_CELLS = 10**7
 def can_share(group: ModelGroup, folds: Folds) -> bool:
     """Bumps and splines move with the training rows, and merging factors pays only when there are many rows."""
     design, rows = group.design, group.data.rows
-    if design.basis != "poly" or is_small(design, rows) or rows < 8 * design.width:
+    if design.basis != "poly" or design.is_sparse or is_small(design, rows) or rows < 8 * design.width:
         return False
     return len(folds) <= 10 or len(folds) * design.width**2 <= HELD_CELLS
 

@@ -1,5 +1,7 @@
 """Upper triangular factors, which stand in for any number of rows: R has the same RᵀR as the rows themselves."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -50,6 +52,26 @@ def safe_cholesky(gram: Floats) -> Floats | None:
     factor = np.zeros_like(gram)
     factor[block] = unit * scale
     return factor
+
+
+def cholesky_solver(gram: Floats, block: int = 96) -> Callable[[Floats], Floats]:
+    """Multiplies a vector by the matrix's inverse. It overwrites the matrix, a block of rows at a time."""
+    spans = [slice(start, start + block) for start in range(0, len(gram), block)]
+    for span in spans:
+        rows = gram[span, span.start :] - gram[: span.start, span].T @ gram[: span.start, span.start :]
+        gram[span, span] = corner = inverse(np.linalg.cholesky(rows[:, :block], upper=True))
+        gram[span, span.stop :] = corner.T @ rows[:, block:]
+
+    def solve(vector: Floats) -> Floats:
+        found = vector.copy()
+        for span in spans:
+            found[span] = found[span] @ gram[span, span]
+            found[span.stop :] -= found[span] @ gram[span, span.stop :]
+        for span in reversed(spans):
+            found[span] = gram[span, span] @ (found[span] - gram[span, span.stop :] @ found[span.stop :])
+        return found
+
+    return solve
 
 
 def inverse(factors: Floats) -> Floats:

@@ -160,16 +160,14 @@ def _fewest_terms(X: Floats, y: Floats) -> list[int]:
 
 def _greedy_terms(X: Floats, y: Floats) -> list[int]:
     chosen: list[int] = []
-    rest, left = X.copy(), y.copy()
+    left, sizes = y, np.einsum("ij,ij->j", X, X)
     for _ in range(min(MOST_PARTS + 3, X.shape[1])):
-        sizes = np.einsum("ij,ij->j", rest, rest)
-        gains = np.where(sizes > 1e-9 * len(y), (left @ rest) ** 2 / np.maximum(sizes, 1e-300), 0)
-        if gains.max() <= 0.2 * (left @ left) and left @ left < 1e-3 * len(y):
+        gains = np.where(sizes > 1e-9 * len(y), (left @ X) ** 2 / np.maximum(sizes, 1e-300), 0)
+        if not gains.any() or (gains.max() <= 0.2 * (left @ left) and left @ left < 1e-3 * len(y)):
             break
         chosen.append(int(gains.argmax()))
-        unit = rest[:, chosen[-1]] / np.sqrt(max(sizes[chosen[-1]], 1e-300))
-        left -= unit * (unit @ left)
-        rest -= np.outer(unit, unit @ rest)
+        units = np.linalg.qr(X[:, chosen])[0].T
+        left, sizes = y - (units @ y) @ units, sizes - (units[-1] @ X) ** 2
     if (least := left @ left) > 1e-3 * len(y):
         return []
     for place in reversed(chosen):

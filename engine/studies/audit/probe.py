@@ -20,14 +20,16 @@ RIDGE = 0.01
 
 def standardised(values: Floats) -> Floats:
     """Each column. Dividing by the largest value first keeps squares in range, and a constant becomes 0."""
-    centred = values - np.median(values, axis=0)
-    centred = centred / np.maximum(np.abs(centred).max(axis=0), 1e-300)
-    return np.asarray((centred - centred.mean(axis=0)) / np.maximum(centred.std(axis=0), 1e-300))
+    centred = np.subtract(values, values[0], dtype=np.float64)
+    centred /= np.maximum(np.ptp(centred, axis=0), 1e-300)
+    centred -= centred.mean(axis=0)
+    centred /= np.maximum(np.sqrt(np.einsum("i...,i...->...", centred, centred) / len(centred)), 1e-300)
+    return np.asarray(centred)
 
 
 def as_numbers(data: Data) -> Floats:
     """Standardised and filled, with each level replaced by its mean target, shrunk as far as its rows are few."""
-    X, y = filled(data.X, medians(data.X)).copy(), standardised(data.y)
+    X, y = filled(data.X, medians(data.X)) if np.isnan(data.X).any() else data.X.copy(), standardised(data.y)
     for place, feature in enumerate(data.features):
         if feature.levels:
             codes = np.nan_to_num(data.X[:, place], nan=len(feature.levels)).astype(np.int64)

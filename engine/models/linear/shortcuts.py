@@ -1,0 +1,96 @@
+"""Fitting large designs straight from their terms, wherever that is as accurate as the triangular factor."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.data.dataset import Data
+from engine.features.basis import Basis, stand_ins
+from engine.features.design import Design
+from engine.models.linear.factoring import basis_of
+from engine.models.linear.fit import LinearFit, WeightedFit, in_units
+from engine.models.linear.params import LinearParams
+from engine.models.linear.predictor import FittedStack
+from engine.models.linear.solvers import grouped
+from engine.models.linear.terms import DenseTerms, IllConditioned, SparseTerms, Terms
+
+LARGE_WIDTH = 200
+
+
+def has_shortcut(design: Design, rows: int) -> bool:
+    """With many more rows than dense terms, the factor comes from a Gram matrix anyway."""
+    is_wide = design.width >= LARGE_WIDTH and rows < 4 * design.width
+    return design.centred and design.is_standardised and (design.is_sparse or is_wide)
+
+
+def terms_of(design: Design, data: Data, gaps: Bools) -> Terms:
+    if design.basis == "poly":
+        basis = Basis.of_monomials(design, data.X, *stand_ins(design, data.X, [slice(None)], gaps))
+    else:
+        basis = basis_of(design, data.X, gaps)
+    return (SparseTerms if design.is_sparse else DenseTerms)(basis, data)
+
+
+def weights_of(terms: Terms, models: Sequence[LinearParams]) -> Floats:
+    """For models of the terms' own degree."""
+    weights = np.empty((len(models), len(terms.scales)))
+    for l1_ratio, places in grouped(models, lambda model: model.l1_ratio if model.lam else 0).items():
+        places.sort(key=lambda place: -models[place].lam)
+        lams = np.array([models[place].lam for place in places], dtype=np.float64)
+        weights[places] = terms.lasso(lams, l1_ratio) if l1_ratio else terms.ridge(lams)
+    return weights
+
+
+def solved_by_shortcut(design: Design, models: Sequence[LinearParams], data: Data, gaps: Bools) -> FittedStack | None:
+    """None where there is none."""
+    if not has_shortcut(design, data.rows) or any(model.solver != "direct" for model in models):
+        return None
+    basis_coef = np.zeros((len(models), design.width))
+    with suppress(IllConditioned):
+        whole = terms_of(design, data, gaps)
+        # The highest degree is the likeliest to fail, so it goes first.
+        for degree, places in sorted(grouped(models, lambda model: model.degree).items(), reverse=True):
+            if not degree:
+                basis_coef[places, 0] = whole.shift
+                continue
+            alike = [models[place] for place in places]
+            terms = whole if degree == design.degree else terms_of(replace(design, degree=degree), data, gaps)
+            basis_coef[places, : terms.basis.design.width] = terms.basis_coef(weights_of(terms, alike))
+        return FittedStack(whole.basis, basis_coef[None])
+    return None
+
+
+class ShortcutFit(WeightedFit):
+    """It makes the factor only if it is asked for what needs one."""
+
+    def __init__(self, model: LinearParams, design: Design, data: Data) -> None:
+        terms = terms_of(design, data, np.ones(len(data.features), dtype=np.bool_))
+        weights = weights_of(terms, [model])
+        super().__init__(model, FittedStack(terms.basis, terms.basis_coef(weights)[None]), data.rows)
+        self._all_weights, self._left_out = weights[0], terms.scales == 0
+        is_short = np.count_nonzero(terms.scales) >= data.rows
+        self._loose = ~self._left_out if model.lam or is_short else terms.loose()
+        self._is_redundant = bool(self._loose.any())
+        X, y = (data.X, data.y) if self._is_redundant else (data.X.copy(), data.y.copy())
+        self._data = Data.encoded(X, y, data.features)
+
+    @cached_property
+    def _coefficients(self) -> Floats:  # type: ignore[override]
+        basis_coef = self.solved.basis_coef[0, 0]
+        return in_units(self.solved.basis, basis_coef, np.zeros_like(basis_coef))
+
+    @cached_property
+    def _factored(self) -> LinearFit:
+        return LinearFit(self.model, self.model.system(self._data), weights=self._all_weights)
+
+    @property
+    def std_errors(self) -> dict[str, float] | None:
+        return None if self._is_redundant else self._factored.std_errors
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        return self._factored.degrees_of_freedom

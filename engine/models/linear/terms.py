@@ -1,0 +1,256 @@
+"""One training set's standardised terms, for designs so large that a triangular factor would cost most of the time.
+
+Each way of solving them checks that it is accurate, and raises `IllConditioned` if not.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from engine import work
+from engine.arrays import Bools, Floats
+from engine.data.dataset import Data
+from engine.features.basis import EPSILON, Basis
+from engine.models.linear.lasso import lasso_on_terms
+from engine.models.linear.system import COARSEST, lazy
+from engine.models.linear.triangular import SAFE_CONDITION, cholesky_solver, lengths, reciprocal, safe_cholesky, triangle
+
+SOLVES_PER_EIGH = 12
+POWER_STEPS = 20
+CELLS_PER_CALL = 3 * 10**7
+"""Bounds a kernel's work between chances to cancel."""
+FLATTEST = 1e-9
+"""The least curvature that iterations may meet, as a share of one term's."""
+
+
+class IllConditioned(Exception):
+    """Only the triangular factor can be trusted here."""
+
+
+class Terms(ABC):
+    """Z has a column for each of the design's terms, with mean 0 and SD 1, or all 0 where the term is constant."""
+
+    means: Floats
+    scales: Floats
+
+    def __init__(self, basis: Basis, data: Data) -> None:
+        self.basis, self.rows, self.shift = basis, data.rows, data.y[0] + (data.y - data.y[0]).mean()
+        self.target = data.y - self.shift
+
+    @abstractmethod
+    def fitted(self, weights: Floats) -> Floats:
+        """Z · weights"""
+
+    @abstractmethod
+    def slopes(self, residual: Floats) -> Floats:
+        """Zᵀ · residual"""
+
+    @abstractmethod
+    def ridge(self, lams: Floats) -> Floats:
+        """A row of weights for each λ, from the largest down. For 0, the smallest that fit best."""
+
+    @abstractmethod
+    def lasso(self, lams: Floats, l1_ratio: float) -> Floats: ...
+
+    @abstractmethod
+    def loose(self) -> Bools:
+        """Once least squares is solved, with rows to spare: the terms whose weights the data does not fix."""
+
+    @lazy
+    def steepest(self) -> float:
+        """The largest eigenvalue of ZᵀZ, nearly."""
+        direction, size = self._arbitrary(), 0.0
+        for _ in range(POWER_STEPS):
+            direction = self.slopes(self.fitted(direction))
+            direction /= (size := float(np.linalg.norm(direction))) or 1
+        return size
+
+    def basis_coef(self, weights: Floats) -> Floats:
+        scaled = weights * self.scales
+        return np.column_stack([self.shift - scaled @ self.means, scaled])
+
+    def _arbitrary(self) -> Floats:
+        return np.random.default_rng(0).normal(size=len(self.scales)) * (self.scales > 0)
+
+
+def _standardise(columns: Floats) -> tuple[Floats, Floats]:
+    """In place, given as (terms, rows). Returns the means, and 1 over the SDs."""
+    means = columns.mean(axis=1)
+    columns -= means[:, None]
+    spreads = lengths(columns.T) / np.sqrt(columns.shape[1])
+    varies = spreads > 64 * EPSILON * np.abs(means)
+    if (varies & (spreads < COARSEST * np.abs(means))).any():
+        raise IllConditioned  # Whether it varies depends on how the inputs were rounded.
+    scales = reciprocal(spreads * varies)
+    columns *= scales[:, None]
+    return means, scales
+
+
+class DenseTerms(Terms):
+    """Solved from the smaller of the two Gram matrices."""
+
+    def __init__(self, basis: Basis, data: Data) -> None:
+        super().__init__(basis, data)
+        self._terms = basis.expand(data.X[None])[0, 1:]
+        self.means, self.scales = _standardise(self._terms)
+
+    def fitted(self, weights: Floats) -> Floats:
+        return weights @ self._terms
+
+    def slopes(self, residual: Floats) -> Floats:
+        return self._terms @ residual
+
+    def ridge(self, lams: Floats) -> Floats:
+        terms, is_wide = self._terms, np.count_nonzero(self.scales) >= self.rows
+        if is_wide and len(lams) == 1 and (weights := self._by_refinement(float(lams[0]))) is not None:
+            return weights[None]
+        gram = terms.T @ terms if is_wide else terms @ terms.T
+        diagonal = np.einsum("ii->i", gram)
+        # Centring and constant terms leave directions that the target has no part in, and any curvature suits those.
+        if is_wide:
+            gram += diagonal.mean() / self.rows
+        else:
+            diagonal += self.rows * (self.scales == 0)
+        is_damped = lams[-1] * SAFE_CONDITION**2 > diagonal.max()
+        if not is_damped and safe_cholesky(gram + lams[-1] * np.eye(len(gram))) is None:
+            raise IllConditioned
+        if is_wide:
+            return np.asarray(damped_solutions(gram, self.target, lams) @ terms.T)
+        return np.where(self.scales > 0, damped_solutions(gram, terms @ self.target, lams), 0)
+
+    def _by_refinement(self, lam: float) -> Floats | None:
+        """The dual problem. A Gram matrix in float32 takes half the time, and steps in float64 remove its error."""
+        rough = self._terms.astype(np.float32)
+        gram = (rough.T @ rough).astype(np.float64)
+        gram += gram.trace() / self.rows**2
+        np.einsum("ii->i", gram)[:] += lam
+        try:
+            solve = cholesky_solver(gram)
+        except np.linalg.LinAlgError:
+            return None
+        duals, weights, left = np.zeros(self.rows), np.zeros(len(self.scales)), np.linalg.norm(self.target)
+        residual, enough = self.target, 1e-13 * left
+        while left > enough:
+            duals += solve(residual)
+            weights = self.slopes(duals)
+            residual = self.target - self.fitted(weights) - lam * duals
+            residual -= residual.mean()
+            before, left = left, np.linalg.norm(residual)
+            if not left <= max(before / 30, enough):
+                return None
+        return weights
+
+    def lasso(self, lams: Floats, l1_ratio: float) -> Floats:
+        factor = triangle(np.vstack([self._terms, self.target]).T)[None, : len(self._terms)]
+        design = self.basis.design
+        rounding = np.full((1, design.width - 1), 256 * EPSILON)
+        return lasso_on_terms(factor[..., :-1], factor[..., -1], rounding, design.degrees[1:], l1_ratio, lams)[0]
+
+    def loose(self) -> Bools:
+        return np.zeros(len(self.scales), dtype=np.bool_)
+
+
+def damped_solutions(gram: Floats, target: Floats, lams: Floats) -> Floats:
+    """A row (gram + λI)⁻¹ · target for each λ."""
+    if len(lams) > SOLVES_PER_EIGH:
+        values, vectors = np.linalg.eigh(gram)
+        return np.asarray((target @ vectors / (values.clip(0) + lams[:, None])) @ vectors.T)
+    solutions, diagonal = np.empty((len(lams), len(target))), gram.diagonal().copy()
+    for solution, lam in zip(solutions, lams, strict=True):
+        work.checkpoint()
+        np.fill_diagonal(gram, diagonal + lam)
+        solution[:] = np.linalg.solve(gram, target)
+    return solutions
+
+
+class SparseTerms(Terms):
+    """Mostly indicators, solved by iterating until only rounding is left."""
+
+    def __init__(self, basis: Basis, data: Data) -> None:
+        from engine.models.linear import sparse_kernels
+
+        super().__init__(basis, data)
+        self._kernels, design = sparse_kernels, basis.design
+        dense = basis.dense().expand(data.X[None])[0, 1:]
+        self.means, self.scales = np.empty((2, design.width - 1))
+        self._slots = np.empty(design.width - 1, dtype=np.int64)
+        own = design.dense_columns[1:] - 1
+        self.means[own], self.scales[own], self._slots[own] = *_standardise(dense), np.arange(len(dense))
+        bounds = np.cumsum([len(dense), *(levels + 1 for _, levels in design.categories)])
+        slots, in_use = np.empty((len(bounds) - 1, data.rows), dtype=np.uint16), basis.in_use()
+        scales, frequencies = np.zeros((2, bounds[-1]))
+        for (place, columns, (shares,)), start, row in zip(basis.categories(), bounds, slots, strict=False):
+            codes, terms = basis.known_codes(data.X[None], place, shares[None])[0], np.arange(design.width)[columns] - 1
+            row[:], self._slots[terms] = start + codes, start + np.arange(1, len(shares))
+            self.means[terms] = shares[1:] * in_use[terms]
+            variances = self.means[terms] * (1 - shares[1:]) * np.mean(codes < len(shares))
+            self.scales[terms] = scales[self._slots[terms]] = reciprocal(np.sqrt(variances))
+            frequencies[start : start + len(shares)] = shares
+        self._table = sparse_kernels.Table(dense, slots, bounds, scales, frequencies, np.empty_like(scales))
+
+    def fitted(self, weights: Floats) -> Floats:
+        by_slot, fitted = np.zeros_like(self._table.scales), np.empty(self.rows)
+        by_slot[self._slots] = weights
+        self._kernels.forward(self._table, by_slot, fitted)
+        return fitted
+
+    def slopes(self, residual: Floats) -> Floats:
+        by_slot = np.empty_like(self._table.scales)
+        self._kernels.backward(self._table, residual, by_slot)
+        return by_slot[self._slots]
+
+    def ridge(self, lams: Floats) -> Floats:
+        return self._ridge(self.target, lams)
+
+    def _ridge(self, target: Floats, lams: Floats) -> Floats:
+        """Every step stays within the span of the rows, which is what makes least squares take the smallest weights."""
+        size = np.abs(target).max() or 1
+        by_slot, by_row = np.zeros((3, len(self._table.scales))), np.array([target / size] * 2)
+        weights, squared = np.empty((len(lams), len(self._slots))), by_row[0] @ by_row[0]
+
+        def solve(lam: float) -> None:
+            sums = np.array([squared, np.inf, 0, 0])
+
+            def advance(steps: int) -> bool:
+                is_solved = self._kernels.conjugate_gradients(self._table, lam, by_slot, by_row, sums, steps)
+                if not sums[2] * self.rows * FLATTEST < 1:
+                    raise IllConditioned
+                return bool(is_solved)
+
+            self._iterate(advance)
+
+        for found, lam in zip(weights, lams.tolist(), strict=True):
+            solve(lam)
+            found[:] = by_slot[0, self._slots] * size
+        return weights
+
+    def lasso(self, lams: Floats, l1_ratio: float) -> Floats:
+        by_slot, by_row = np.zeros((4, len(self._table.scales))), np.array([self.target] * 2)
+        weights = np.empty((len(lams), len(self._slots)))
+        noise = 64 * EPSILON * np.sqrt(self.rows * (self.target @ self.target))
+
+        def solve(l1: float, l2: float) -> None:
+            stride, slack, pace = 1 / (1.05 * self.steepest + l2 or 1), 1e-10 * l1 + noise, np.zeros(1)
+            arguments = self._table, l1, l2, stride, slack, by_slot, by_row, pace
+            self._iterate(lambda steps: self._kernels.proximal_gradients(*arguments, steps))
+
+        for found, lam in zip(weights, lams.tolist(), strict=True):
+            solve(lam * l1_ratio, lam * (1 - l1_ratio))
+            found[:] = by_slot[0, self._slots]
+        return weights
+
+    def _iterate(self, advance: Callable[[int], bool]) -> None:
+        """For about as long as the factor would take."""
+        width, cells = len(self._slots), self._table.dense.size + self._table.slots.size + len(self._slots)
+        steps = min(1 + CELLS_PER_CALL // cells, 500)
+        for _ in range(1 + width**2 * (width + self.rows // 4) // (cells * steps)):
+            work.checkpoint()
+            if advance(steps):
+                return
+        raise IllConditioned
+
+    def loose(self) -> Bools:
+        """Any weights that the data fixes are found again from their own predictions."""
+        weights = self._arbitrary()
+        return np.asarray(np.abs(self._ridge(self.fitted(weights), np.zeros(1))[0] - weights) > 1e-6)

@@ -1,0 +1,124 @@
+"""Designs with many terms, which are solved without a triangular factor."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from engine.data.dataset import Data
+from engine.data.feature import Feature
+from engine.data.folds import make_folds
+from engine.messages import InputError
+from engine.metrics import MSE
+from engine.models.linear import Linear
+from engine.models.linear.fit import LinearFit
+from engine.models.linear.shortcuts import ShortcutFit
+from tests.engine.models.linear_oracles import by_scikit_learn, wave
+from tests.engine.models.test_linear_sweeps import one_by_one, scored
+
+
+def levelled(rows, *levels, missing=0.0, seed=0):
+    """Two numbers, and categories with these numbers of levels."""
+    random = np.random.default_rng(seed)
+    X = np.column_stack([random.normal(50, 5, (rows, 2)), *(random.integers(count, size=rows) for count in levels)])
+    y = np.sin(X).sum(axis=1) + 0.1 * X[:, 0] + random.normal(size=rows)
+    X[random.uniform(size=X.shape) < missing] = np.nan
+    categories = (Feature(f"c{place}", "category", tuple(map(str, range(count)))) for place, count in enumerate(levels))
+    return Data.encoded(X, y, (Feature("a"), Feature("b"), *categories))
+
+
+def nested(rows):
+    data = levelled(rows, 240, 24)
+    data.X[:, 3] = data.X[:, 2] // 10
+    return data
+
+
+def with_constant(data):
+    data.X[:, 1] = 0.1
+    return data
+
+
+TABLES = {
+    "one category": (1, levelled(900, 250)),
+    "gaps": (2, levelled(900, 150, 3, 120, missing=0.05)),
+    "nested": (1, nested(900)),
+    "more levels than rows": (1, with_constant(levelled(200, 150, 150, 150))),
+    "wide": (1, with_constant(wave(60, features=220))),
+    "wide products": (2, wave(80, features=20)),
+    "a few more rows than terms": (1, with_constant(wave(400, features=210))),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize(("lam", "penalty"), [(0, 0), (3, 0), (20, 1), (20, 0.5)])
+def test_a_shortcut_reports_what_the_factor_does(name, lam, penalty):
+    degree, data = TABLES[name]
+    model, new = Linear(degree, lam, penalty), data.X[::7]
+    data = data.take(np.arange(data.rows // 10, data.rows))
+    quick, factored = model.train(data), LinearFit(model, model.system(data), data)
+    assert isinstance(quick, ShortcutFit)
+    assert_allclose(quick.evaluate(data.X), factored.evaluate(data.X), atol=1e-8)
+    assert quick.notes == factored.notes
+    if penalty == 1 and name in ("nested", "more levels than rows"):
+        return  # Many sets of weights are equally good.
+    assert_allclose(quick.evaluate(new), factored.evaluate(new), atol=1e-8)
+    assert_allclose(quick.penalised, factored.penalised, atol=1e-9)
+    assert quick.intercept == pytest.approx(factored.intercept, rel=1e-7)
+    assert quick.coefficients == pytest.approx(factored.coefficients, abs=1e-7)
+    assert (quick.std_errors or {}) == pytest.approx(factored.std_errors or {}, rel=1e-8)
+    assert quick.degrees_of_freedom == pytest.approx(factored.degrees_of_freedom)
+
+
+def test_errors_equal_a_pipeline_on_dense_indicators():
+    data, models = levelled(1000, 220, 4, missing=0.03), [Linear(1, 1e-3), Linear(2, 2), Linear(1, 30, "l1")]
+    folds = make_folds(data, 3)
+    assert_allclose(scored(models, data, folds), one_by_one(models, data, folds, predict=by_scikit_learn), rtol=1e-7)
+
+
+@pytest.mark.parametrize("name", ["gaps", "wide products"])
+def test_a_sweep_equals_its_fits(name):
+    data = TABLES[name][1]
+    models = [Linear(0), Linear(2), *(Linear(degree, 2.0**power) for degree in (1, 2) for power in range(13))]
+    models += [Linear(2, 9, "l1"), Linear(2, 1, basis="spline")]
+    folds = make_folds(data, 2)
+    assert_allclose(scored(models, data, folds), one_by_one(models, data, folds), rtol=1e-8, atol=1e-12)
+
+
+@pytest.mark.parametrize("data", [levelled(900, 250), wave(400, features=210)])
+def test_nearly_equal_numbers_are_left_to_the_factor(data):
+    data.X[:, 1] = data.X[:, 0] * (1 + 1e-8 * np.cos(np.arange(data.rows)))
+    fit = Linear().train(data)
+    assert isinstance(fit, LinearFit)
+    assert_allclose(fit.evaluate(data.X), by_scikit_learn(Linear(), data, data.X), atol=1e-4)
+
+
+def test_a_constant_target_has_no_weights():
+    data = levelled(500, 250).changed(y=np.full(500, 0.1))
+    for model in (Linear(), Linear(1, 1, "l1")):
+        assert not model.train(data).penalised.any()
+
+
+@pytest.mark.parametrize("lam", [0, 3])
+@pytest.mark.parametrize("levels", [(20,), (260, 260)])
+def test_leaving_out_a_level_seen_once_equals_refitting(lam, levels):
+    data = levelled(520, *levels)
+    data.X[:, 2:] = 1 + data.X[:, 2:] % 9
+    data.X[:6, 2], data.X[4:8, -1] = [0, 11, 12, 13, 14, 15], [16, 17, 18, 19]
+    models, folds = [Linear(1, lam), Linear(2, lam)], make_folds(data, "loo")
+    # With a penalty, a refit also standardises afresh.
+    tolerance = 2e-3 if lam else 1e-8
+    assert_allclose(scored(models, data, folds)[:11], one_by_one(models, data, folds[:10]), tolerance, tolerance)
+
+
+def test_leaving_one_out_of_a_wide_table_takes_the_smallest_weights():
+    data = wave(505, features=700)
+    Z = (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
+    others, t = Z[1:] - Z[1:].mean(axis=0), data.y[1:]
+    expected = (Z[0] - Z[1:].mean(axis=0)) @ np.linalg.lstsq(others, t - t.mean(), rcond=1e-10)[0] + t.mean()
+    _, first, *_ = Linear.score_sweep([Linear()], data, make_folds(data, "loo"), MSE)
+    assert first.folds[0, 0] == pytest.approx((expected - data.y[0]) ** 2, rel=1e-8)
+
+
+@pytest.mark.parametrize("model", [Linear(), Linear(2), Linear(basis="random")])
+def test_too_many_levels_are_refused_with_the_columns_to_drop(model):
+    with pytest.raises(InputError, match=r"'c5' \(949\).*--drop c5, or use --model boost"):
+        model.fit(levelled(50, 900, 900, 900, 900, 900, 950))
