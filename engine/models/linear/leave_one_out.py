@@ -47,7 +47,9 @@ class _Hat:
         """Without a penalty: the smallest weights that make each direction's predictions, and their columns."""
         assert self.space is not None
         if self.space.complete and self.space.size == self.system.size:
-            return self.system.weights(self.directions.T[None, :, self.system.design.first_weighted :])[0].T, self.directions
+            return self.system.weights(self.directions.T[None, :, self.system.design.first_weighted :])[
+                0
+            ].T, self.directions
         orthogonal, factor = np.linalg.qr(self.system.in_weights(self.space.equations)[0].T)
         weights = orthogonal @ inverse(factor).T
         return weights, _over_columns(self.system, self.system.basis_coef(weights.T[None]))

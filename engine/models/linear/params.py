@@ -162,10 +162,9 @@ class LinearParams:
     def system(self, data: Data, predicts: bool = True) -> System:
         """All that the solvers need. Unless it `predicts` other rows, it skips the medians that these never use."""
         gaps = np.ones(len(data.features), dtype=np.bool_) if predicts else gaps_in(data.X)
-        return system_of(self.design(data.features, indicated_columns(data.X, data.features)), data, gaps)
+        return system_of(self.design_for(data), data, gaps)
 
 
 @dataclass(frozen=True)
 class LinearModel(LinearParams, Model):
     """`Linear`, for the modules that it imports."""
-        return system_of(self.design_for(data), data, gaps)

@@ -14,7 +14,14 @@ from engine.data.dataset import Data
 from engine.features.basis import EPSILON, Basis
 from engine.models.linear.lasso import lasso_on_terms
 from engine.models.linear.system import COARSEST, lazy
-from engine.models.linear.triangular import SAFE_CONDITION, cholesky_solver, lengths, reciprocal, safe_cholesky, triangle
+from engine.models.linear.triangular import (
+    SAFE_CONDITION,
+    cholesky_solver,
+    lengths,
+    reciprocal,
+    safe_cholesky,
+    triangle,
+)
 
 SOLVES_PER_EIGH = 12
 POWER_STEPS = 20
@@ -145,7 +152,9 @@ class DenseTerms(Terms):
         factor = triangle(np.vstack([self._terms, self.target]).T)[None, : len(self._terms)]
         design = self.basis.design
         rounding = np.full((1, design.width - 1), 256 * EPSILON)
-        return lasso_on_terms(factor[..., :-1], factor[..., -1], rounding, design.degrees[1:], l1_ratio, lams)[0]
+        return np.asarray(
+            lasso_on_terms(factor[..., :-1], factor[..., -1], rounding, design.degrees[1:], l1_ratio, lams)[0]
+        )
 
     def loose(self) -> Bools:
         return np.zeros(len(self.scales), dtype=np.bool_)

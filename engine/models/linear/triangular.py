@@ -59,7 +59,7 @@ def cholesky_solver(gram: Floats, block: int = 96) -> Callable[[Floats], Floats]
     spans = [slice(start, start + block) for start in range(0, len(gram), block)]
     for span in spans:
         rows = gram[span, span.start :] - gram[: span.start, span].T @ gram[: span.start, span.start :]
-        gram[span, span] = corner = inverse(np.linalg.cholesky(rows[:, :block], upper=True))
+        gram[span, span] = corner = inverse(np.asarray(np.linalg.cholesky(rows[:, :block], upper=True)))
         gram[span, span.stop :] = corner.T @ rows[:, block:]
 
     def solve(vector: Floats) -> Floats:
