@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, TypeVar, Union, get_args, get_origin, get_type
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats
+from engine.arrays import Floats, LongArray
 from engine.messages import InputError
 
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -118,6 +118,8 @@ def _discarding_at_signals() -> Iterator[None]:
 
 def stored_array(value: Any, dtype: type[Scalar], *shape: int | np.integer | None) -> NDArray[Scalar]:
     """An array from a model file, which must be finite and of this type. Each length of `shape` may be None."""
+    if isinstance(value, LongArray):
+        value = value.whole()
     if not isinstance(value, np.ndarray) or value.dtype != dtype or value.ndim != len(shape):
         raise ValueError("an array is of the wrong type")
     if any(wanted is not None and wanted != found for wanted, found in zip(shape, value.shape, strict=True)):

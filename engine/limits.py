@@ -6,7 +6,7 @@ DEGREE = 50
 TERMS = 5_000
 TREES = 10_000
 NODES = 1_000_000_000
-"""The most that a kept forest might need, which is 24 GB. Bootstrap samples fill about two thirds of it."""
+"""In a forest that is kept, which is 24 GB."""
 ROUNDS = 20_000
 LEAVES = 4_096
 HISTOGRAMS = 2_000_000

@@ -13,6 +13,7 @@ from engine.messages import InputError, format_number
 ROOT = Path("/")
 NEGLIGIBLE_BYTES = 30_000_000
 """Asking the system would cost more than allocating this much."""
+FEWER_CELLS = "Use fewer --rows or --features."
 _RLIMITS = {"Max address space": "VmSize:", "Max data size": "VmData:"}
 _CGROUP_MEMORY = (
     ("memory.max", "memory.current", ""),

@@ -1,6 +1,7 @@
 """Model files: a zip of one JSON description and some raw arrays. docs/model-files.md defines the format."""
 
 import json
+import math
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -11,11 +12,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from engine import limits, work
-from engine.arrays import Floats
+from engine.arrays import Floats, LongArray
 from engine.data.dataset import Data, encode
 from engine.data.feature import Feature
 from engine.data.folds import Scheme
 from engine.files import check_writable, stored_array, stored_record, stored_texts, write_atomically
+from engine.machine import require_memory
 from engine.messages import InputError, Note, counted, warning
 from engine.metrics import MSE, prepared
 from engine.models.base import Model, Predictor
@@ -36,6 +38,10 @@ INDEX_BYTES = 100_000_000
 FAR = 2.0
 """In widths of the training range. A value so far beyond it is more likely a mistake than a new case."""
 DTYPES = ("|b1", "<i4", "<i8", "<f8")
+PIECE_BYTES = 4_000_000
+MEMORY_PER_BYTE = 3
+"""While a model is opened, its arrays are held both as the file has them and as the predictor needs them."""
+Stored = np.ndarray | LongArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +152,7 @@ def save(
     The model is validated, for its intervals and its promise. `held_out` spares that work, where it has been done.
     """
     check_writable(path, inputs := list(inputs))
-    arrays, kinds, model = list[np.ndarray](), set[type[Predictor]](), predictor.fitted_as
+    arrays, kinds, model = list[Stored](), set[type[Predictor]](), predictor.fitted_as
     packed, data = _packed(predictor, arrays, kinds), prepared(data, MSE)
     with work.session():
         is_own = model is not None and data.features == predictor.features
@@ -164,19 +170,32 @@ def save(
         "card": _packed(_if_storable(card or None), arrays, kinds),
     }
     text = json.dumps(index).encode()
-    _require_size(len(text), len(text) + sum(array.nbytes for array in arrays))
+    _require_size(len(text))
 
     def write(file: BinaryIO) -> None:
         # A ZipInfo has a fixed date, so the same model always gives the same bytes.
         with zipfile.ZipFile(file, "w") as archive:
             archive.writestr(zipfile.ZipInfo(INDEX), text)
             for number, array in enumerate(arrays):
-                work.checkpoint()
-                archive.writestr(zipfile.ZipInfo(f"arrays/{number}"), array.tobytes())
+                _write_array(archive, f"arrays/{number}", array)
 
     write_atomically(path, write, inputs)
     holds_rows = warning("holds-rows", f"{path} contains the training rows. Share it only as you would the data.")
     return (holds_rows,) * any(kind.holds_rows for kind in kinds)
+
+
+def _write_array(archive: zipfile.ZipFile, name: str, array: Stored) -> None:
+    member = zipfile.ZipInfo(name)
+    member.file_size = math.prod(array.shape) * array.dtype.itemsize  # It tells zipfile when 64-bit sizes are needed.
+    pieces: Iterable[np.ndarray]
+    if isinstance(array, LongArray):
+        pieces = array.pieces()
+    else:
+        pieces = np.array_split(np.atleast_1d(array), 1 + array.nbytes // PIECE_BYTES)
+    with archive.open(member, "w") as stream:
+        for piece in pieces:
+            work.checkpoint()
+            stream.write(piece.astype(array.dtype.newbyteorder("<"), copy=False).tobytes())
 
 
 def _if_storable(card: ModelCard | None) -> ModelCard | None:
@@ -188,16 +207,16 @@ def _if_storable(card: ModelCard | None) -> ModelCard | None:
     return card
 
 
-def _packed(value: Any, arrays: list[np.ndarray], kinds: set[type[Predictor]]) -> Any:
+def _packed(value: Any, arrays: list[Stored], kinds: set[type[Predictor]]) -> Any:
     """A value in JSON's terms. Its arrays move to the list, and its kinds of predictor are added to the set."""
     if isinstance(value, Predictor):
         kinds.add(type(value))
         return {"$kind": value.kind, "state": _packed(value.state(), arrays, kinds)}
-    if isinstance(value, np.ndarray):
-        arrays.append(value.astype(value.dtype.newbyteorder("<"), copy=False))
-        if arrays[-1].dtype.str not in DTYPES:
+    if isinstance(value, np.ndarray | LongArray):
+        if (dtype := value.dtype.newbyteorder("<").str) not in DTYPES:
             raise TypeError(f"Model files hold no arrays of {value.dtype}.")
-        return {"$array": len(arrays) - 1, "dtype": arrays[-1].dtype.str, "shape": value.shape}
+        arrays.append(value)
+        return {"$array": len(arrays) - 1, "dtype": dtype, "shape": value.shape}
     if is_dataclass(value):
         value = {each.name: getattr(value, each.name) for each in fields(value)}
     if isinstance(value, Mapping):
@@ -207,9 +226,8 @@ def _packed(value: Any, arrays: list[np.ndarray], kinds: set[type[Predictor]]) -
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _require_size(index_bytes: int, all_bytes: int) -> None:
+def _require_size(index_bytes: int) -> None:
     limits.require(index_bytes, INDEX_BYTES, "bytes of names and levels in a model file")
-    limits.require(all_bytes, limits.UNPACKED_BYTES, "bytes in a model file", "Fit a smaller model.")
 
 
 def is_model_file(path: str | Path) -> bool:
@@ -227,6 +245,7 @@ def load_model(path: str | Path) -> SavedModel:
             raise InputError(f"{path} is not a model file." if path.exists() else f"There is no file {path}.")
         if not is_model_file(path):
             raise InputError(f"{path} is not a regtui model file. Make one with regtui fit --save.")
+        require_memory(MEMORY_PER_BYTE * path.stat().st_size, f"Opening {path}", "Fit a smaller model.")
         with path.open("rb") as file:
             return _read(file, path)
     except OSError as error:
@@ -241,7 +260,7 @@ def _read(file: BinaryIO, path: Path) -> SavedModel:
             size = sum(max(member.file_size, member.compress_size) for member in members.values())
             if size > path.stat().st_size or any(member.compress_type for member in members.values()):
                 raise ValueError("it unpacks to more than its own size")
-            _require_size(members[INDEX].file_size, size)
+            _require_size(members[INDEX].file_size)
             index = json.loads(archive.read(members.pop(INDEX)))
             if type(version := index["format"]) is not int or version < 1:
                 raise ValueError("its format is unknown")
@@ -297,10 +316,14 @@ class _Reader:
         return {key: self._unpacked(item) for key, item in value.items()}
 
     def _array(self, number: int, dtype: str, shape: list[int]) -> np.ndarray:
-        if dtype not in DTYPES or not all(0 <= side <= limits.UNPACKED_BYTES for side in shape):
-            raise ValueError("an array's type or shape is unknown")
-        work.checkpoint()
         # Each member is read only once, or a small file could name one until memory ran out.
-        raw = self._archive.read(self._unread.pop(f"arrays/{number}"))
-        stored = np.frombuffer(raw, "u1" if dtype == "|b1" else dtype).reshape(shape)
-        return stored.astype(np.dtype(dtype).newbyteorder("="))
+        member = self._unread.pop(f"arrays/{number}")
+        if dtype not in DTYPES or not all(type(side) is int and 0 <= side <= 2**40 for side in shape):
+            raise ValueError("an array's type or shape is unknown")
+        raw = np.empty(member.file_size, np.uint8)
+        with self._archive.open(member) as stream:
+            for piece in np.array_split(raw, 1 + len(raw) // PIECE_BYTES):
+                work.checkpoint()
+                piece[:] = np.frombuffer(stream.read(len(piece)), np.uint8).reshape(piece.shape)
+        stored = raw.view("u1" if dtype == "|b1" else dtype).reshape(shape)
+        return stored.astype(np.dtype(dtype).newbyteorder("="), copy=False)

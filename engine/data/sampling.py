@@ -9,6 +9,7 @@ from engine.arrays import Floats
 from engine.data.custom import Function, make_problem
 from engine.data.dataset import Data, numbered_features
 from engine.data.problems import ROWS, Problem
+from engine.machine import require_memory
 from engine.params import SEED
 
 TEST_ROWS = 2_000
@@ -34,6 +35,7 @@ def problem(
 def draw(problem: Problem, rows: int, *seed: int) -> Data:
     """Fresh rows. Inputs and noise have a stream each, so a larger draw begins with the smaller one."""
     limits.require(rows * problem.width, limits.CELLS, "cells", "Ask for fewer rows.")
+    require_memory(8 * rows * (problem.width + 3), f"Drawing {rows:,} rows", "Ask for fewer --rows.")
     X = problem.inputs(np.random.default_rng([*seed, 2]), rows)
     return _as_data(problem, X, problem.targets(np.random.default_rng([*seed, 3]), X))
 

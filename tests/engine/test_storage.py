@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from engine import limits
+from engine import storage
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.files import check_writable, write_atomically
@@ -101,6 +102,33 @@ def test_a_forest_grown_in_many_batches_reloads_exactly(path):
     np.testing.assert_array_equal(load_model(path).predictor.members(QUERIES, 30), fit.members(QUERIES, 30))
 
 
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        return call(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_large_forest_is_saved_and_opened_in_little_more_memory_than_it_takes(path):
+    data = rows(40_000, 2)
+    fit = Forest(100).train(data)
+    held = sum(batch.nodes.nbytes for batch in fit.batches)
+    assert peak_bytes(lambda: save(fit, data, path))[1] < held / 20
+    model, peak = peak_bytes(lambda: load_model(path))
+    assert peak < 1.8 * held
+    np.testing.assert_array_equal(model.predict(data.X[:500]), fit.predict(data.X[:500]))
+
+
+def test_a_forest_is_judged_by_the_nodes_that_it_really_has(monkeypatch):
+    monkeypatch.setattr("engine.limits.NODES", 20 * 53)
+    rng = np.random.default_rng(0)
+    tied, y = rng.integers(3, size=(5_000, 3)), rng.normal(size=5_000)
+    assert sum(len(batch.nodes) for batch in Forest(20).fit(tied, y).batches) == 20 * (2 * 27 - 1)
+    with pytest.raises(InputError, match="tree nodes is past the limit"):
+        Forest(21).fit(tied, y)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_files_of_format_1_still_open(name):
     expected = json.loads((FIXTURES / "expected.json").read_text())
@@ -122,7 +150,7 @@ def test_rows_outside_the_training_range_are_noted(path):
 def test_what_could_not_be_read_back_is_not_saved(path, monkeypatch):
     with pytest.raises(InputError, match="Ridge cannot go in a model file"):
         save(Bagged(Ridge(), 2).fit(DATA), DATA, path)
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 100)
+    monkeypatch.setattr(storage, "INDEX_BYTES", 100)
     with pytest.raises(InputError, match="past the limit of 100"):
         save(Tree().fit(DATA), DATA, path)
     assert not path.exists()

@@ -3,11 +3,9 @@
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from engine.arrays import arrays_in
 from engine.data.feature import Feature
 from engine.data.loading import Table
 from engine.messages import InputError
@@ -51,7 +49,7 @@ class Cache:
 
     def put(self, query: Query, answer: Answer, in_use: Container[Query]) -> None:
         # A query keeps its data alive too. Many share the same arrays, which count once.
-        arrays = _arrays_in((query.function, query.arguments, answer.value))
+        arrays = arrays_in((query.function, query.arguments, answer.value), skipped=(Table, Feature))
         self._answers[query] = answer, arrays
         self.bytes += sum(size for array, size in arrays.items() if not self._holders[array])
         self._holders.update(arrays.keys())
@@ -74,23 +72,3 @@ class Cache:
             if not self._holders[array]:
                 del self._holders[array]
                 self.bytes -= size
-
-
-def _arrays_in(root: Any) -> dict[int, int]:
-    """The size of each array that can be reached from a value, by identity."""
-    sizes, seen, waiting = {}, set(), [root]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, str | float | int | None | Table | Feature) or id(value) in seen:
-            continue
-        seen.add(id(value))
-        if isinstance(value, np.ndarray):
-            owner = value.base if isinstance(value.base, np.ndarray) else value
-            sizes[id(owner)] = owner.nbytes
-        elif isinstance(value, tuple | list):
-            waiting += value
-        elif isinstance(value, partial):
-            waiting += value.args
-        elif not callable(value):
-            waiting += getattr(value, "__dict__", {}).values()
-    return sizes

@@ -7,11 +7,12 @@ import numpy as np
 from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data
+from engine.machine import FEWER_CELLS, require_memory
 from engine.models.boosting.assistant import assistant
 from engine.models.boosting.binning import binned
 from engine.models.boosting.encoding import Encoding
 from engine.models.boosting.fit import BoostFit
-from engine.models.boosting.workspace import HUBER, LOGISTIC, SQUARED, Rules, scratch_for
+from engine.models.boosting.workspace import HUBER, LOGISTIC, SQUARED, STRIDE, Rules, scratch_for
 from engine.models.objectives import NORMAL_MEDIAN, Objective, base_log_odds
 from engine.models.trees.arrays import NODE, TreeArrays, concatenate
 
@@ -42,9 +43,11 @@ class BoostParams:
 
 class Booster:
     def __init__(self, data: Data, params: BoostParams) -> None:
+        require_memory(12 * data.X.size + 60 * data.rows, f"Boosting on {data.rows:,} rows", FEWER_CELLS)
         self.encoding, columns = Encoding.learn(data, params.seed)
         width, leaves = len(columns.values), params.most_leaves(data.rows)
         limits.require(leaves * width, limits.HISTOGRAMS, "histograms, one a leaf and column,", "Use fewer --leaves.")
+        require_memory(8 * STRIDE * leaves * width, f"A tree of {leaves:,} leaves", "Use fewer --leaves.")
         self.baseline, spread = _start(data.y, params.objective)
         self._is_logit, self._binned = params.objective == "log", binned(columns)
         self._scratch = scratch_for(self._binned, data.y, self.baseline, spread, leaves)
@@ -76,6 +79,9 @@ class Booster:
                 nodes, starts = np.zeros(count * self._most_nodes, NODE), np.zeros(count + 1, np.int64)
                 grow_rounds(self._binned, self._rules, self._rounds, self._scratch, nodes, starts)
                 nodes.resize(starts[-1], refcheck=False)
+                if len(self._batches) == known:  # The batches are joined here and by `fit`, so they are held twice.
+                    size = 2 * nodes.nbytes * rounds / count
+                    require_memory(size, f"Boosting for {rounds:,} rounds", "Use fewer --trees or --leaves.")
                 self._batches.append(TreeArrays(nodes, starts))
                 self._rounds += count
                 review()

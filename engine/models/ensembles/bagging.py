@@ -11,11 +11,13 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from engine import limits, work
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, arrays_in
 from engine.data.dataset import Data
+from engine.data.feature import Feature
 from engine.data.folds import Fold
 from engine.data.problems import Problem
 from engine.data.sampling import draw
+from engine.machine import require_memory
 from engine.messages import InputError, Note, counted
 from engine.metrics import Metric
 from engine.models.base import Model, Scores
@@ -80,7 +82,11 @@ class Bagged(Model):
             rows = self._fresh(member, data, data.y) if self.independent else data.take(self._drawn(member, data.rows))
             return self.model.reseeded(_member_salt(self.seed, member)).train(rows)
 
-        fit = BaggedFit(data.features, list(work.parallel_map(fit_member, range(self.bag))))
+        fits = work.parallel_map(fit_member, range(self.bag))
+        first = next(fits)
+        size = (self.bag - 1) * sum(arrays_in(first, skipped=(Feature,)).values())
+        require_memory(size, f"A bag of {self.bag:,} such models", "Use a smaller --bag or fewer --rows.")
+        fit = BaggedFit(data.features, [first, *fits])
         if not self.independent:
             fit.remember(data.X.copy(), lambda member: self._left_out(member, data.rows))
         return fit

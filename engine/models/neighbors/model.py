@@ -14,6 +14,7 @@ from engine.data.folds import Fold
 from engine.features.cycles import waves
 from engine.features.missing import filled, indicated_columns, medians, stored_columns
 from engine.files import stored_array
+from engine.machine import FEWER_CELLS, require_memory
 from engine.messages import InputError, Note, counted
 from engine.models.base import Model, Predictor, Search, State
 from engine.models.sklearn_source import Call, Script, call
@@ -148,6 +149,7 @@ class Neighbors(Model):
 
     def train(self, data: Data) -> NeighborsFit:
         self.check(data, data.rows)
+        require_memory(5 * data.X.nbytes, f"Finding neighbours among {data.rows:,} rows", FEWER_CELLS)
         fill = medians(data.X)
         numbers = filled(data.X, fill)
         work.checkpoint()

@@ -8,6 +8,7 @@ import numpy as np
 from engine import work
 from engine.arrays import Floats
 from engine.data.feature import Feature
+from engine.machine import FEWER_CELLS, require_memory
 from engine.models.trees.arrays import NODE, Counts, TreeArrays
 from engine.models.trees.encoding import NumericEncoding
 from engine.models.trees.workspace import Rules, Scratch, scratch_for, unranked
@@ -49,6 +50,9 @@ class TreeBuilder:
     def __init__(self, X: Floats, y: Floats, features: tuple[Feature, ...]) -> None:
         from engine.models.trees.grow_kernel import rank_feature
 
+        # The rows and their sorted columns; then for each thread its own columns, lists of rows and nodes.
+        size = 17 * X.size + work.jobs() * (9 * X.size + 100 * len(X))
+        require_memory(size, f"Growing trees on {len(X):,} rows", FEWER_CELLS)
         self.encoding = NumericEncoding.learn(X, y, features)
         self.X = self.encoding.apply(X)
         self._training = training = unranked(self.X, y)

@@ -8,12 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from engine import work
+from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.features.missing import stored_columns
 from engine.files import stored_array
+from engine.machine import require_memory
 from engine.messages import Note
 from engine.models.base import Predictor, State
 from engine.models.ensembles.bagging import coverage_notes
@@ -38,8 +39,10 @@ class TreeFit(Predictor):
     @classmethod
     def grow(cls, data: Data, params: TreeParams) -> Self:
         builder = TreeBuilder(data.X, data.y, data.features)
-        batches, gains, left_out = [], np.zeros(builder.X.shape[1]), np.zeros(data.rows, np.bool_)
+        batches, gains, left_out = list[TreeArrays](), np.zeros(builder.X.shape[1]), np.zeros(data.rows, np.bool_)
         for batch in builder.grow(params):
+            if not batches:
+                _require_room(batch.arrays, params.trees)
             batches.append(batch.arrays)
             gains += batch.gains
             left_out |= batch.counts.min(axis=0) == 0
@@ -94,6 +97,13 @@ class ForestFit(TreeFit):
 
     def out_of_bag(self) -> Floats | None:
         return self._out_of_bag() if self._out_of_bag else None
+
+
+def _require_room(first: TreeArrays, trees: int) -> None:
+    """The first trees show the size of the rest. Tied inputs or targets can keep it far below any bound."""
+    remedy = "Use fewer --trees, a larger --min-leaf, a --depth or fewer --rows."
+    limits.require(trees * len(first.nodes) / len(first), limits.NODES, "tree nodes", remedy)
+    require_memory((trees / len(first) - 1) * first.nodes.nbytes, f"A forest of {trees:,} such trees", remedy)
 
 
 def _mean(batches: Sequence[TreeArrays], X: Floats, out_of_bag: TreeParams | None = None) -> Floats:

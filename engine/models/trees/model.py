@@ -150,10 +150,7 @@ class Forest(_Grown):
         return width if self.max_features == "all" else self.max_features or max(1, width // 3)
 
     def train(self, data: Data) -> ForestFit:
-        params = self._tree_params(data)
-        remedy = "Use fewer --trees, a larger --min-leaf or a --depth."
-        limits.require(self.trees * params.most_nodes(data.rows), limits.NODES, "tree nodes", remedy)
-        return ForestFit.grow(data, params)
+        return ForestFit.grow(data, self._tree_params(data))
 
     @classmethod
     def opening(cls, data: Data, given: Collection[Param] = ()) -> dict[Param, Any]:

@@ -235,7 +235,7 @@ def test_a_damaged_state_is_refused():
     for damage in (
         {"logit": 1},
         {"baseline": np.array([np.nan])},
-        {"trees": state["trees"] | {"feature": state["trees"]["feature"] + 4}},
+        {"trees": state["trees"] | {"feature": state["trees"]["feature"].whole() + 4}},
         {"encoding": state["encoding"] | {"gappy": [9]}},
         {"encoding": state["encoding"] | {"levels": [{}]}},
     ):

@@ -5,7 +5,7 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from engine.data.dataset import Data, numbered_features
+from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.sampling import problem
 from engine.messages import InputError
@@ -170,7 +170,7 @@ def test_features_per_split():
         Tree(max_features=4).train(data)
 
 
-def test_an_absurd_forest_is_refused_before_any_work():
-    rows = np.broadcast_to(0.0, (5_000_000, 1))
-    with pytest.raises(InputError, match="past the limit of 1,000,000,000"):
-        Forest(10_000).train(Data.encoded(rows, rows[:, 0], numbered_features(1)))
+def test_an_absurd_forest_is_refused_after_its_first_tree():
+    X, y = np.random.default_rng(0).random((2, 200_000))
+    with pytest.raises(InputError, match="tree nodes"):
+        Forest(10_000).fit(X, y)
