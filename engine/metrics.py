@@ -95,6 +95,11 @@ def prepared(data: Data, metric: Metric) -> Data:
     return data.changed(y=1.0 * (data.y == values[1]), classes=classes, test=test)
 
 
+def has_units(data: Data) -> bool:
+    """Whether errors are best shown as RMSE. A problem's stay squared, so that their parts add up."""
+    return data.problem is None and not data.classes
+
+
 def guessing_error(data: Data, metric: Metric) -> float:
     """That of the best constant. For a problem it comes from the test rows, so it barely moves with the sample."""
     return metric.of_guessing(prepared(data.test if data.problem and data.test else data, metric).y)

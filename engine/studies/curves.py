@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Scheme, check_scheme, make_folds
 from engine.messages import Note
-from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, NEGLIGIBLE_ERROR, RMSE, Metric, prepared
+from engine.metrics import ERROR_RATE, LOG_LOSS, MSE, NEGLIGIBLE_ERROR, RMSE, Metric, has_units, prepared
 from engine.models.base import Model
 from engine.params import Knob, Value, magnitude
 from engine.studies.cross_validation import Errors, check, folds_for, unseen_level_notes, validate
@@ -144,7 +144,7 @@ def curve_study(
             errors=errors,
             leaves_one_out=folds.leaves_one_out,
             guessing=guessing,
-            has_units=data.problem is None and not data.classes,
+            has_units=has_units(data),
             progress=progress,
         )
 

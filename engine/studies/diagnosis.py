@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.data.problems import NOISE, ROWS
 from engine.messages import counted, format_number
-from engine.metrics import NEGLIGIBLE_ERROR
+from engine.metrics import NEGLIGIBLE_ERROR, RMSE
 from engine.models.linear.descent_path import ProjectedDescent
 from engine.models.linear.regularization_path import PenaltySummary
 from engine.params import Knob, Value, magnitude
@@ -57,12 +57,13 @@ def diagnose_curve(curve: ErrorCurve, value: Value, decomposition: Decomposition
         share = min(magnitude(value) ** 2 / cv[at], 1) if cv[at] else 0
         return Verdict("neutral", "Noise", f"it makes up about {share:.0%} of the error, and no model removes it.")
     if knob is ROWS:
-        return Verdict("neutral", "More rows", doubling_gain(curve, at).sentence)
+        return Verdict("neutral", "More rows", doubling_gain(curve, at).shown(curve.in_units().metric).sentence)
 
     if fold := _overruling_fold(curve, at, best):
         return fold
     lowest, margin = float(cv[best]), float(np.nan_to_num(curve.errors.cv_se[best]))
-    above = f"error is {excess(cv[at], lowest)} the best."
+    shown = curve.in_units().errors.cv
+    above = f"error is {excess(shown[at], shown[best])} the best."
     if cv[at] <= lowest + max(margin, 0.005 * lowest) + NEGLIGIBLE_ERROR * curve.guessing:
         verdict = _near_best(curve, knob, at, best, simplest)
         return (verdict.mood == "good" and _beyond_the_knob(decomposition, knob, value, float(cv[at]))) or verdict
@@ -135,8 +136,9 @@ def _overruling_fold(curve: ErrorCurve, at: int, best: int) -> Verdict | None:
     if parts[worst, best] <= CARRIED * totals[best] and others[at] > 1.1 * others[best]:
         return None
     unit = "row" if curve.leaves_one_out else "fold"
+    rest = others[at] ** (0.5 if curve.in_units().metric is RMSE else 1)
     share = min(parts[worst, at] / totals[at], 0.99)
-    detail = f"{share:.0%} of it, and the rest give {format_number(float(others[at]))}. See the worst rows."
+    detail = f"{share:.0%} of it, and the rest give {format_number(float(rest))}. See the worst rows."
     return Verdict("neutral", f"One {unit} carries the error", detail)
 
 

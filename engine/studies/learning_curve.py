@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import Folds, make_folds
 from engine.messages import InputError
-from engine.metrics import NEGLIGIBLE_ERROR, Metric
+from engine.metrics import NEGLIGIBLE_ERROR, RMSE, Metric
 from engine.models.base import Model
 from engine.studies.cross_validation import standard_error, validate
 from engine.studies.curves import ErrorCurve
@@ -32,6 +32,12 @@ class Gain:
     """Of the present error. None when the data cannot tell."""
     at_half: float = 1.0
     """How many times larger the error is with half the rows, where that was measured."""
+
+    def shown(self, metric: Metric) -> "Gain":
+        """As a share of the RMSE, where that is what the reader sees."""
+        if metric is not RMSE or self.fraction is None:
+            return self
+        return Gain(1 - math.sqrt(1 - self.fraction), math.sqrt(self.at_half))
 
     @property
     def sentence(self) -> str:

@@ -6,6 +6,7 @@ from engine.data.dataset import Data
 from engine.data.folds import Scheme, make_folds
 from engine.data.problems import ROWS
 from engine.messages import InputError, format_number
+from engine.metrics import RMSE, has_units
 from engine.models.registry import FAMILIES
 from engine.params import Knob, Value, magnitude
 from engine.studies.curves import error_map
@@ -41,15 +42,16 @@ def heat_figure(scene: Scene) -> Heat | Chart:
     rest = (up, rows), (across, columns), *settings.validation
     seen = scene.study(error_map, spec.model, scene.data, *rest)
     here = rows.index(value_of(scene, up)), columns.index(value_of(scene, across))
-    legend = [LegendEntry(styles.HERE_ON_MAP, "here", format_number(float(seen.cv[here])))]
+    metric, errors = (RMSE, np.sqrt(seen.cv)) if has_units(scene.data) else (settings.metric, seen.cv)
+    legend = [LegendEntry(styles.HERE_ON_MAP, "here", format_number(float(errors[here])))]
     if best := seen.best:
         where = f"{up.label} {up.shown(rows[best[0]])}, {across.label} {across.shown(columns[best[1]])}"
-        legend.append(LegendEntry(styles.BEST, f"lowest CV ({where})", format_number(float(seen.cv[best]))))
+        legend.append(LegendEntry(styles.BEST, f"lowest CV ({where})", format_number(float(errors[best]))))
     return Heat(
         title="Map",
-        subtitle=f"CV {settings.metric.label}, {up.label} by {across.label}",
+        subtitle=f"CV {metric.label}, {up.label} by {across.label}",
         legend=legend,
-        values=seen.cv,
+        values=errors,
         x_name=across.label,
         y_name=up.label,
         x_labels=["∞" if value is None else across.shown(value) for value in columns],
@@ -70,11 +72,12 @@ def folds_figure(scene: Scene) -> FoldMap:
     settings = scene.settings
     prefetch(lambda: curve_along(scene))
     of_row, forward, count = scene.ask(_fold_pattern, scene.data, settings.cv, settings.seed)
-    errors = curve_along(scene).errors
+    curve = curve_along(scene).in_units()
+    errors = curve.errors
     known = errors.cv if count == 1 else errors.parts[:count, 0]
     return FoldMap(
         title="Folds",
-        subtitle=f"{'rows in time order' if forward else 'shuffled rows'}, and each fold's {settings.metric.label}",
+        subtitle=f"{'rows in time order' if forward else 'shuffled rows'}, and each fold's {curve.metric.label}",
         legend=[
             LegendEntry(styles.TRAINS, "trains"),
             LegendEntry(styles.CV, "held out"),
@@ -91,7 +94,7 @@ def schemes_figure(scene: Scene) -> Bars:
     affordable = data.rows <= QUICK_REFITS or model.leaves_one_out_at_once(data)
     schemes = [cv for cv in SCHEMES if (affordable if cv == "loo" else magnitude(cv) < data.rows)]
     curves = [optional(lambda cv=cv: curve_along(scene.varied(cv=cv), SweepSpec(model, data))) for cv in schemes]  # type: ignore[misc]
-    found = [(cv, curve.errors) for cv, curve in zip(schemes, curves, strict=True) if curve]
+    found = [(cv, curve.in_units().errors) for cv, curve in zip(schemes, curves, strict=True) if curve]
     if not found:
         curve_along(scene, SweepSpec(model, data))
         raise InputError("There are too few rows to compare ways of validating.")
@@ -102,7 +105,7 @@ def schemes_figure(scene: Scene) -> Bars:
     largest = float(np.max(values, initial=0, where=np.isfinite(values)))
     return Bars(
         title="Schemes",
-        subtitle=f"{scene.settings.metric.label} ± its SE",
+        subtitle=f"{(RMSE if has_units(data) else scene.settings.metric).label} ± its SE",
         caption="loo leaves one row out at a time."
         if affordable
         else f"Leaving one out would take {data.rows:,} fits.",
@@ -110,7 +113,7 @@ def schemes_figure(scene: Scene) -> Bars:
         values=np.array(values),
         spreads=np.array([*spreads, np.nan][: len(names)]),
         bar_styles=colours,
-        reach=min(rounded_up(largest), 2 * guessing(scene)),
+        reach=min(rounded_up(largest), 2 * guessing(scene) ** (0.5 if has_units(data) else 1)),
     )
 
 

@@ -147,6 +147,8 @@ class Linear(LinearModel):
         else:
             cheap, possible = (cls().highest_degree(data.features, most) for most in (OPENING_TERMS, limits.TERMS))
             degree, near = min(2, max(1, cheap), possible), data.rows / 15
+        if data.classes and not data.problem:  # The log loss is far flatter, so the same λ would shrink far more.
+            near *= float(data.y.var()) / 4 or 1
         lam = min(decades(-4, 8), key=lambda stop: max(stop / near, near / stop))
         # Whoever asks for a degree expects to see that degree, not one tamed by a penalty.
         return {} if DEGREE in given else {DEGREE: degree, LAMBDA: lam}

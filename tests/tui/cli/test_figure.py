@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -110,3 +111,20 @@ def test_the_examples_run(regtui):
         regtui(line.partition("#")[0].removeprefix("regtui"))
     assert Path("overfit.pdf").read_bytes().startswith(b"%PDF")
     assert Path("view.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_table_is_validated_in_its_own_units(regtui, flats):
+    rmse = regtui.json(f"fit {flats} --degree 1")["cv_rmse"]
+    shown = regtui(f"figure {flats} --degree 1 --view validation").out
+    assert shown.count(f"{rmse:.3g}") >= 4
+    assert " MSE" not in shown
+
+
+def test_a_table_of_rare_events_opens_on_a_model_that_is_not_overpenalised(regtui, write):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 2)).round(3)
+    chances = 1 / (1 + np.exp(6 - 2.5 * X[:, 0]))
+    y = 1 * (rng.uniform(size=3000) < chances)
+    shown = regtui("figure", write("rare.csv", {"a": X[:, 0], "b": X[:, 1], "y": y})).out
+    least = -np.log(np.where(y, chances, 1 - chances)).mean()
+    assert float(re.search(r"log loss ([\d.]+) \(guessing", shown)[1]) < 1.06 * least
