@@ -43,6 +43,8 @@ class Summary:
     verdict: Verdict | None
     card: Card | None
     notes: Sequence[Note]
+    errors: str | None = None
+    """On a table, how far off the model is."""
 
     def paragraphs(self) -> list[tuple[str, str]]:
         """Each with the words that lead it."""
@@ -51,7 +53,7 @@ class Summary:
             after = [("Answer: ", card.answer), ("Result: ", card.result)]
             found = [(f"{card.title}, {card.page}. ", card.text), ("Question: ", card.question), *after]
             return [(lead, text) for place, (lead, text) in enumerate(found) if text or not place]
-        return found
+        return [("", self.errors), *found] if self.errors else found
 
 
 def all_panes(settings: Settings) -> list[int]:
@@ -90,6 +92,7 @@ def summary_of(scene: Scene) -> Summary:
         optional(lambda: view.verdict(scene)) if view.has_knobs else None,
         card_for(scene),
         notes_of(scene),
+        optional(lambda: lead(scene)) if (lead := view.lead) and data.problem is None else None,
     )
     if scene.is_waiting:
         raise Pending

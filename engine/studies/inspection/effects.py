@@ -50,6 +50,8 @@ class Effect:
         common = np.flatnonzero(self.shares >= min(FEW_ROWS, np.sort(self.shares)[-2]))
         if len(common) > 8 and not feature.levels:  # A number's outermost values are often lone rows.
             common = common[np.isin(common, (0, len(self.values) - 1), invert=True) | (self.shares[common] > 0.06)]
+        if len(common) > 2:  # A few blanks are a poor thing to compare with.
+            common = common[(self.values[common] != feature.missing_code) | (self.shares[common] > 0.1)]
         x, y, weights = self.values[common], self.effects[common], self.shares[common]
         if feature.kind in ("number", "date") and len(x) > 2 and (slope := _slope(x, y, weights)) is not None:
             step, words = _round_step(x, feature)
