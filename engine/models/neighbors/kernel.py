@@ -1,7 +1,10 @@
-"""A k-d tree, and the search of it. Points are held a feature to a row, so that a leaf's distances vectorise.
+"""Two exact searches: of a k-d tree, and of every point whose lower bound does not rule it out.
 
+The tree's points are held a feature to a row, so that a leaf's distances vectorise.
 A feature adds its squared difference to a squared distance, but never more than its cap.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,10 @@ from engine.arrays import Floats, Ints
 from engine.compiled import entry_point, helper
 
 LEAF_SIZE = 64
+RUN = 128
+"""Lower bounds that are compared together."""
+signed: Any = np.int64
+"""A bare constant as an argument would have numba compile the callee again, for that value."""
 START, STOP, LEFT, COPIES = range(4)
 """A node's span of points, its first child (0 in a leaf), and how many rows each point of a leaf stands for."""
 
@@ -91,6 +98,16 @@ def _tied_with(square: float, slack: float) -> float:
 
 
 @helper
+def _admit(square: float, copies: int, total: float, heap: Floats, found: Floats, count: int) -> int:
+    found[count], found[count + 1], found[count + 2] = square, copies, total
+    for _ in range(copies):
+        if square >= heap[0]:
+            break
+        _replace_largest(heap, len(heap), square)
+    return count + 3
+
+
+@helper
 def _gather(
     query: Floats, tree: tuple[Floats, Floats, Floats, Ints, Floats], slack: float, scratch: tuple[Floats, ...]
 ) -> tuple[int, int]:
@@ -119,12 +136,7 @@ def _gather(
         for place in range(size):
             square = squares[place]
             if square <= reach:
-                found[count], found[count + 1], found[count + 2] = square, node[COPIES], y[node[START] + place]
-                count += 3
-                for _ in range(node[COPIES]):
-                    if square >= heap[0]:
-                        break
-                    _replace_largest(heap, len(heap), square)
+                count = _admit(square, node[COPIES], y[node[START] + place], heap, found, count)
                 reach = _tied_with(heap[0], slack)
     return count, visited
 
@@ -136,6 +148,32 @@ def _first_reaching(edges: Floats, square: float) -> int:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if edges[middle] < square else (low, middle)
     return low
+
+
+@helper
+def _average(heap: Floats, found: Floats, count: int, ks: Ints, slack: float, rings: Floats, means: Floats) -> None:
+    """From what a search gathered, a mean for each of the rising `ks`."""
+    for size in range(len(heap) - 1, 0, -1):
+        largest = heap[0]
+        _replace_largest(heap, size, heap[size])
+        heap[size] = largest
+    # Around the k-th distance, side 0 takes the points that are clearly nearer, and side 1 also those that tie.
+    for side in range(2):
+        edges, rows, totals = rings[side, 0, : len(ks)], rings[side, 1], rings[side, 2]
+        for level in range(len(ks)):
+            edges[level], rows[level], totals[level] = heap[ks[level] - 1], 0.0, 0.0
+            if side:
+                edges[level] = _tied_with(edges[level], slack)
+        for place in range(0, count, 3):
+            level = _first_reaching(edges, found[place] if side else _tied_with(found[place], slack))
+            rows[level] += found[place + 1]
+            totals[level] += found[place + 2]
+    nearer = nearer_total = within = within_total = 0.0
+    for level in range(len(ks)):
+        nearer, nearer_total = nearer + rings[0, 1, level], nearer_total + rings[0, 2, level]
+        within, within_total = within + rings[1, 1, level], within_total + rings[1, 2, level]
+        tied_share = (ks[level] - nearer) * (within_total - nearer_total) / (within - nearer)
+        means[level] = (nearer_total + tied_share) / ks[level]
 
 
 @entry_point
@@ -151,29 +189,56 @@ def average_nearest(
     budget: int,
 ) -> int:
     """Answer queries from `done` on, for each of the rising `ks`, until the budget of points runs out."""
-    heap, found = scratch[0], scratch[2]
     while done < len(queries) and budget > 0:
         count, visited = _gather(queries[done], tree, slack, scratch)
-        for size in range(len(heap) - 1, 0, -1):
-            largest = heap[0]
-            _replace_largest(heap, size, heap[size])
-            heap[size] = largest
-        # Around the k-th distance, side 0 takes the points that are clearly nearer, and side 1 also those that tie.
-        for side in range(2):
-            edges, rows, totals = rings[side, 0, : len(ks)], rings[side, 1], rings[side, 2]
-            for level in range(len(ks)):
-                edges[level], rows[level], totals[level] = heap[ks[level] - 1], 0.0, 0.0
-                if side:
-                    edges[level] = _tied_with(edges[level], slack)
-            for place in range(0, count, 3):
-                level = _first_reaching(edges, found[place] if side else _tied_with(found[place], slack))
-                rows[level] += found[place + 1]
-                totals[level] += found[place + 2]
-        nearer = nearer_total = within = within_total = 0.0
-        for level in range(len(ks)):
-            nearer, nearer_total = nearer + rings[0, 1, level], nearer_total + rings[0, 2, level]
-            within, within_total = within + rings[1, 1, level], within_total + rings[1, 2, level]
-            tied_share = (ks[level] - nearer) * (within_total - nearer_total) / (within - nearer)
-            means[level, done] = (nearer_total + tied_share) / ks[level]
+        _average(scratch[0], scratch[2], count, ks, slack, rings, means[done])
         done, budget = done + 1, budget - visited - 30 * count
     return done
+
+
+@helper
+def _add_levels(bounds: Any, levels: Any, own: Any, differences: Any) -> None:
+    """Codes and counts are bytes. One that wraps around only loosens the bound."""
+    for place in range(len(bounds)):
+        differences[place] = 0
+    for category in range(len(levels)):
+        codes, code = levels[category], own[category]
+        for place in range(len(bounds)):
+            differences[place] += codes[place] != code
+    for place in range(len(bounds)):
+        bounds[place] += np.float32(2) * np.float32(differences[place])
+
+
+@entry_point
+def average_screened(
+    queries: tuple[Floats, Any, Any],
+    rows: tuple[Floats, Floats, Floats, Any],
+    ks: Ints,
+    slack: float,
+    scratch: tuple[Floats, Floats, Any],
+    rings: Floats,
+    means: Floats,
+) -> None:
+    """Each query comes with its levels, and a lower bound on its numbers' squared distance to every point."""
+    (places, own_levels, all_bounds), (points, y, caps, levels), (heap, found, differences) = queries, rows, scratch
+    for query in range(len(places)):
+        own, bounds = places[query], all_bounds[query]
+        if len(levels):
+            _add_levels(bounds, levels, own_levels[query], differences)
+        for place in range(len(heap)):
+            heap[place] = np.inf
+        reach, limit, count = np.inf, np.float32(np.inf), signed(0)
+        for start in range(0, len(bounds), RUN):
+            run, is_near = bounds[start : start + RUN], False
+            for place in range(len(run)):
+                is_near |= run[place] <= limit
+            for place in range(len(run) if is_near else 0):
+                if run[place] <= limit:
+                    point, square = points[start + place], 0.0
+                    for feature in range(len(own)):
+                        square += min((point[feature] - own[feature]) ** 2, caps[feature])
+                    if square <= reach:
+                        count = _admit(square, signed(1), y[start + place], heap, found, count)
+                        reach = _tied_with(heap[0], slack)
+                        limit = np.float32(reach * (1 + 1e-6) + 1e-30)
+        _average(heap, found, count, ks, slack, rings, means[query])

@@ -17,6 +17,7 @@ from engine.files import stored_array
 from engine.machine import FEWER_CELLS, require_memory
 from engine.messages import InputError, Note, counted
 from engine.models.base import Model, Predictor, Search, State
+from engine.models.neighbors.searches import search_for
 from engine.models.sklearn_source import Call, Script, call
 from engine.params import COUNTS, Knob, Param, Stops, up_to
 
@@ -24,7 +25,6 @@ LEVELS_APART = 2.0
 """The squared distance between the indicators of any two different levels."""
 FARTHEST = 1e100
 """In standard deviations. Beyond it every training row is as near as any other, and squares would overflow."""
-CELLS_PER_CALL = 10_000_000
 QUERIES_PER_TASK = 1_000
 KD_TREE_WIDTH = 8
 SEARCHED_CELLS = 3 * 10**9
@@ -55,33 +55,22 @@ class NeighborsFit(Predictor):
         self._is_category = np.array([feature.kind == "category" for feature in self.features])
         self._cycles = [place for place, feature in enumerate(self.features) if feature.kind == "cycle"]
         self._divisor = np.where(self.scale > 0, self.scale, np.inf)  # A constant column counts for nothing.
-        self._budget = CELLS_PER_CALL // (len(self.features) + 2)
         with np.errstate(over="ignore"):
             offsets = np.minimum(np.abs(self.centre) / self._divisor, FARTHEST)[~self._is_category]
         # How far rounding in the features' own units may have moved a distance.
-        self._slack = min(1e-4, 1e-11 + 8 * 2.0**-52 * float(np.linalg.norm(offsets)))
-        self._tree = self._build_tree()
+        slack = min(1e-4, 1e-11 + 8 * 2.0**-52 * float(np.linalg.norm(offsets)))
+        is_level = [*self._is_category, *[False] * len(self._cycles), *[True] * len(self.indicated)]
+        caps = np.where(is_level, LEVELS_APART, np.inf)
+        # It is never stored, so that a model file holds no index to trust.
+        self._search = search_for(self._placed(self.X), np.array(self.y), caps, slack, self.neighbors)
 
     def evaluate(self, X: Floats) -> Floats:
         return self.means(X, np.array([self.neighbors])).ravel()
 
     def means(self, X: Floats, ks: Ints) -> Floats:
         """A row of predictions for each of the rising `ks`, from one search."""
-        from engine.models.neighbors.kernel import LEAF_SIZE, average_nearest
-
-        tree, slack = self._tree, self._slack
-        nodes = tree[3]
-
-        def search(rows: Floats) -> Floats:
-            queries, means, done = self._placed(rows), np.empty((len(ks), len(rows))), 0
-            scratch = np.empty(ks[-1]), np.empty(LEAF_SIZE), np.empty(3 * len(self.y)), np.empty(2 * len(nodes) + 2)
-            rings = np.zeros((2, 3, len(ks) + 1))
-            while done < len(rows):
-                work.checkpoint()
-                done = average_nearest(queries, tree, ks, slack, scratch, rings, means, done, self._budget)
-            return means
-
-        return np.hstack(list(work.parallel_map(search, np.array_split(X, len(X) // QUERIES_PER_TASK + 1))))
+        pieces = np.array_split(X, len(X) // QUERIES_PER_TASK + 1)
+        return np.vstack(list(work.parallel_map(lambda rows: self._search.means(self._placed(rows), ks), pieces))).T
 
     def _placed(self, X: Floats) -> Floats:
         """Coordinates. Levels are put far enough apart that any two reach the cap, with the unknown one at -1."""
@@ -93,23 +82,6 @@ class NeighborsFit(Predictor):
             places[:, self._cycles] = sines
             places = np.hstack([places, cosines, LEVELS_APART * np.isnan(X[:, list(self.indicated)])])
         return np.ascontiguousarray(np.fmax(np.fmin(places, FARTHEST), -FARTHEST))
-
-    def _build_tree(self) -> tuple[Floats, Floats, Floats, Ints, Floats]:
-        """It is never stored, so that a model file holds no index to trust."""
-        from engine.models.neighbors.kernel import LEAF_SIZE, STOP, split_nodes
-
-        points, y = self._placed(self.X).T.copy(), self.y.copy()
-        is_level = [*self._is_category, *[False] * len(self._cycles), *[True] * len(self.indicated)]
-        caps = np.where(is_level, LEVELS_APART, np.inf)
-        room = 4 * len(y) // LEAF_SIZE + 3
-        nodes, boxes = np.zeros((room, 4), np.int64), np.zeros((room, 2, len(points)))
-        nodes[0, STOP], done, used = len(y), 0, 1
-        while done < used:
-            work.checkpoint()
-            if used + 2 > len(nodes):
-                nodes, boxes = np.concatenate([nodes, nodes]), np.concatenate([boxes, boxes])
-            done, used = split_nodes(points, y, caps, nodes, boxes, done, used, self._budget)
-        return points, y, caps, nodes, boxes
 
     def state(self) -> State:
         return {name: getattr(self, name) for name in ("neighbors", "X", "y", "fill", "centre", "scale", "indicated")}

@@ -10,6 +10,7 @@ from engine.data.feature import Feature
 from engine.data.folds import make_folds
 from engine.messages import InputError
 from engine.models.neighbors import Neighbors
+from engine.models.neighbors.searches import KdTree, Screen, search_for
 
 
 def by_brute_force(points, y, queries, k):
@@ -70,6 +71,22 @@ def test_levels_are_indicators_and_an_unseen_one_is_near_none():
     for k in (3, 90):
         found = Neighbors(k).train(Data.encoded(X, y, features)).evaluate(queries)
         np.testing.assert_allclose(found, by_brute_force(indicators(X), y, indicators(queries), k), atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_screening_every_point_finds_what_the_tree_does(seed):
+    rng, ks = np.random.default_rng(seed), np.array([1, 2, 7, 300])
+    numbers = rng.normal(size=(1300, 9)).round(seed) * 10.0 ** rng.integers(-4, 1, 9) + 100 * (seed == 3)
+    rows = np.hstack([numbers, 2.0 * rng.integers(-1, [2, 5, 600], (1300, 3))])
+    rows[-1, 0], rows[-2] = 1e100, rows[0]
+    arguments = rows[:1200], rng.normal(size=1200), np.array([np.inf] * 9 + [2.0] * 3), 1e-11
+    np.testing.assert_allclose(Screen(*arguments).means(rows, ks), KdTree(*arguments).means(rows, ks), atol=1e-12)
+
+
+@pytest.mark.parametrize(("width", "search"), [(2, KdTree), (30, Screen)])
+def test_a_tree_is_used_only_where_it_prunes(width, search):
+    points = np.random.default_rng(0).normal(size=(5000, width))
+    assert isinstance(search_for(points, points[:, 0], np.full(width, np.inf), 0.0, 5), search)
 
 
 def test_constant_columns_count_for_nothing_and_missing_numbers_take_the_median():
