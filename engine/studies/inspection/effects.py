@@ -58,6 +58,8 @@ class Effect:
             return "; ".join([f"+{words} → {signed(slope * step)}", *missing])
         low, high = int(np.argmin(y)), int(np.argmax(y))
         start, end = (low, high) if feature.levels else sorted((low, high))
+        if feature.kind == "number" and len(x) > 8:  # The last digits of a quantile say nothing.
+            x = x.round(2 - int(np.floor(np.log10(np.ptp(x))))) + 0.0
         change = f"{feature.shown(x[start])} to {feature.shown(x[end])} → {signed(y[end] - y[start])}"
         return "; ".join([change + ", not in a line" * (feature.kind == "number" and len(x) > 2), *missing])
 

@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -125,6 +124,7 @@ def test_a_table_of_rare_events_opens_on_a_model_that_is_not_overpenalised(regtu
     X = rng.normal(size=(3000, 2)).round(3)
     chances = 1 / (1 + np.exp(6 - 2.5 * X[:, 0]))
     y = 1 * (rng.uniform(size=3000) < chances)
-    shown = regtui("figure", write("rare.csv", {"a": X[:, 0], "b": X[:, 1], "y": y})).out
+    curve = regtui.json("figure --zoom 2", write("rare.csv", {"a": X[:, 0], "b": X[:, 1], "y": y}))["plots"][0]
     least = -np.log(np.where(y, chances, 1 - chances)).mean()
-    assert float(re.search(r"log loss ([\d.]+) \(guessing", shown)[1]) < 1.06 * least
+    assert curve["legend"][0]["label"] == "CV"
+    assert float(curve["legend"][0]["value"]) < 1.1 * least

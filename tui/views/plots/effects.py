@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.messages import format_number
 from engine.studies.explanation import Driver, Explanation
 from tui.figures import styles
@@ -31,6 +32,15 @@ def importance_bars(found: Explanation) -> Bars:
     )
 
 
+def _without_far_ends(values: Floats, effects: Floats) -> tuple[Floats, Floats]:
+    """One row far out would squeeze all the others into a corner."""
+    if len(values) < 10:
+        return values, effects
+    inner = values[-2] - values[1]
+    kept = (values >= values[1] - inner / 2) & (values <= values[-2] + inner / 2)
+    return values[kept], effects[kept]
+
+
 def effect_figure(found: Explanation, driver: Driver) -> Chart | Bars:
     effect, feature = driver.effect, found.inputs[driver.effect.place]
     title, subtitle = f"Effect of {feature.name}", f"on {found.subject}, against the average row"
@@ -38,14 +48,15 @@ def effect_figure(found: Explanation, driver: Driver) -> Chart | Bars:
         names, values = effect.named_values(feature)[::-1], effect.effects[::-1]
         reach = rounded_up(float(np.abs(effect.effects).max(initial=0)))
         return Bars(title=title, subtitle=subtitle, names=names, values=values, reach=reach, signed=True)
-    x = spanning(feature.name, effect.values, margin=0, scale="date" if feature.kind == "date" else "linear")
+    values, effects = _without_far_ends(effect.values, effect.effects)
+    x = spanning(feature.name, values, margin=0, scale="date" if feature.kind == "date" else "linear")
     if feature.kind == "cycle":
         x = Axis(feature.name, 0, 1, named=_CYCLE_TICKS[feature.part], only_named=True)
     marks: list[Mark] = [
         Line(np.array([x.low, x.high]), np.zeros(2), styles.GUIDE),
-        Line(effect.values, effect.effects, styles.MODEL, "effect"),
+        Line(values, effects, styles.MODEL, "effect"),
     ]
-    y = spanning(f"change in {'chance' if found.classes else found.target}", effect.effects, margin=0.1)
+    y = spanning(f"change in {'chance' if found.classes else found.target}", effects, margin=0.1)
     return Chart(title=title, subtitle=subtitle, x=x, y=y, marks=marks)
 
 
