@@ -26,9 +26,16 @@ def index_of(places: Sequence[int] | Ints) -> Index:
     return slice(first, first + len(places)) if consecutive else np.array(places)
 
 
+_last_count: list[tuple[Sequence[Feature], int, int]] = [((), 0, 0)]
+"""Every model of a sweep asks about the same features, and hashing them would take as long as counting."""
+
+
 def count_terms(features: Sequence[Feature], degree: int, products: bool) -> int:
     """Not counting the constant, nor indicators of missing values, which depend on the rows."""
-    numbers, others = sum(map(_is_expanded, features)), sum(map(_fixed_terms, features))
+    counted, numbers, others = _last_count[0]
+    if counted is not features:
+        numbers, others = sum(map(_is_expanded, features)), sum(map(_fixed_terms, features))
+        _last_count[0] = tuple(features), numbers, others
     return (comb(numbers + degree, degree) - 1 if products else numbers * degree) + (others if degree else 0)
 
 
