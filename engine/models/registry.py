@@ -27,7 +27,8 @@ def knob_names() -> list[str]:
 def knob_name(name: str) -> str:
     """A knob's flag name, from that or its Python keyword."""
     declared = (pair for family in FAMILIES.values() for pair in params_of(family).items())
-    name = next((param.name for keyword, param in declared if keyword == name), name)
     if name not in (names := knob_names()):
+        name = next((param.name for keyword, param in declared if keyword == name), name)
+    if name not in names:
         raise unknown("knob", name, names)
     return name

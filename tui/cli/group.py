@@ -43,6 +43,7 @@ from tui.flags.options import (
     screen_flags,
     sections,
 )
+from tui.flags.own_models import load_own_models
 from tui.render.cells.text import to_ascii
 from tui.state.settings import X_AXIS
 from tui.state.source import PROBLEM, SAMPLE
@@ -125,13 +126,18 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
 """Each one's help, arguments and flags. Only the flags of the command that runs are gathered."""
 
 
+def _params(name: str) -> list[click.Parameter]:
+    _, arguments, flags = COMMANDS[name]
+    return [*arguments, *(click_option(*flag) for flag in flags().items())]
+
+
 class Command(click.Command):
     """Runs the module of the same name in `tui.cli.commands`."""
 
     def __init__(self, name: str) -> None:
-        about, arguments, flags = COMMANDS[name]
-        params = [*arguments, *(click_option(*flag) for flag in flags().items())]
-        super().__init__(name, params=params, help=about, options_metavar="", hidden=name == DASHBOARD)
+        super().__init__(
+            name, params=_params(name), help=COMMANDS[name][0], options_metavar="", hidden=name == DASHBOARD
+        )
 
     @property
     def title(self) -> str:
@@ -144,6 +150,9 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[TYPED] = ["regtui", str(self.name), *args]
+        # Completing a word must not run a file.
+        if "--model" in self.spellings and not ctx.resilient_parsing and load_own_models(args, self.name == DASHBOARD):
+            self.params = _params(str(self.name))
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:

@@ -128,7 +128,7 @@ def _is_file(path: Path) -> bool:
 
 def _read(words: str, flags: Flags, takes_path: bool = False) -> Given:
     if re.search(r"\.py:", words, re.IGNORECASE):
-        raise InputError("A lesson never loads a .py model. Give --model on the command line, beside --lesson.")
+        raise InputError("A lesson never loads a .py model. Give that --model on the command line.")
     given = read_flags(words, flags, takes_path)
     limits.require(given.get("rows", 0), MOST_ROWS, "rows on a lesson's page")
     return given

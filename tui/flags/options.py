@@ -112,7 +112,7 @@ def member_flags() -> dict[Param, Any]:
         for param, default in family().params().items():
             if param is not SEED:
                 by_name.setdefault(param.name, {}).setdefault(param, (name, default))
-    about = "The family, if not the one that the knobs imply"
+    about = "FILE.py:NAME for a model of your own; or the family, if not the one that the knobs imply"
     flags = plain(Choice("model", about, options=(*FAMILIES, "average")))
     for name, owners in by_name.items():
         (first, (_, default)), *others = owners.items()

@@ -11,6 +11,7 @@ from engine.data.problems import PROBLEMS
 from engine.messages import InputError
 from engine.models.ensembles.bagging import BAG
 from engine.models.ensembles.blend import MIX, mix_texts
+from engine.models.own.family import OwnModel
 from engine.models.registry import FAMILIES
 from engine.params import Knob, Many, Param, Switch, changed_values, values_of
 from engine.studies.bias_variance.decomposition import REPEATS
@@ -24,11 +25,13 @@ from tui.state.source import PROBLEM, Source
 
 def screen_of(settings: Settings) -> Settings:
     """Equal for settings that look and behave the same. What only remembers earlier keys is dropped."""
-    # Where two families have a parameter of one name, its flag can say only the active family's value.
+    # Where two families have a parameter of one name, its flag can say only the active family's value. A user's own
+    # model has flags only beside its --model.
     unsaid = {
         ((owner, param), value)
         for owner, param, value in settings.family_values()
         if settings.find_param(param.name) != (owner, param)
+        or (owner != settings.family and issubclass(FAMILIES[owner], OwnModel))
     }
     pinned = settings.pinned and _fit_of(settings.pinned)
     seen = replace(settings, worked_on=None, shelved=None, cursor=0, values=settings.values - unsaid)
@@ -63,14 +66,19 @@ def command_for(settings: Settings, data: Data | None) -> str:
     else:  # The main knobs stay, so that the command reads as the model on screen.
         opening = {} if screen.lesson else FAMILIES[screen.family].opening(data)
         kept = [param.name for param in opening if screen.applies(screen.family, param)]
-    needed = _fewest(_values(flags, screen), reopens, kept)
+    needed = _fewest(_values(flags, screen), reopens, [*kept, *_naming_flags(screen)])
     return " ".join(map(_quoted, ["regtui", *_table_words(screen.source), *_words(flags, needed, screen)]))
+
+
+def _naming_flags(settings: Settings) -> list[str]:
+    """A knob can imply one of our families, but only --model loads a user's own."""
+    return ["model"] * issubclass(FAMILIES[settings.family], OwnModel)
 
 
 def _pin_words(screen: Settings, pinned: Settings) -> str:
     flags = pinnable_flags()
     given = _values(flags, pinned) | {"model": "average" if pinned.blend else pinned.family}
-    needed = _fewest(given, lambda fewer: _fit_of(pinned_settings(fewer, screen)) == pinned, ())
+    needed = _fewest(given, lambda fewer: _fit_of(pinned_settings(fewer, screen)) == pinned, _naming_flags(pinned))
     return shlex.join(_words(flags, needed or {"model": pinned.family}, pinned))
 
 

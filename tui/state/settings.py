@@ -155,6 +155,8 @@ class Settings:
         noise = [NOISE] if problem and problem.noise is not None and not isinstance(self.source.noise, str) else []
         # In a blend, two families may have knobs of one name. The active family's comes first.
         in_use = sorted(self.model.knobs(), key=lambda knob: knob not in own)
+        if not (in_use := [knob for knob in in_use if knob.lowest < knob.highest]):
+            return NOISE if noise and self.over == NOISE.name else ROWS
         return next(
             (knob for knob in (*in_use, ROWS, *noise) if knob.name == self.over),
             own[0] if own[0] in in_use else in_use[0],

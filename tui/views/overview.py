@@ -9,6 +9,7 @@ from engine.data.problems import ROWS
 from engine.metrics import guessing_summary
 from engine.models.linear import Linear
 from engine.models.linear.params import DEGREE, LAMBDA
+from engine.models.own.family import OwnModel
 from engine.params import Knob
 from engine.studies.diagnosis import Verdict, diagnose_curve, diagnose_doubling, diagnose_expected, diagnose_other_knob
 from engine.studies.inspection.held_out import permutation_importances
@@ -124,6 +125,8 @@ def _expected_verdict(scene: Scene, knob: Knob) -> Verdict | None:
 
 def curve_verdict(scene: Scene) -> Verdict | None:
     knob = scene.settings.swept
+    if scene.model.find(OwnModel):
+        snapshot_of(scene)  # Its own error says more than a gap in the curve.
     if knob is ROWS:
         return rows_verdict(scene)
     if knows_expected_error(scene):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from engine.models.own.family import OwnModel
 from engine.models.registry import FAMILIES
 from engine.params import Knob
 from tui.controls.control import Slider
@@ -26,10 +27,10 @@ class Group(NamedTuple):
 
 
 def groups(settings: Settings) -> list[Group]:
-    """A view's own sliders come first, and the seldom used ones last."""
+    """A view's own sliders come first, then a user's own model, and the seldom used ones last."""
     view, by_family = VIEWS[settings.view], []
     always, conditional = list[Slider](), list[Slider]()
-    for name, family in FAMILIES.items():
+    for name, family in sorted(FAMILIES.items(), key=lambda item: not issubclass(item[1], OwnModel)):
         if family.variant_of is None:
             shown = FAMILIES[settings.family] if host_of(settings.family) == name else family
             knobs = (*family.sliders, *family.finer_sliders * (name == (settings.worked_on or settings.family)))
