@@ -32,7 +32,7 @@ def prepare(given: Given) -> tuple[Settings, Data]:
         settings = settings_from(given, Settings(source_from(given)))
         if settings.source.problem:
             # One row shows whether the model is past a limit, before millions are drawn.
-            settings.model.check(draw_rows(replace(settings.source, rows=1), 0), limits.ROWS)
+            settings.model.check(draw_rows(replace(settings.source, rows=1, points=()), 0), limits.ROWS)
         return settings, audit(draw_rows(settings.source, settings.seed))
 
 

@@ -80,6 +80,12 @@ class Scene:
     def data(self) -> Data:
         return self.rows_for(self.settings)
 
+    @property
+    def unedited_data(self) -> Data:
+        """All the rows as they were drawn or read."""
+        query = rows_query(replace(self.settings.source, points=()), self.settings.seed)
+        return self.ask(draw_rows, *query.arguments)
+
     def rows_for(self, settings: Settings) -> Data:
         source = settings.source
         data: Data = self.ask(draw_rows, *rows_query(source, settings.seed).arguments)

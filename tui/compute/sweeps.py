@@ -89,8 +89,12 @@ def curve_along(scene: Scene, spec: SweepSpec | None = None, priority: Priority 
 
 
 def knows_expected_error(scene: Scene) -> bool:
-    """On a problem it can be simulated, except for the log loss, which has no bias and variance."""
-    return scene.settings.source.problem is not None and scene.settings.metric is not LOG_LOSS
+    """On a problem it can be simulated, except for the log loss, which has no bias and variance.
+
+    It is the error of fits to fresh samples, and so no guide once points have been edited.
+    """
+    source = scene.settings.source
+    return source.problem is not None and not source.points and scene.settings.metric is not LOG_LOSS
 
 
 def decomposition_along(scene: Scene, spec: SweepSpec | None = None) -> Decomposition:

@@ -24,7 +24,7 @@ def checked(settings: Settings, **changes: Any) -> Settings:
 def formula_source(typed: str, before: Source) -> Source:
     """From `FORMULA` or `FORMULA on A:B`. An earlier formula's range, rows, noise and design stay."""
     formula, _, span = typed.partition(" on ")
-    source = replace(before if before.truth else Source(problem="sine"), truth=TRUTH.check(formula))
+    source = replace(before if before.truth else Source(problem="sine"), truth=TRUTH.check(formula), points=())
     return replace(source, range=RANGE.check(span)) if span else source
 
 

@@ -44,7 +44,7 @@ def choose(scene: Scene, step: int) -> Change:
 
 def go_to(scene: Scene, key: str, family: str | None) -> Change:
     settings = scene.settings if VIEWS[scene.settings.view].has_knobs else home_view(scene.settings)
-    return _look(settings.focused(key, family))
+    return _look(replace(settings, point=None).focused(key, family))
 
 
 def home_view(settings: Settings) -> Settings:
@@ -79,7 +79,7 @@ def open_view(scene: Scene, name: str) -> Change:
     before, view = scene.settings, VIEWS[name]
     settings = before if before.view == name else VIEWS[before.view].on_leave(before)
     settings, remark, _ = view.on_enter(scene.varied(settings)) if view.on_enter else Change(settings)
-    settings = replace(view.opened(settings), zoom=None)
+    settings = replace(view.opened(settings), zoom=None, point=None)
     if find_slider(sliders_in_order(settings), settings.focus, settings.family) is None:
         settings = replace(settings, focus=settings.swept.name, over=settings.swept.name)
     return _look(settings, remark)

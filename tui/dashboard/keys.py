@@ -1,11 +1,12 @@
 """Every key of the dashboard. The footer, the help and the palette are made from this list."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 
 from tui.controls.control import Key
 from tui.controls.problems import formula_control
-from tui.dashboard import actions
+from tui.dashboard import actions, editing
 from tui.dashboard.pages import current_page
 from tui.state.settings import Settings
 from tui.views.registry import VIEWS
@@ -98,6 +99,8 @@ _COMMANDS = [
     ZOOM,
     Key("o", "app.dialog('opening')", "open", "Open a file, problem or sample", "", True),
     Key("f", formula_control, "formula", "Type a formula, to study a problem of your own"),
+    Key("e", editing.start, "edit points", "Add, move and delete points by key; or click, drag and right-click them"),
+    Key("E", editing.restore, "restore points", "Take back all edits of the points"),
     Key("L", "app.dialog('lessons')", "lessons", "Take a lesson", "", True),
     Key("A", "app.dialog('appending')", "add page", "Add this screen to a lesson file, as a page"),
     Key("T", "app.dialog('tuning')", "tune", "Search all model families for the best", "", True),
@@ -134,7 +137,12 @@ def _keys(current: View, views: tuple[View, ...]) -> list[Key]:
 
 def keys_for(settings: Settings) -> list[Key]:
     """The usual ones, with those of the view."""
-    return _keys(VIEWS[settings.view], tuple(VIEWS.values()))
+    usual = _keys(VIEWS[settings.view], tuple(VIEWS.values()))
+    return [*editing.KEYS, *(key for key in usual if not _is_for_editing(key))] if settings.point else usual
+
+
+def _is_for_editing(key: Key) -> bool:
+    return any(name in own.keys.split(",") for own in editing.KEYS for name in key.keys.split(","))
 
 
 def find_key(settings: Settings, pressed: str) -> Key | None:
@@ -143,12 +151,14 @@ def find_key(settings: Settings, pressed: str) -> Key | None:
 
 def searchable_keys(settings: Settings) -> list[Key]:
     """Moving about is no job for the palette."""
-    return [key for key in keys_for(settings)[len(_MOVING) :] if key.about and key is not PALETTE]
+    return [key for key in keys_for(replace(settings, point=None))[len(_MOVING) :] if key.about and key is not PALETTE]
 
 
 def footer(settings: Settings, hidden_plots: str) -> Iterator[tuple[str, str, str]]:
     """Each hint's keys as shown, what they do, and the key that a click on it presses."""
     for key in keys_for(settings):
+        if settings.point and key not in editing.KEYS and key.keys not in ("u", "s", "question_mark", "q"):
+            continue
         if key.keys == view_key(0):
             yield f"1-{view_key(len(VIEWS) - 1)}", "view", key.keys
         elif key.in_footer(settings) if callable(key.in_footer) else key.in_footer:

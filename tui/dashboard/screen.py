@@ -18,7 +18,7 @@ from engine.metrics import MSE
 from tui.compute.runner import Runner
 from tui.compute.scene import Pending, Scene, optional, rows_query
 from tui.controls.control import Action, Change, Control
-from tui.dashboard import actions
+from tui.dashboard import actions, editing
 from tui.dashboard.drawing.knob_panel import SliderBox
 from tui.dashboard.drawing.picture import Picture, draw_frame, panes_on_show
 from tui.dashboard.frame import Frame, Presenter
@@ -27,6 +27,7 @@ from tui.dashboard.pages import answered
 from tui.dashboard.terminal.board import Board
 from tui.dashboard.terminal.pacing import Pacer
 from tui.faults import classified
+from tui.render.cells.chart import PlotArea
 from tui.render.cells.grid import TerminalCaps
 from tui.state.settings import Settings
 from tui.state.source import Source
@@ -34,6 +35,7 @@ from tui.views.registry import VIEWS
 
 UNDO_STEPS = 200
 PLAY_INTERVAL = 0.2
+LEFT_BUTTON, RIGHT_BUTTON = 1, 3
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,17 @@ class Awaited:
     """Also gets the answers that are not final yet."""
     on_error: Callable[[str], object]
     on_progress: Callable[[float], object] = lambda fraction: None
+
+
+@dataclass
+class _Held:
+    """A point under the mouse's button."""
+
+    area: PlotArea
+    row: int
+    cell: tuple[int, int]
+    is_undoable: bool
+    """Until its first change, since a whole drag is undone in one step."""
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
@@ -68,6 +81,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self._history: deque[Settings] = deque(maxlen=UNDO_STEPS)
         self._awaited: Awaited | None = None
         self._dragged: tuple[SliderBox, Settings] | None = None
+        self._held: _Held | None = None
         self._player: Timer | None = None
         self._alarm: asyncio.TimerHandle | None = None
         self._pacer = Pacer()
@@ -108,7 +122,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
     async def press(self, name: str) -> None:
         if (key := find_key(self.settings, name)) is None:
             return
-        self._awaited = None
+        self._awaited = self._held = None
         if isinstance(key.action, str):
             await self.app.run_action(key.action, self)
         elif (prompt := self.perform(key.action)) is not None:
@@ -184,14 +198,33 @@ class Dashboard(Screen[None], inherit_bindings=False):
         return box
 
     async def on_mouse_down(self, event: events.MouseDown) -> None:
+        self.on_mouse_up()  # A button may have been let go outside the window.
         if (box := self._slider_at(event)) and box.track.holds(*event.screen_offset):
             self._dragged = box, self.settings
             self.on_mouse_move(event)
         for place, key in self.picture.links if self.picture else []:
             if place.holds(*event.screen_offset):
                 await self.press(key)
+        for area in self.picture.data_areas if self.picture else []:
+            if area.box.holds(*event.screen_offset) and event.button in (LEFT_BUTTON, RIGHT_BUTTON):
+                self._awaited = None
+                self.perform(partial(self._take_point, area, (event.screen_x, event.screen_y), event.button))
+
+    def _take_point(self, area: PlotArea, cell: tuple[int, int], button: int, scene: Scene) -> Change:
+        row, change = editing.row_at(scene, area, *cell), editing.pressed(scene, area, *cell, button == RIGHT_BUTTON)
+        if button == LEFT_BUTTON:
+            self._held = _Held(area, row or editing.last_row(scene.varied(change.settings)), cell, row is not None)
+        return change
+
+    def _drag_point(self, held: _Held, scene: Scene) -> Change:
+        change = editing.dragged(scene, held.area, held.row, *held.cell)._replace(is_undoable=held.is_undoable)
+        held.is_undoable = False
+        return change
 
     def on_mouse_move(self, event: events.MouseEvent) -> None:
+        if self._held and event.button and (cell := (event.screen_x, event.screen_y)) != self._held.cell:
+            self._held.cell = cell
+            self.perform(partial(self._drag_point, self._held))
         if self._dragged is None or not (event.button or isinstance(event, events.MouseDown)):
             return
         box, before = self._dragged
@@ -206,7 +239,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.perform(drag)
 
     def on_mouse_up(self) -> None:
-        self._dragged = None
+        self._dragged = self._held = None
 
     async def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         self._slider_at(event)

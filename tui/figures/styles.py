@@ -30,6 +30,7 @@ FAINT = TextStyle(Colour.FAINT)
 CAUTION = TextStyle(Colour.AMBER)
 
 DATA = SeriesStyle(Colour.TEXT, "•", "o")
+CHOSEN_POINT = SeriesStyle(Colour.TEXT, "◉", "@", bold=True)
 TRUTH = SeriesStyle(Colour.GREEN, "┄", "t", dotted=True, lettered=True)
 MODEL = SeriesStyle(Colour.BLUE, "─", "*")
 POINT = SeriesStyle(Colour.BLUE, "•", "*")

@@ -10,6 +10,7 @@ import click
 
 from engine.data.custom import DESIGN, NOISE_SD, RANGE, TRUTH
 from engine.data.loading import ReadOptions, Selection
+from engine.data.points import POINTS
 from engine.data.problems import ROWS
 from engine.messages import InputError
 from engine.metrics import MSE
@@ -70,7 +71,7 @@ def names(*flags: Flags) -> set[str]:
     return {param.name for each in flags for param in each}
 
 
-SIZE = plain(ROWS, NOISE_SD)
+SIZE = plain(ROWS, NOISE_SD, POINTS)
 SHAPE = plain(TRUTH, RANGE) | {DESIGN: "random"}
 COLUMNS = defaults_of(Selection) | plain(TEST)
 READING = defaults_of(ReadOptions)

@@ -34,7 +34,7 @@ def screen_of(settings: Settings) -> Settings:
         or (owner != settings.family and issubclass(FAMILIES[owner], OwnModel))
     }
     pinned = settings.pinned and _fit_of(settings.pinned)
-    seen = replace(settings, worked_on=None, shelved=None, cursor=0, values=settings.values - unsaid)
+    seen = replace(settings, worked_on=None, shelved=None, cursor=0, point=None, values=settings.values - unsaid)
     seen = replace(seen, answer=settings.answer and settings.lesson is not None)
     return replace(seen, source=settings.source.sized(), over=settings.swept.name, pinned=pinned)
 
@@ -55,7 +55,8 @@ def command_for(settings: Settings, data: Data | None) -> str:
 
     def reopens(given: Given) -> bool:
         try:
-            source = source_from(given) if screen.source.problem else replace(screen.source, rows=given.get("rows"))
+            of_table = replace(screen.source, rows=given.get("rows"), points=given.get("points", ()))
+            source = source_from(given) if screen.source.problem else of_table
             return screen_of(opening_settings(given, source, data)) == screen
         except InputError:
             return False

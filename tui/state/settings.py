@@ -73,6 +73,8 @@ class Settings:
     x: Annotated[str | None, X_AXIS] = None
     cursor: int = 0
     """The chosen row, in a view that is a list."""
+    point: int | None = None
+    """The number of the row that the arrows move, while points are being edited."""
     pinned: "Settings | None" = None
     shelved: "Settings | None" = None
     """The table or formula that was being studied before the problem slider moved on."""

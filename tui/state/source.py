@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from engine.data.custom import DESIGN, NOISE_SD, RANGE, TRUTH, make_problem
 from engine.data.dataset import Data
 from engine.data.loading import ReadOptions, Selection, Table, file_named, read_table, read_test_table, reread, select
+from engine.data.points import POINTS, Edits, edited
 from engine.data.problems import PROBLEMS, ROWS, Problem
 from engine.data.samples import SAMPLES, sample_table
 from engine.data.sampling import draw_with_test
@@ -31,6 +32,7 @@ class Source:
     design: Annotated[str, DESIGN] = "random"
     rows: Annotated[int | None, ROWS] = None
     noise: Annotated[float | str | None, NOISE_SD] = None
+    points: Annotated[Edits, POINTS] = ()
     test: Annotated[str | None, TEST] = None
     reading: ReadOptions = _AS_FOUND
     selection: Selection = _EVERYTHING
@@ -39,6 +41,8 @@ class Source:
 
     def changed(self, **changes: Any) -> "Source":
         """Takes the fields of its reading options and its selection as well as its own."""
+        if changes.keys() & {"target", "features", "drop", "keep"}:
+            changes.setdefault("points", ())  # They were points of other columns.
         for field, options in (("reading", self.reading), ("selection", self.selection)):
             if own := {name: changes.pop(name) for name in params_of(options).keys() & changes}:
                 changes[field] = replace(options, **own)
@@ -95,5 +99,5 @@ SOURCE_KEYWORDS = {*params_of(Source), *params_of(ReadOptions), *params_of(Selec
 def draw_rows(source: Source, seed: int) -> Data:
     if source.table is None:
         problem = source.as_problem()
-        return draw_with_test(problem, source.rows or problem.rows, seed)
-    return select(source.table, source.effective_selection, source.test_table)
+        return edited(draw_with_test(problem, source.rows or problem.rows, seed), source.points)
+    return edited(select(source.table, source.effective_selection, source.test_table), source.points)

@@ -102,7 +102,7 @@ def permutation_bars(scene: Scene) -> Bars:
 def rows_verdict(scene: Scene) -> Verdict | None:
     """A problem's expected error can be simulated at twice the rows, which one sample's curve only hints at."""
     rows, spec = scene.data.rows, sweep_spec(scene, ROWS)
-    if scene.data.problem is None or rows > SMALL_ROWS / 2:
+    if scene.data.problem is None or scene.settings.source.points or rows > SMALL_ROWS / 2:
         return diagnose_curve(curve_along(scene, spec), rows)
     decomposition = decomposition_along(scene, replace(spec, values=(rows, 2 * rows)))
     if np.isnan(decomposition.total[1]):
@@ -140,8 +140,11 @@ def curve_verdict(scene: Scene) -> Verdict | None:
 
 
 def lead(scene: Scene) -> str:
-    if scene.settings.source.problem:
-        return "Try: ← → turn the knob, b goes to ★, ? explains the plots, L starts a lesson."
+    if (source := scene.settings.source).problem and source.points:
+        return "Edited points: ★ goes by CV, and bias and variance by fresh samples. E restores."
+    if source.problem:
+        can_drag = len(scene.data.features) == 1
+        return f"Try: ← → turn the knob, b goes to ★, {'drag a point, ' * can_drag}? explains, L starts a lesson."
     seen = held_out_of(scene)
     sentence = seen.summary(scene.data).sentence(scene.ask(guessing_summary, scene.data))
     return f"{sentence[0].upper()}{sentence[1:]}."

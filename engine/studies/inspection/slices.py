@@ -22,7 +22,9 @@ TYPICAL_ROWS = 5_000
 
 def span(data: Data, feature: int) -> tuple[float, float]:
     if data.problem is not None:
-        return data.problem.span
+        # A point may have been moved out of the range.
+        (low, high), x = data.problem.span, data.X[:, 0] if len(data.features) == 1 else data.y[:0]
+        return float(x.min(initial=low)), float(x.max(initial=high))
     if levels := data.features[feature].levels:
         return -0.5, len(levels) - 0.5
     low, high = np.nan_to_num([np.fmin.reduce(data.X[:, feature]), np.fmax.reduce(data.X[:, feature])])

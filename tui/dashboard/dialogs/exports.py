@@ -1,11 +1,13 @@
 """What can be saved: the screen as SVG, the model, and the plots as pictures or numbers."""
 
+import io
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.data.dataset import Data
+from engine.data.points import write_rows
 from engine.files import write_atomically
 from engine.storage import save
 from tui.compute.scene import Pending, Scene, optional
@@ -45,7 +47,19 @@ def exports(dashboard: Dashboard) -> list[Export]:
         found.append(_of_plots(title, name, [index], (*PICTURES, NUMBERS)))
     if len(panes := all_panes(replace(settings, zoom=None))) > 1:
         found.append(_of_plots("All the plots", settings.view, panes, PICTURES))
+    if settings.source.points or settings.source.problem:
+        place = 0 if settings.source.points else 2 + len(panes_on_show(settings, *dashboard.app.size))
+        found.insert(place, Export("The points, as CSV", "points.csv", _points))
     return found
+
+
+def _points(scene: Scene, path: str) -> Task:
+    return partial(_write_points, scene.data, path, scene.settings.source.files)
+
+
+def _write_points(data: Data, path: str, inputs: Sequence[str]) -> None:
+    write_rows(text := io.StringIO(), data)
+    write_atomically(path, lambda file: file.writelines([text.getvalue().encode()]), inputs)
 
 
 def _of_plots(title: str, name: str, panes: Sequence[int], endings: Sequence[str]) -> Export:

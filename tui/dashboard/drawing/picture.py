@@ -11,7 +11,9 @@ from tui.dashboard.frame import Frame, failure_sheet
 from tui.dashboard.keys import footer
 from tui.dashboard.pages import has_own_knobs, has_own_plots, plots_of
 from tui.faults import classified
+from tui.figures.charts import Chart, Figure, Points
 from tui.render.cells import palette
+from tui.render.cells.chart import PlotArea
 from tui.render.cells.grid import BLANK, Box, Grid, TerminalCaps
 from tui.render.cells.pane import draw_pane
 from tui.state.settings import Settings
@@ -26,6 +28,12 @@ class Picture:
     links: list[Link] = field(default_factory=list)
     sliders: list[SliderBox] = field(default_factory=list)
     first_knob: int = 0
+    data_areas: list[PlotArea] = field(default_factory=list)
+    """The plots of the rows themselves, where they can be edited."""
+
+
+def _shows_rows(figure: Figure) -> bool:
+    return isinstance(figure, Chart) and any(isinstance(mark, Points) and mark.name == "data" for mark in figure.marks)
 
 
 def is_too_small(width: int, height: int) -> bool:
@@ -82,7 +90,8 @@ def draw_frame(
     for index, box in layout.panes.items():
         pane, area = frame.panes[index], grid.part(*box)
         try:
-            draw_pane(area, pane.figure, pane.status)
+            if (drawn := draw_pane(area, pane.figure, pane.status)) and _shows_rows(pane.figure):
+                picture.data_areas.append(drawn.shifted(box.x, box.y))
         except Exception as error:
             area.codes[:] = BLANK
             draw_pane(area, failure_sheet(pane.figure.title, str(classified(error))))

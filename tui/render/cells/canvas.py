@@ -97,7 +97,7 @@ class Canvas:
     def _points(self, points: Points) -> None:
         x, y = self.x.unit(points.x), self.y.unit(points.y)
         columns, rows = self._places(x, y)
-        roomy = len(x) <= self.grid.width * self.grid.height / 8 and self.grid.height > 6
+        roomy = len(x) <= self.grid.width * self.grid.height / 8 and self.grid.height > 5
         if points.marked or (points.marked is None and roomy):
             self._stamp(columns, rows, self.grid.marker(points.style), points.style)
         else:

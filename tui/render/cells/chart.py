@@ -1,24 +1,48 @@
 """A chart's frame: axes, ticks and their names, around the canvas."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from engine.arrays import Floats
 from tui.figures.axes import Axis, Tick
 from tui.figures.charts import Chart, Columns
 from tui.render.cells import palette
 from tui.render.cells.canvas import Canvas, cells_each
-from tui.render.cells.grid import Grid
+from tui.render.cells.grid import Box, Grid
 
 GUTTER = 4
 """The least room for y labels, so that the frame seldom moves when they change."""
 CELL_ASPECT = 2
 
 
-def draw_chart(grid: Grid, chart: Chart) -> None:
+class PlotArea(NamedTuple):
+    """Where a chart's marks were drawn, for the mouse. Its methods take the axes to be linear."""
+
+    box: Box
+    x: Axis
+    y: Axis
+
+    def shifted(self, right: int, down: int) -> "PlotArea":
+        return self._replace(box=self.box._replace(x=self.box.x + right, y=self.box.y + down))
+
+    def cells(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        box = self.box
+        return box.x + self.x.unit(x) * box.width, box.y + (1 - self.y.unit(y)) * box.height
+
+    def value_at(self, column: int, line: int) -> tuple[float, float]:
+        """At the middle of that cell, or of the nearest one inside."""
+        box, x, y = self
+        across = (min(max(column - box.x, 0), box.width - 1) + 0.5) / box.width
+        down = (min(max(line - box.y, 0), box.height - 1) + 0.5) / box.height
+        return x.low + across * (x.high - x.low), y.high - down * (y.high - y.low)
+
+
+def draw_chart(grid: Grid, chart: Chart) -> PlotArea | None:
     height = grid.height - 2
     if height < 1 or grid.width < 12:
-        return
+        return None
     x, y = _squared(chart.x, chart.y, grid.width - GUTTER - 1, height) if chart.square else (chart.x, chart.y)
     if y.low == 0 and y.scale == "linear" and not any(isinstance(mark, Columns) for mark in chart.marks):
         y = replace(y, low=-y.high / (2 * height - 1))  # Zero is then level with its tick, in the middle of its cell.
@@ -44,6 +68,7 @@ def draw_chart(grid: Grid, chart: Chart) -> None:
     canvas = Canvas(grid.part(gutter + 1, 0, width, height), x, y)
     for mark in chart.marks:
         canvas.draw(mark)
+    return PlotArea(Box(gutter + 1, 0, width, height), x, y)
 
 
 def write_labels(grid: Grid, row: int, labels: dict[int, str]) -> list[int]:

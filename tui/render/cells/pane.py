@@ -3,7 +3,7 @@
 from tui.figures.charts import Bars, Chart, Figure, FoldMap, Heat, LegendEntry, Sheet
 from tui.render.cells import palette
 from tui.render.cells.bars import draw_bars, draw_folds
-from tui.render.cells.chart import draw_chart
+from tui.render.cells.chart import PlotArea, draw_chart
 from tui.render.cells.grid import Grid, Span
 from tui.render.cells.heat import draw_heat
 from tui.render.cells.palette import cell_style
@@ -14,7 +14,7 @@ VALUE_ROOM = 7
 """Legends are laid out as if every value were this wide, so that the plot does not jump when one changes."""
 
 
-def draw_pane(grid: Grid, figure: Figure, status: str = "") -> None:
+def draw_pane(grid: Grid, figure: Figure, status: str = "") -> PlotArea | None:
     beside_title, *legend = _legend_rows(grid, figure)
     corner = [(status, palette.CAUTION)] if status else beside_title
     end = max(grid.width - grid.measure_spans(corner), grid.measure(figure.title) + 1)
@@ -33,7 +33,8 @@ def draw_pane(grid: Grid, figure: Figure, status: str = "") -> None:
     body = grid.part(0, top, grid.width, grid.height - top - len(caption))
     match figure:
         case Chart():
-            draw_chart(body, figure)
+            area = draw_chart(body, figure)
+            return area and area.shifted(0, top)
         case Bars():
             draw_bars(body, figure)
         case Heat():
@@ -42,6 +43,7 @@ def draw_pane(grid: Grid, figure: Figure, status: str = "") -> None:
             draw_folds(body, figure)
         case Sheet():
             draw_sheet(body, figure)
+    return None
 
 
 def _shortened(grid: Grid, subtitle: str, room: int) -> str:

@@ -31,6 +31,8 @@ class DataLayer:
     y: Axis
     points: Points
     subtitle: str
+    chosen: tuple[Points, ...] = ()
+    """The point that is being edited, if any."""
 
 
 def _data_layer(data: Data, feature: int) -> DataLayer:
@@ -45,7 +47,22 @@ def _data_layer(data: Data, feature: int) -> DataLayer:
 
 
 def data_layer(scene: Scene) -> DataLayer:
-    return scene.ask(_data_layer, scene.data, scene.feature)
+    """Edits leave the axes alone, except that they grow to hold a point that has left them."""
+    settings, data = scene.settings, scene.data
+    if not (settings.source.points or settings.point):
+        return scene.ask(_data_layer, data, scene.feature)
+    layer, x, is_chosen = unedited_layer(scene), data.X[:, 0], data.numbers == settings.point
+    moved = np.array([point for _, point in settings.source.points if point]).reshape(-1, 2)
+    across, up = (
+        replace(axis, low=at.min(initial=axis.low), high=at.max(initial=axis.high))
+        for axis, at in zip((layer.x, layer.y), moved.T, strict=True)
+    )
+    chosen = Points(x[is_chosen], data.y[is_chosen], styles.CHOSEN_POINT, marked=True, held=True)
+    return replace(layer, x=across, y=up, points=replace(layer.points, x=x, y=data.y), chosen=(chosen,))
+
+
+def unedited_layer(scene: Scene) -> DataLayer:
+    return scene.ask(_data_layer, scene.unedited_data, 0)
 
 
 def snapshot_of(scene: Scene, settings: Settings | None = None) -> Snapshot:
@@ -55,7 +72,7 @@ def snapshot_of(scene: Scene, settings: Settings | None = None) -> Snapshot:
 
 def layered(layer: DataLayer, *curves: Mark) -> list[Mark]:
     """Points go on top of the curves. But a crowd would bury them, so it goes underneath."""
-    return [*curves, layer.points] if len(layer.points.x) <= 300 else [layer.points, *curves]
+    return [*([*curves, layer.points] if len(layer.points.x) <= 300 else [layer.points, *curves]), *layer.chosen]
 
 
 def fit_chart(scene: Scene) -> Figure:
