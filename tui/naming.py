@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from engine.data.dataset import Data
 from engine.data.folds import DEFAULT_FOLDS, Scheme
 from engine.messages import counted, format_number
-from engine.metrics import MSE, ErrorSummary
+from engine.metrics import LOG_LOSS, RMSE, ErrorSummary
 from engine.models.base import Model, flag_words
-from engine.studies.tuning.results import Candidate, Tuning
+from engine.studies.tuning.results import Tuning
+from engine.studies.tuning.verdict import spoken_metric
 
 FOLDS = {
     "shuffled": "shuffled folds",
@@ -23,18 +24,20 @@ def model_flags(model: Model) -> str:
 
 
 def candidate_table(tuning: Tuning) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
-    """Its header and rows."""
-    header = "best of its kind", "CV RMSE" if tuning.candidates[0].metric is MSE else "CV error", "± SE", ""
-    return header, [_candidate_row(tuning, candidate) for candidate in tuning.candidates]
-
-
-def _candidate_row(tuning: Tuning, candidate: Candidate) -> tuple[str, str, str, str]:
-    """A squared error is shown as its root, in the target's own units."""
-    error, se = candidate.cv_mse, candidate.cv_se
-    if candidate.metric is MSE and error:
-        error, se = candidate.cv_rmse, se / (2 * candidate.cv_rmse)
-    marks = [name for name, marked in (("simplest", tuning.simplest), ("best", tuning.best)) if marked is candidate]
-    return candidate.name, format_number(error, 4), format_number(se, 2), ", ".join(marks) or "tied" * candidate.tied
+    """Its header and rows: a name, two figures and the marks."""
+    first, rows = tuning.candidates[0], list[tuple[str, ...]]()
+    spoken = spoken_metric(first.metric, first.errors["cv"])
+    for each in tuning.candidates:
+        errors = each.errors["cv"]
+        if spoken is RMSE:
+            figures = format_number(errors.rmse, 4), format_number(each.cv_se / (2 * errors.rmse or 1), 2)
+        else:
+            error = errors.log_loss if spoken is LOG_LOSS else errors.error_rate
+            # Each fold's base rate is low where its own rows' is high, which would read as an AUC below a half.
+            figures = format_number(error, 4), "" if each is first or errors.auc is None else f"{errors.auc:.3f}"
+        marks = [name for name, marked in (("simplest", tuning.simplest), ("best", tuning.best)) if marked is each]
+        rows.append((each.name, *figures, ", ".join(marks) or "tied" * each.tied))
+    return ("best of its kind", *(("CV RMSE", "± SE") if spoken is RMSE else (spoken.label, "AUC")), ""), rows
 
 
 def error_rows(errors: Mapping[str, ErrorSummary], has_classes: bool) -> tuple[list[str], list[list[str]]]:

@@ -91,7 +91,10 @@ def knob_values(model: Model) -> dict[str, Any]:
     return {knob.name: knob.text(value) if value in knob.words.values() else value for knob, value in settings}
 
 
-def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) -> FitReport:
+def fit_report(
+    model: Model, data: Data, cv: Scheme, metric: Metric, seed: int, seen: HeldOut | None = None
+) -> FitReport:
+    """`seen` are held-out predictions from `tune`, which spare validating it again."""
     data = prepared(data, metric)
     folds, has_classes = folds_for(data, check_scheme(cv), seed), bool(data.classes)
     check(Case((model,), data), folds)
@@ -101,10 +104,12 @@ def fit_report(model: Model, data: Data, cv: Scheme, metric: Metric, seed: int) 
         errors["test"] = ErrorSummary.of(predictor.evaluate(data.test.X), data.test.y, has_classes)
     if (out_of_bag := predictor.out_of_bag()) is not None and (covered := ~np.isnan(out_of_bag)).any():
         errors["oob"] = ErrorSummary.of(out_of_bag[covered], data.y[covered], has_classes)
-    seen, cv_se = None, math.nan
-    if len(folds):
+    cv_se, compared = math.nan, model.rough() if seen else model
+    if seen:
+        errors["cv"] = seen.promised or seen.summary(data)
+    elif len(folds):
         errors["cv"], cv_se, seen = _cross_validate(model, data, folds, seed)
-    caveats = final(caveats_study(model, data, seed))
+    caveats = final(caveats_study(compared, data, seed))
     others = {"forward": caveats.forward_mse, "shuffled": caveats.shuffled_mse}
     errors |= {rows: ErrorSummary(mse) for rows, mse in others.items() if mse is not None}
     report = FitReport(

@@ -116,7 +116,7 @@ def explanation_study(
                 rows=data.rows,
                 validation=data.validation,
                 inputs=data.features,
-                errors=seen.summary(data),
+                errors=seen.promised or seen.summary(data),
                 baseline=guessing_summary(data),
                 drivers=tuple(drivers),
                 spots=spots,

@@ -1,5 +1,6 @@
 """The plain mean of any models."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from engine import limits, work
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import Fold
@@ -21,6 +22,7 @@ from engine.models.sklearn_source import Call, Script, call, listed
 from engine.params import Knob
 
 FEW_OUT_OF_BAG = "out-of-bag-coverage"
+UNBOUNDED = -math.inf, math.inf
 
 
 @dataclass(eq=False, repr=False)
@@ -31,6 +33,8 @@ class AverageFit(Predictor):
     fits: Sequence[Predictor]
     shares: Sequence[float] | None = None
     """None when they are equal."""
+    reach: tuple[float, float] = UNBOUNDED
+    """The members' predictions are held within it."""
 
     def __post_init__(self) -> None:
         first_of_kind: dict[str, Note] = {}
@@ -39,25 +43,28 @@ class AverageFit(Predictor):
         self.notes = tuple(first_of_kind.values())
 
     def evaluate(self, X: Floats) -> Floats:
-        return _mean(work.parallel_map(lambda fit: fit.evaluate(X), self.fits), self.shares)
+        return _mean(work.parallel_map(lambda fit: fit.evaluate(X).clip(*self.reach), self.fits), self.shares)
 
     def members(self, X: Floats, most: int) -> Floats:
-        return np.array([fit.evaluate(X) for fit in self.fits[:most]])
+        return np.array([fit.evaluate(X) for fit in self.fits[:most]]).clip(*self.reach)
 
     def importances(self) -> Floats | None:
         importances = [each for fit in self.fits if (each := fit.importances()) is not None]
         return _mean(importances, self.shares) if len(importances) == len(self.fits) else None
 
     def state(self) -> State:
-        return {"members": list(self.fits), "shares": self.shares and np.array(self.shares)}
+        reach = None if self.reach == UNBOUNDED else np.array(self.reach)
+        return {"members": list(self.fits), "shares": self.shares and np.array(self.shares), "reach": reach}
 
     @classmethod
     def restore(cls, state: State, features: tuple[Feature, ...]) -> Self:
         fits = list(state["members"])
         if not fits or not all(isinstance(fit, Predictor) for fit in fits):
             raise ValueError("an ensemble's members are missing")
-        shares = state.get("shares")
-        return cls(features, fits, None if shares is None else stored_array(shares, np.float64, len(fits)).tolist())
+        shares, reach = state.get("shares"), state.get("reach")
+        shares = None if shares is None else stored_array(shares, np.float64, len(fits)).tolist()
+        low, high = UNBOUNDED if reach is None else stored_array(reach, np.float64, 2).tolist()
+        return cls(features, fits, shares, (low, high))
 
 
 @dataclass(frozen=True, init=False)
@@ -81,11 +88,16 @@ class Average(Model):
         for model in dict.fromkeys(self.models):
             work.checkpoint()
             fits[model] = model.train(data)
-        return AverageFit(data.features, [fits[model] for model in self.models], self.shares())
+        return AverageFit(data.features, [fits[model] for model in self.models], self.shares(), self.reach(data))
 
     def shares(self) -> tuple[float, ...] | None:
         """Each model's, or None when they are equal."""
         return None
+
+    @staticmethod
+    def reach(data: Data, rows: Ints | slice = slice(None)) -> tuple[float, float]:
+        """What the members' predictions are held within, after training on these rows."""
+        return UNBOUNDED
 
     def parts(self) -> Sequence[Model]:
         return self.models
@@ -108,7 +120,8 @@ class Average(Model):
         members = list(dict.fromkeys(member for model in models for member in model.models))
         place = {member: row for row, member in enumerate(members)}
         rows = [[place[member] for member in model.models] for model in models]
-        for predictions in sweep_by_family(members, data, folds):
+        for fold, unbounded in zip(folds, sweep_by_family(members, data, folds), strict=True):
+            predictions = unbounded.clip(*cls.reach(data, fold.train))
             yield np.array([_mean(predictions[own], model.shares()) for own, model in zip(rows, models, strict=True)])
 
 

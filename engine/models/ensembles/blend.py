@@ -1,18 +1,23 @@
 """A weighted mean of models: a leading one, which has the knobs, and others that are mixed into it."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
+from engine.arrays import Ints
+from engine.data.dataset import Data
 from engine.messages import InputError
 from engine.models.base import Model, flag_words
-from engine.models.ensembles.average import Average
+from engine.models.ensembles.average import UNBOUNDED, Average
+from engine.models.sklearn_source import Call, Script
 from engine.params import Knob, Many, Param, Value
 
 MIX = Many("mix", "Blend in another model: its share, then its flags, in quotes. May be repeated.", "'SHARE FLAGS'")
+MARGIN = 0.5
+"""Of the training targets' range: how far outside it a member may predict."""
 
 
 @dataclass(frozen=True, init=False)
@@ -39,6 +44,19 @@ class Blend(Average):
 
     def shares(self) -> tuple[float, ...]:
         return self.weights
+
+    @staticmethod
+    def reach(data: Data, rows: Ints | slice = slice(None)) -> tuple[float, float]:
+        """One member that goes wild on an odd row must not carry the others off. A trend in time may go anywhere."""
+        if data.times is not None:
+            return UNBOUNDED
+        low, high = float(data.y[rows].min()), float(data.y[rows].max())
+        return low - MARGIN * (high - low), high + MARGIN * (high - low)
+
+    def sklearn_pipeline(self, data: Data, script: Script, wrap: Callable[[Call], Call] = lambda last: last) -> Call:
+        if (reach := self.reach(data)) != UNBOUNDED and any(model.extrapolates for model in self.models):
+            script.comment("regtui also holds each member's predictions between {:.6g} and {:.6g}.".format(*reach))
+        return super().sklearn_pipeline(data, script, wrap)
 
     def with_parts(self, parts: Sequence[Model]) -> Self:
         return type(self)(parts, self.weights)

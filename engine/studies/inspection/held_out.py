@@ -27,6 +27,8 @@ class HeldOut(Result):
     rows: Ints
     actual: Floats
     predicted: Floats
+    promised: ErrorSummary | None = None
+    """What to expect on new rows, where that is not simply the errors of these: after `tune`, which chose by them."""
 
     def some(self, most: int) -> "HeldOut":
         kept = slice(None, None, math.ceil(len(self.rows) / most))

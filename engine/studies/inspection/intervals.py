@@ -12,6 +12,7 @@ from engine.arrays import Floats, Ints
 from engine.data.bins import Bins
 from engine.data.dataset import Data
 from engine.messages import InputError, format_number, format_rounded
+from engine.metrics import MSE
 from engine.studies.inspection.held_out import HeldOut
 
 CALIBRATION_ROWS = 10_000
@@ -110,6 +111,8 @@ class Intervals:
             factors.append(ScaleFactor(place, rows.bins[place], ratios))
             scores = scores / factors[-1].of(rows.X)
         worth = independent_rows(scores, None if data.groups is None else data.groups[seen.rows])
+        if seen.promised and (mse := float(MSE.mean(seen.predicted, seen.actual))):
+            scores = scores * math.sqrt(max(1, seen.promised.mse / mse))
         is_never_negative = data.y.min() >= 0 and data.rows >= 200 and data.times is None
         return cls(knots, scales, tuple(factors), np.sort(scores), worth, bool(is_never_negative))
 

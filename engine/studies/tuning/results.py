@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from engine.messages import warnings_in
 from engine.metrics import MSE, ErrorSummary
 from engine.models.base import Model, flag_words
+from engine.models.boosting import model as boosting
+from engine.models.boosting.model import Boost
 from engine.models.ensembles.blend import Blend
 from engine.params import SEED, Knob, Switch
 from engine.studies.evaluation import knob_values
@@ -64,10 +67,13 @@ class Candidate(_Measured):
 
     @property
     def name(self) -> str:
-        """Short enough for a table. A blend is spelled out by its flags."""
+        """Short enough for a table. Its flags spell it out."""
         if isinstance(self.fitted_as, Blend):
             return f"blend of {len(self.fitted_as.models)} models"
-        return "the mean" if self.fitted_as == MEAN else self.fitted_as.describe()
+        if self.fitted_as == MEAN:
+            return "the mean"
+        plain = self.fitted_as.with_param(boosting.SUBSAMPLE, Boost.subsample).with_param(boosting.MAX_FEATURES, None)
+        return plain.describe().replace("log target", "log")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -96,3 +102,8 @@ class Tuning(_Measured):
     expected_error_rate = error_rate("expected_mse")
     baseline_error_rate = error_rate("baseline_mse")
     test_error_rate = error_rate("test_mse")
+
+    @property
+    def plain_verdict(self) -> str:
+        """Without the warnings that lead it, for where they are shown in full."""
+        return (self.verdict or "").removeprefix(" ".join(note.headline for note in warnings_in(self.notes))).strip()

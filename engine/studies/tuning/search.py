@@ -54,6 +54,8 @@ class FamilySearch:
         """Yields the fraction done after each step."""
         self.score("mean", [MEAN])
         yield 0.0
+        if not np.ptp(self.data.y):
+            return
         stages = len(FAMILIES) + 1
         for place, family in enumerate(FAMILIES.values()):
             yield from ((place + done) / stages for done in family.search(self))
@@ -114,8 +116,7 @@ class FamilySearch:
         return float(errors[best]), models[best]
 
     def _leader_losses(self) -> Floats:
-        leader = min(self.trials, key=lambda trial: trial.error)
-        return np.asarray(leader.losses[first_lowest(leader.errors)])
+        return min(self.trials, key=lambda trial: trial.error).best_losses
 
     def _predictions(self, models: Sequence[Model], folds: Sequence[Fold]) -> Floats:
         work.checkpoint()
@@ -151,9 +152,8 @@ class _LogSearch(FamilySearch):
                 if len(self._lowest) >= LOG_PATIENCE and not self._has_helped():
                     break
         for done, trial in enumerate(leaders.values() if self._has_helped() else (), 1):
-            model = trial.models[first_lowest(trial.errors)]
-            if not model.extrapolates and trial.error < BEHIND * self.lowest():
-                self.score(trial.kind, [model])
+            if not trial.model.extrapolates and trial.error < BEHIND * self.lowest():
+                self.score(trial.kind, [trial.model])
             yield done / len(leaders)
 
     def _has_helped(self) -> bool:

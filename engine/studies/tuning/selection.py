@@ -8,7 +8,7 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats, Ints
-from engine.metrics import NEGLIGIBLE_ERROR
+from engine.metrics import LOG_LOSS, NEGLIGIBLE_ERROR
 from engine.models.base import Model
 from engine.models.ensembles.blend import Blend
 from engine.params import Choice
@@ -24,6 +24,8 @@ TIE_ROWS = 8
 """The best of many settings beats the truth, by luck, by up to about this many rows' worth of error."""
 TIE_ERRORS = 2.0
 """A gap of fewer standard errors than this could be chance."""
+TOO_SURE = 1.1
+"""Times the log loss of the best."""
 BLEND_STEPS = 20
 BLEND_MEMBERS = 5
 CROSS_FITS = 10
@@ -59,8 +61,14 @@ def is_tied(jury: Jury, losses: Floats, best: Floats, counted: Rows = slice(None
     slight = max(TIE_SHARE, luck / len(best[counted])) * lowest + NEGLIGIBLE_ERROR * jury.y.var()
     if gap <= slight or gap > lowest:
         return bool(gap <= slight)
+    if jury.spans is not None and gap <= TIE_ERRORS * jury.standard_error(losses - best, counted, jury.spans):
+        return True
     # One wild row makes the paired error as large as the gap itself, which must not count as a tie.
     paired, own = jury.standard_error(losses - best, counted), jury.standard_error(best, counted)
+    if jury.data.groups is not None:
+        # Rows that err together are worth fewer, and so allow more luck.
+        worth = max(jury.units.max() + 1, (best[counted].std() / (own or 1)) ** 2)
+        return bool(gap <= max(luck / worth * lowest, min(TIE_ERRORS * paired, own / 2)))
     return bool(gap <= min(TIE_ERRORS * paired, own / 2))
 
 
@@ -71,11 +79,15 @@ def select(jury: Jury, trials: Sequence[Trial], counted: Rows = slice(None)) -> 
     for trial, option in sorted(zip(trials, everyone, strict=True), key=lambda pair: (pair[0].rank, pair[1].error)):
         by_rank.setdefault(trial.rank, option)
     single, blends = min(everyone, key=lambda option: option.error), _blend(jury, everyone[1:], counted)
+    if jury.spans is not None:  # So few spans cannot vouch for weights that were fitted to them.
+        blends = [blend for blend in blends if not is_tied(jury, single.losses, blend.losses, counted)]
 
     def is_adequate(option: Option) -> bool:
-        """A blend has had the luck of its members, and that of its weights too."""
-        rivals = [(single, TIE_ROWS), *((blend, 2 * TIE_ROWS) for blend in blends)]
-        return all(is_tied(jury, option.losses, rival.losses, counted, luck) for rival, luck in rivals)
+        if not is_tied(jury, option.losses, single.losses, counted):
+            return option in blends
+        if jury.data.classes and option is not single and _is_too_sure(jury, option, single, counted):
+            return False
+        return all(_is_tied_with_blend(jury, option.losses, blend.losses, counted) for blend in blends)
 
     options = [*by_rank.values(), *blends]
     simplest = next(filter(is_adequate, options))
@@ -83,6 +95,19 @@ def select(jury: Jury, trials: Sequence[Trial], counted: Rows = slice(None)) -> 
     shown[simplest.kind] = simplest
     options = [option for option in options if option is shown[option.kind]]
     return Selection(options, list(map(is_adequate, options)))
+
+
+def _is_too_sure(jury: Jury, option: Option, best: Option, counted: Rows) -> bool:
+    """A tree's leaf may give a probability of 0. Only the log loss minds much when that is wrong."""
+    own, other = (LOG_LOSS.mean(each.predictions[counted], jury.y[counted]) for each in (option, best))
+    return bool(own > (TOO_SURE + 2 * TIE_ROWS / len(jury.y)) * other)
+
+
+def _is_tied_with_blend(jury: Jury, losses: Floats, blend: Floats, counted: Rows) -> bool:
+    """It has had the luck of its members, and its weights were fitted to these very rows, the wildest most of all."""
+    gap = (losses - blend)[counted].mean()
+    is_chance = gap <= min(TIE_ERRORS * jury.standard_error(losses - blend, counted), blend[counted].mean())
+    return bool(is_chance) or is_tied(jury, losses, blend, counted, 2 * TIE_ROWS)
 
 
 def _best_of(trial: Trial, counted: Rows) -> Option:
@@ -96,7 +121,7 @@ def _blend(jury: Jury, options: Sequence[Option], counted: Rows) -> list[Option]
     lowest = min((option.error for option in options), default=0.0)
     if len(members := [option for option in options if option.error < SERIOUS * lowest]) < 2:
         return []
-    predictions = np.array([member.predictions for member in members])
+    predictions = np.array([member.predictions for member in members]).clip(*jury.reach)
     residuals = (predictions - jury.y)[:, counted]
     residuals /= np.abs(residuals).max()
     products, counts = residuals @ residuals.T, np.zeros(len(members))
@@ -122,9 +147,10 @@ def cross_fitted(jury: Jury, trials: Sequence[Trial], pick: Pick, seed: int) -> 
     units = int(jury.units.max()) + 1
     if units < 2:
         return select(jury, serious).picked(pick).predictions
-    part_of_row = (np.random.default_rng([seed, 22]).permutation(units) % CROSS_FITS)[jury.units]
+    dealt = (np.random.default_rng([seed, 22]).permutation(units) % CROSS_FITS)[jury.units]
+    part_of_row = dealt if jury.spans is None else jury.spans
     predictions = np.empty(len(jury.rows))
-    for part in range(min(units, CROSS_FITS)):
+    for part in np.unique(part_of_row):
         work.checkpoint()
         own = part_of_row == part
         predictions[own] = select(jury, serious, np.flatnonzero(~own)).picked(pick).predictions[own]

@@ -13,9 +13,11 @@ from engine.data.dataset import Data
 from engine.data.folds import Fold
 from engine.metrics import ErrorSummary, Metric
 from engine.models.base import Model
+from engine.models.ensembles.blend import Blend
 from engine.studies.cross_validation import HOLDOUT_PARTS, standard_error
 
 TIME_BLOCKS = 15
+FEWEST_SPANS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,19 @@ class Jury:
         count = int(ranks.max()) + 1
         return ranks if self.data.times is None else ranks * min(TIME_BLOCKS, count) // count
 
+    @cached_property
+    def spans(self) -> Ints | None:
+        """Going forward through several folds, each row's. A model that extrapolates wins or loses a whole span."""
+        if self.data.times is None or len(self.folds) < FEWEST_SPANS:
+            return None
+        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+
+    @cached_property
+    def reach(self) -> Floats:
+        """For each row, the bounds of a blend that its fold trains: the lower, then the upper."""
+        bounds = np.array([Blend.reach(self.data, fold.train) for fold in self.folds])
+        return np.repeat(bounds, [len(fold.test) for fold in self.folds], axis=0).T
+
     def losses(self, predictions: Floats) -> Floats:
         """For the first rows, or all. A prediction that failed loses without limit."""
         losses = self.metric.of(predictions, self.y[: predictions.shape[-1]])
@@ -51,9 +66,9 @@ class Jury:
     def summary(self, predictions: Floats) -> ErrorSummary:
         return ErrorSummary.of(predictions, self.y, bool(self.data.classes))
 
-    def standard_error(self, values: Floats, counted: Ints | slice = slice(None)) -> float:
+    def standard_error(self, values: Floats, counted: Ints | slice = slice(None), units: Ints | None = None) -> float:
         """Of the mean of some rows' values. Each unit counts once."""
-        values, units = values[counted], self.units[counted]
+        values, units = values[counted], (self.units if units is None else units)[counted]
         with np.errstate(over="ignore", invalid="ignore"):
             totals = np.bincount(units, values - values.mean())[np.bincount(units) > 0].astype(np.float64)
         return standard_error(totals) * len(totals) / len(values)
@@ -83,6 +98,15 @@ class Trial:
     @property
     def error(self) -> float:
         return float(self.errors.min())
+
+    @property
+    def model(self) -> Model:
+        """The best."""
+        return self.models[first_lowest(self.errors)]
+
+    @property
+    def best_losses(self) -> Floats:
+        return np.asarray(self.losses[first_lowest(self.errors)])
 
     def within(self, bar: float) -> Self:
         """Only the settings whose error is no higher."""

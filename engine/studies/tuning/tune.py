@@ -16,11 +16,13 @@ from engine.studies.audit.checks import has_rare_class
 from engine.studies.inspection.held_out import HeldOut
 from engine.studies.learning_curve import measure_gain
 from engine.studies.results import final
-from engine.studies.tuning.estimate import ErrorEstimate, limit_sentence, promised_rows
+from engine.studies.tuning.estimate import ErrorEstimate
+from engine.studies.tuning.outskirts import without_wild
 from engine.studies.tuning.results import Candidate, Tuning
 from engine.studies.tuning.search import FamilySearch
 from engine.studies.tuning.selection import PICK, Pick, Selection, cross_fitted, select
 from engine.studies.tuning.trials import Jury
+from engine.studies.tuning.verdict import advice, disclaimer, promise, surprise_notes
 
 FEWEST_ROWS = 10
 SEARCHED_ROWS = 5_000, 100_000
@@ -49,8 +51,9 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int, pick: Pick = "
         result = replace(result, candidates=_candidates(jury, selection), progress=SEARCH_SHARE * done)
         yield result
 
+    selection = select(jury, trials := without_wild(jury, search.trials))
     guessed = selection.options[0].predictions
-    estimate = ErrorEstimate.of(jury, metric, cross_fitted(jury, search.trials, pick, seed), guessed)
+    estimate = ErrorEstimate.of(jury, metric, cross_fitted(jury, trials, pick, seed), guessed)
     selection = _doubted(selection, estimate)
     candidates = dict(zip(selection.options, _candidates(jury, selection), strict=True))
     chosen = selection.picked(pick)
@@ -60,26 +63,29 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int, pick: Pick = "
         simplest=candidates[selection.picked("simplest")],
         best=candidates[selection.picked("best")],
         choice=candidates[chosen],
-        held_out=HeldOut(rows=places[jury.rows], actual=jury.y, predicted=chosen.predictions),
     )
-    if chosen is selection.options[0]:
+    is_mean = chosen is selection.options[0]
+    if is_mean:
         estimate = ErrorEstimate.of(jury, metric, guessed, guessed)
 
-    rough, verdict = chosen.model.rough(), estimate.disclaimer
+    rough, verdict = chosen.model.rough(), disclaimer(estimate, data, is_mean)
     if estimate.has_skill:
         yield replace(result, stage="reading the learning curve", progress=0.9)
         gain = measure_gain(rough, data, metric, seed)
-        if data.times is None:  # Later rows differ from earlier ones by more than the size of the training set.
+        if data.times is None:
             estimate = estimate.with_more_rows(gain, data.rows / np.mean([len(fold.train) for fold in folds]))
+        else:  # Later rows differ from earlier ones by more than the size of the training set.
+            estimate = estimate.further_ahead(chosen.model, jury)
         yield replace(result, stage="splitting the error", progress=0.95)
-        limit = limit_sentence(rough, searched, metric, seed, chosen.error)
-        verdict = f"{estimate.promise(promised_rows(data))} {limit} {gain.sentence.capitalize()}"
+        verdict = f"{promise(estimate, data)} {advice(rough, searched, estimate, gain, seed)}"
         result = replace(result, doubling_gain=gain.fraction)
 
+    promised = estimate.summaries["expected"]
+    seen = HeldOut(rows=places[jury.rows], actual=jury.y, predicted=chosen.predictions, promised=promised)
     result = result.noting(*_sample_notes(data, searched), *shortcuts, *search.notes)
     result = _with_errors(result.noting(*final(caveats_study(rough, data, seed)).notes), estimate, data)
     verdict = " ".join([*(note.headline for note in warnings_in(result.notes)), verdict])
-    yield replace(result, stage="done", progress=1.0, verdict=verdict)
+    yield replace(result, stage="done", progress=1.0, verdict=verdict, held_out=seen)
 
 
 def _searched_rows(data: Data, seed: int) -> Ints:
@@ -131,9 +137,9 @@ def _candidates(jury: Jury, selection: Selection) -> list[Candidate]:
 
 
 def _doubted(selection: Selection, estimate: ErrorEstimate) -> Selection:
-    """The mean is tied after all if the search's lead over it was modest, and vanished on rows that had no say."""
+    """The mean is tied after all if the search's lead over it was modest, and faded on rows that had no say."""
     is_modest = selection.picked("simplest").error > selection.options[0].error / 2
-    if is_modest and not estimate.has_skill and estimate.expected >= estimate.baseline:
+    if is_modest and estimate.lead < 1:
         return replace(selection, tied=[True, *selection.tied[1:]])
     return selection
 
@@ -151,4 +157,4 @@ def _with_errors(result: Tuning, estimate: ErrorEstimate, data: Data) -> Tuning:
     predictions = result.choice.fitted_as.train(data).evaluate(data.test.X)
     error = float(result.metric.mean(predictions, data.test.y))
     errors = result.errors | {"test": ErrorSummary.of(predictions, data.test.y, bool(data.classes))}
-    return replace(result, errors=errors, test_mse=error).noting(*estimate.test_notes(error, data.test.rows))
+    return replace(result, errors=errors, test_mse=error).noting(*surprise_notes(estimate, data, errors["test"], error))

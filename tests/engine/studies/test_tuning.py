@@ -8,9 +8,15 @@ import pytest
 
 import engine
 from engine import Data, Forest, InputError, Linear, work
+from engine.data.folds import make_folds
 from engine.metrics import MSE
+from engine.models.ensembles.blend import Blend
+from engine.models.log_target import LogTarget
+from engine.storage import load_model, save
 from engine.studies.learning_curve import measure_gain
 from engine.studies.tuning import tune as tuning
+from engine.studies.tuning.outskirts import without_wild
+from engine.studies.tuning.trials import Jury, Trial
 from engine.studies.tuning.tune import tune_study
 
 TRUTHS = {
@@ -146,6 +152,55 @@ def test_a_curve_is_chosen_that_is_safe_just_outside_its_range():
         assert engine.tune(data, pick=pick).choice.fitted_as.fit(data).predict([12]) == pytest.approx(116, abs=45)
 
 
+def test_a_model_that_goes_wild_on_long_tails_is_passed_over():
+    rng = np.random.default_rng(1)
+    X = rng.lognormal(0, 1, (150, 3))
+    data, line = Data(X, X.sum(axis=1) * rng.lognormal(0, 0.2, 150)), Linear(1)
+    jury = Jury(data, make_folds(data), MSE)
+
+    def trial(model, lead):
+        predictions = (jury.y + lead * rng.normal(size=150))[None]
+        return Trial("line", -lead, [model], predictions, losses := jury.losses(predictions), losses.mean(axis=1))
+
+    mean, safe = trial(Linear(0), 9), trial(line, 1)
+    for lead, is_kept in ((1, False), (0.3, True)):
+        wild = trial(LogTarget(line), lead)
+        assert (wild in without_wild(jury, [mean, safe, wild])) == is_kept
+    assert safe in without_wild(jury, [mean, safe, trial(Forest(), 1)])
+
+
+def test_a_blend_holds_its_members_near_the_targets_unless_time_goes_on(tmp_path):
+    x = np.linspace(0, 10, 50)
+    blend, data = Blend([Linear(), Linear(0)], [3, 1]), Data(x, x)
+    save(blend.fit(data), data, tmp_path / "m")
+    assert load_model(tmp_path / "m").predict([12, 1000]) == pytest.approx([0.75 * 12 + 1.25, 0.75 * 15 + 1.25])
+    assert blend.fit(Data(x, x, times=x)).predict([1000]) == pytest.approx(751.25)
+
+
+def test_a_trend_is_promised_its_error_further_ahead():
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(3):
+        t = np.arange(200.0)
+        y = t + np.cumsum(rng.normal(0, 1.5, 200))
+        result = engine.tune(Data(t[:150], y[:150], times=t[:150], test=Data(t[150:], y[150:])))
+        assert "on later rows" in result.verdict and result.expected_mse > result.choice.cv_mse
+        ratios.append(result.expected_rmse / result.test_rmse)
+    assert 0.5 < np.median(ratios) < 2
+
+
+def test_a_saved_model_promises_what_the_search_did(tmp_path):
+    data = made_up("curve", 80)
+    result = engine.tune(data, pick="best")
+    save(result.choice.fitted_as.fit(data), data, tmp_path / "m", held_out=result.held_out)
+    assert load_model(tmp_path / "m").card.errors.mse == pytest.approx(result.expected_mse)
+    assert result.expected_mse != pytest.approx(result.choice.cv_mse)
+
+
+def test_a_constant_target_is_called_that():
+    result = engine.tune(Data(np.arange(30), np.full(30, 2.5)))
+    assert "is 2.5 in every row" in result.verdict and kind(result.choice) == "mean"
+
+
 def test_growth_by_a_steady_factor_gets_a_line_in_the_logarithm():
     line = made_up("line", 300)
     choice = engine.tune(Data(line.X, np.exp(line.y))).choice
@@ -157,6 +212,7 @@ def test_two_classes_are_judged_by_their_probabilities():
     result = engine.tune(data, loss="log")
     assert result.expected_log_loss == pytest.approx(result.test_log_loss, rel=0.3)
     assert result.expected_log_loss < result.baseline_log_loss and result.choice.cv_auc > 0.8
+    assert "log loss" in result.verdict and "AUC" in result.verdict and "RMSE" not in result.verdict
     assert result.to_json()["expected_mse"] is result.expected_rmse is None
 
 

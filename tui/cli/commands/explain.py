@@ -19,9 +19,10 @@ def run(given: Given) -> None:
     else:
         settings, data = prepare(given)
         data = prepared(data, settings.metric)
-        model, _ = given_or_tuned(given, settings, data)
-        found = wait_for(explanation_study(model, data, settings.cv, settings.seed), "Explaining", given)
-        found = found.noting(*data.notes)
+        model, tuning = given_or_tuned(given, settings, data)
+        seen = tuning.held_out if tuning else None
+        study = explanation_study(model, data, settings.cv, settings.seed, seen=seen, is_brief=bool(tuning))
+        found = wait_for(study, "Explaining", given).noting(*data.notes)
     if given.get("json"):
         print_json(found.to_json())
     else:

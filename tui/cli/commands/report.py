@@ -50,10 +50,10 @@ def run(given: Given) -> None:
     data = prepared(data, settings.metric)
     model, tuning = given_or_tuned(given, settings, data)
     with progress_bar("Writing the report", given):
-        content = _content(settings, data, model)
+        content = _content(settings, data, model, tuning)
         page = _template().render(
             content,
-            verdict=_without_warnings(tuning) if tuning else "",
+            verdict=tuning.plain_verdict if tuning else "",
             candidates=tuning and candidate_table(tuning),
             warnings=warnings_in(notes := distinct((*content["notes"], *(tuning.notes if tuning else ())))),
             command=shlex.join(click.get_current_context().meta[TYPED]),
@@ -62,14 +62,6 @@ def run(given: Given) -> None:
     printer = Printer(given)
     printer.aside(f"Saved {path}.")
     printer.notes(warnings_in(notes))
-
-
-def _without_warnings(tuning: Tuning) -> str:
-    """The page gives them in full, just above."""
-    verdict = tuning.verdict or ""
-    for note in warnings_in(tuning.notes):
-        verdict = verdict.replace(note.headline, "")
-    return verdict.strip()
 
 
 def _template() -> Any:
@@ -87,11 +79,11 @@ def _svg(figure: Figure) -> Markup:
     return Markup(to_svg(figure, *FIGURE_SIZE))
 
 
-def _content(settings: Settings, data: Data, model: Model) -> dict[str, Any]:
-    report = fit_report(model, data, *settings.validation)
+def _content(settings: Settings, data: Data, model: Model, tuning: Tuning | None) -> dict[str, Any]:
+    report = fit_report(model, data, *settings.validation, tuning.held_out if tuning else None)
     if (seen := report.held_out) is None:
         raise InputError("There are too few rows to validate, so there is nothing to report.")
-    found = final(explanation_study(model, data, settings.cv, settings.seed, report.predictor, seen))
+    found = final(explanation_study(model, data, settings.cv, settings.seed, report.predictor, seen, bool(tuning)))
     names = {"cv": "held-out rows", "test": "test rows", "forward": "forward in time", "train": "training rows"}
     errors = {name: report.errors[key] for key, name in names.items() if key in report.errors}
     if data.classes:
@@ -115,7 +107,7 @@ def _content(settings: Settings, data: Data, model: Model) -> dict[str, Any]:
             effects.importance_bars(found),
             *(effects.effect_figure(found, driver) for driver in found.leading[: SHOWN_EFFECTS - 1]),
         ],
-        "split": _split(settings, data, model),
+        "split": _split(settings, data, model.rough() if tuning else model),
         "words": {"not_causes": NOT_CAUSES, "no_drivers": effects.NO_DRIVERS, "no_spots": effects.NO_WEAK_SPOTS},
         "version": version("regtui"),
     }

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from rich.console import Console, Group
 from rich.live import Live
 
-from engine.messages import format_number, format_rounded
 from engine.metrics import MSE
 from engine.studies.results import final
 from engine.studies.tuning.results import Tuning
 from engine.studies.tuning.tune import tune_study
+from engine.studies.tuning.verdict import amount
 from tui.cli.output import Printer, print_json
 from tui.cli.studying import check_export, export, prepare
 from tui.flags.options import Given
@@ -32,18 +32,14 @@ def run(given: Given) -> None:
     if not given.get("code"):
         printer.heading(data, tuning.notes)
         printer.table(*candidate_table(tuning), TEXT_COLUMNS)
+        if tuning.candidates[0].metric is MSE and tuning.expected_log_loss is not None:
+            printer.say("Ranked by the squared error of the probabilities. --loss log ranks by log loss.", "dim")
         printer.say(f"Choose: {model_flags(tuning.choice.fitted_as)}", "bold")
         if tuning.choice is not tuning.best:
-            printer.say("That is the simplest of those tied with the best. For the best, add --pick best.", "dim")
-        printer.say(tuning.verdict)
-        if (error := tuning.test_mse) is not None:
-            is_squared = settings.metric is MSE
-            amount = (
-                f"RMSE {format_rounded(error**0.5)}"
-                if is_squared
-                else f"{settings.metric.label} {format_number(error)}"
-            )
-            printer.say(f"On the test rows: {amount}.", "bold")
+            printer.say("That is the simplest that ties with the best. For the best, add --pick best.", "dim")
+        printer.say(tuning.plain_verdict)
+        if tested := tuning.errors.get("test"):
+            printer.say(f"The test rows give {amount(tested, tuning.metric, with_auc=True)}.", "bold")
     printer.notes(tuning.notes)
 
 
