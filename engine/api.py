@@ -1,6 +1,6 @@
 """The studies as plain functions that wait for the last result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine import work
+from engine.arrays import Floats
 from engine.data import loading, samples
 from engine.data.dataset import Data, encode, recode
 from engine.data.folds import Scheme, check_scheme
@@ -125,31 +126,44 @@ def explain(
     return final(study, _jobs(jobs)).noting(*data.notes)
 
 
-def score(model: Any, rows: Any, y: Any = None, *, threshold: float | None = None, **keywords: Any) -> Score:
-    """A saved model's errors on a file, a DataFrame, or X and y. The keywords are the flags for reading."""
+def score(model: Any, data: Any, y: Any = None, *, threshold: float | None = None, **keywords: Any) -> Score:
+    """A saved model's errors on a file, a DataFrame, or X and y. The keywords are the flags for reading a file."""
     saved = _saved(model)
-    threshold, notes = saved.checked_threshold(threshold), tuple[Note, ...]()
-    both = (*saved.features, saved.outcome)
-    if isinstance(rows, str | Path | bytes):
-        _, values, notes = loading.read_rows(rows, split_keywords(keywords)[0], both)
-        X, y = values[:, :-1], values[:, -1]
-    elif isinstance(rows, Data):
-        X, y = recode(rows, saved.features), rows.y
+    threshold, absent = saved.checked_threshold(threshold), 0
+    both, file = (*saved.features, saved.outcome), None
+    blocks: Iterable[tuple[Floats, Floats]]
+    if isinstance(data, str | Path | bytes):
+        sampled = loading.subsample(keywords.pop("rows", None), keywords.pop("seed", 0))
+        file = loading.read_rows(data, split_keywords(keywords)[0], both, sampled)
+        blocks = ((values[:, :-1], values[:, -1]) for values in file)
+    elif isinstance(data, Data):
+        blocks = [(recode(data, saved.features), data.y)]
     else:
-        X = encode(rows, saved.features)[0]
-        y = encode(rows if y is None else _column(saved.target, y), both[-1:])[0][:, 0]
-    if len(X) != len(y):
-        raise InputError(f"There are {len(X):,} rows, but {len(y):,} targets.")
-    y = saved.coded_targets(y)
-    if not (known := ~np.isnan(y)).any():
-        raise InputError(f"No row has a value of {saved.target!r} to score against.")
-    if absent := int((~known).sum()):
+        X = encode(data, saved.features)[0]
+        blocks = [(X, encode(data if y is None else _column(saved.target, y), both[-1:])[0][:, 0])]
+
+    def with_targets() -> Iterator[tuple[Floats, Floats]]:
+        nonlocal absent
+        has_any = False
+        for X, given in blocks:
+            if len(X) != len(given):
+                raise InputError(f"There are {len(X):,} rows, but {len(given):,} targets.")
+            known = ~np.isnan(coded := saved.coded_targets(given))
+            absent += int((~known).sum())
+            if known.any():
+                has_any = True
+                yield X[known], coded[known]
+        if not has_any:
+            raise InputError(f"No row has a value of {saved.target!r} to score against.")
+
+    with work.session():
+        found = score_rows(saved.predictor, saved.card, drift := saved.drift(), with_targets(), threshold)
+    notes = file.notes if file else ()
+    if absent:
         notes += (Note("missing-target", f"Left out {counted(absent, 'row')} with no {saved.target!r}."),)
-    X, y = X[known], y[known]
-    found = score_rows(saved.card, saved.features, X, y, saved.predict(X), threshold)
     if saved.card is None:
         notes += (Note("no-promise", "This model holds no record of its training to compare with. Refit it."),)
-    return found.noting(*notes, *saved.range_notes(X))
+    return found.noting(*notes, *drift.outside())
 
 
 def _column(name: str, values: Any) -> Any:

@@ -18,7 +18,7 @@ from engine.data.feature import Feature
 from engine.data.folds import Scheme
 from engine.files import check_writable, stored_array, stored_record, stored_texts, write_atomically
 from engine.machine import require_memory
-from engine.messages import InputError, Note, counted, warning
+from engine.messages import InputError, Note, warning
 from engine.metrics import MSE, prepared
 from engine.models.base import Model, Predictor
 from engine.models.ensembles.average import Average
@@ -26,6 +26,7 @@ from engine.models.ensembles.bagging import Bagged
 from engine.models.log_target import LogTarget
 from engine.models.registry import FAMILIES
 from engine.studies.audit.checks import audit
+from engine.studies.drift import Drift
 from engine.studies.explanation import Explanation
 from engine.studies.inspection.classification import THRESHOLD
 from engine.studies.inspection.held_out import HeldOut
@@ -35,8 +36,6 @@ from engine.studies.model_card import ModelCard, model_card
 FORMAT = 2
 INDEX = "regtui.json"
 INDEX_BYTES = 100_000_000
-FAR = 2.0
-"""In widths of the training range. A value so far beyond it is more likely a mistake than a new case."""
 DTYPES = ("|b1", "<i4", "<i8", "<f8")
 PIECE_BYTES = 4_000_000
 MEMORY_PER_BYTE = 3
@@ -116,24 +115,16 @@ class SavedModel:
 
     def range_notes(self, X: Any) -> tuple[Note, ...]:
         """A note for each number or date that some rows take beyond what training saw."""
-        rows = encode(X, self.features)[0]
-        beyond = np.fmax(self.ranges[0] - rows, rows - self.ranges[1])
-        outside, far = np.count_nonzero(beyond > 0, axis=0), (beyond > FAR * np.ptp(self.ranges, axis=0)).any(axis=0)
-        return tuple(
-            _outside_range(feature, ends, count, bool(is_far))
-            for feature, count, ends, is_far in zip(self.features, outside.tolist(), self.ranges.T, far, strict=True)
-            if count and feature.kind != "category" and not feature.source
-        )
+        drift = self.drift()
+        drift.add(encode(X, self.features)[0])
+        return drift.outside()
+
+    def drift(self) -> Drift:
+        return Drift(self.features, self.ranges, self.card)
 
 
 def _is_number(text: str) -> bool:
     return bool(re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", text))
-
-
-def _outside_range(feature: Feature, ends: Floats, count: int, is_far: bool) -> Note:
-    span = " to ".join(feature.shown(end) if feature.kind == "date" else f"{end:.12g}" for end in ends)
-    message = f"{feature.name} is {'far ' * is_far}outside its training range, {span}, in {counted(count, 'row')}."
-    return Note("outside-range", message, "warning" if is_far else "info")
 
 
 def save(

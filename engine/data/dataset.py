@@ -13,6 +13,7 @@ from engine import limits
 from engine.arrays import Floats, Ints
 from engine.data.calendar import refresh_calendar
 from engine.data.feature import Feature
+from engine.data.subsample import Subsample
 from engine.messages import InputError, Note, counted
 
 if TYPE_CHECKING:
@@ -148,6 +149,14 @@ class Data:
         if self.rows <= most:
             return self
         return self.take(np.sort(np.random.default_rng([seed, 13]).choice(self.rows, most, replace=False)))
+
+    def sampled(self, sample: Subsample | None) -> Data:
+        """A table's rows as --rows chooses them."""
+        if not sample or sample.rows >= self.rows:
+            return self
+        rows, note = sample.among(self.numbers), sample.note(self.rows)
+        notes = self.notes if any(own.code == note.code for own in self.notes) else (*self.notes, note)
+        return self.take(rows).changed(unused=tuple((name, values[rows]) for name, values in self.unused), notes=notes)
 
     def stand_in(self, most: int) -> Data:
         """A sample whose answers are meant for all these rows."""

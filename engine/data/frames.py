@@ -67,7 +67,7 @@ def read_csv_source(table: Table, needed: Collection[str]) -> str | None:
     path, parser = table.source.stored, table.parser
     used = [column for column in table.columns if column.name in needed]
     is_plain = all(column.kind != "date" and not column.words for column in used)
-    if not isinstance(path, Path) or not parser or not parser.text.encoding or not is_plain:
+    if not isinstance(path, Path) or not parser or not parser.text.encoding or not is_plain or table.sample:
         return None
     # The script must run without ftfy, which adds these variants of the standard encodings.
     encoding, structure = parser.text.encoding.removeprefix("sloppy-").removesuffix("-variants"), parser.structure

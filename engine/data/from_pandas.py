@@ -11,7 +11,8 @@ from engine.data.feature import Feature
 from engine.data.names import unique_names
 from engine.data.tables.cells import Cells, NumberCells, TextCells, number_text, time_cells
 from engine.data.tables.columns import Column, TableContext
-from engine.data.tables.features import derived_by_source, encode_columns, find_columns, match_cells, stacked
+from engine.data.tables.features import encode_columns, stacked
+from engine.data.tables.matching import ColumnMatcher, derived_by_source, find_columns
 from engine.data.tables.numbers import H_MM_SS
 from engine.messages import InputError
 
@@ -36,10 +37,10 @@ def encode_frame(frame: Any, features: tuple[Feature, ...] | None) -> tuple[Floa
     places |= {feature: names.index(feature.name) for feature in features if feature.source and feature.name in names}
     values, derived = dict[str, Floats](), derived_by_source(features)
     for feature, place in places.items():
-        matched = match_cells(_cells(frame.iloc[:, place], feature), feature, derived[feature.name], _CONTEXT, "X")
-        if strays := [note.message for note in matched.notes if note.code == "stray-values"]:
+        matcher = ColumnMatcher(feature, derived[feature.name], _CONTEXT, "X")
+        values |= matcher.match(_cells(frame.iloc[:, place], feature))[0]
+        if strays := [note.message for note in matcher.notes() if note.code == "stray-values"]:
             raise InputError(f"The column {feature.name!r} must hold {feature.kind}s. {strays[0]}")
-        values |= matched.values
     return stacked([values[feature.name] for feature in features], len(frame)), features
 
 

@@ -3,22 +3,27 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.names import column_names, find_name
+from engine.data.problems import ROWS
+from engine.data.subsample import Subsample
 from engine.data.tables.files import file_named, open_file
 from engine.data.tables.options import ReadOptions, Selection, split_keywords
 from engine.data.tables.table import ColumnReport, Table
 from engine.data.writing import write_csv, write_table
-from engine.messages import Note, distinct, listed
+from engine.params import SEED
+
+if TYPE_CHECKING:
+    from engine.data.tables.streaming import NewRows
 
 __all__ = [
     "ColumnReport",
     "ReadOptions",
     "Selection",
+    "Subsample",
     "Table",
     "column_names",
     "describe",
@@ -31,6 +36,7 @@ __all__ = [
     "read_test_table",
     "reread",
     "select",
+    "subsample",
     "write_csv",
     "write_table",
 ]
@@ -39,18 +45,22 @@ _AS_FOUND = ReadOptions()
 _EVERYTHING = Selection()
 
 
-def read_table(source: str | Path | bytes, options: ReadOptions = _AS_FOUND) -> Table:
+def subsample(rows: int | None, seed: int = 0) -> Subsample | None:
+    return None if rows is None else Subsample(ROWS.check(rows), SEED.check(seed))
+
+
+def read_table(source: str | Path | bytes, options: ReadOptions = _AS_FOUND, sample: Subsample | None = None) -> Table:
     """From a path, "-" for standard input, or the content itself."""
     from engine.data.tables.reading import read
 
-    return read(open_file(source), options)
+    return read(open_file(source, is_limited=not sample), options, sample)
 
 
 def reread(table: Table, options: ReadOptions) -> Table:
     """The same bytes with other options, even if they came from standard input."""
     from engine.data.tables.reading import read
 
-    return replace(read(table.source, options), name=table.name)
+    return replace(read(table.source, options, table.sample), name=table.name)
 
 
 def read_test_table(source: str | Path | bytes, options: ReadOptions = _AS_FOUND) -> Table:
@@ -71,26 +81,27 @@ def describe(table: Table, selection: Selection = _EVERYTHING) -> list[ColumnRep
     return report_columns(assign_roles(table, selection))
 
 
-def load(source: str | Path | bytes, *, test: str | Path | bytes | None = None, **keywords: Any) -> Data:
+def load(
+    source: str | Path | bytes,
+    *,
+    test: str | Path | bytes | None = None,
+    rows: int | None = None,
+    seed: int = 0,
+    **keywords: Any,
+) -> Data:
     """A file's rows, ready for a model. The keywords are the command line's flags."""
     options, selection = split_keywords(keywords)
-    return select(read_table(source, options), selection, None if test is None else read_test_table(test, options))
+    table = read_table(source, options, sample := subsample(rows, seed))
+    return select(table, selection, None if test is None else read_test_table(test, options)).sampled(sample)
 
 
 def read_rows(
-    source: str | Path | bytes, options: ReadOptions, features: tuple[Feature, ...]
-) -> tuple[Table, Floats, tuple[Note, ...]]:
-    """A file, and its values for these features, read as they were in training."""
-    from engine.data.tables.features import feature_values, match_columns, stacked
-    from engine.data.tables.reading import read
+    source: str | Path | bytes, options: ReadOptions, features: tuple[Feature, ...], sample: Subsample | None = None
+) -> "NewRows":
+    """A file of any length, whose values for these features are read as they were in training."""
+    from engine.data.tables.streaming import NewRows
 
-    table = read(open_file(source), options, features)
-    matched = match_columns(table.columns, features, table.context, table.name)
-    notes = [*table.notes, *(note for column in matched.values() for note in column.notes)]
-    gaps = {name: int(column.is_missing.sum()) for name, column in matched.items()}
-    if shown := listed([f"{count:,} in {name!r}" for name, count in gaps.items() if count]):
-        notes.append(Note("filled-values", f"Some values are missing: {shown}."))
-    return table, stacked(feature_values(matched, features), table.rows), distinct(notes)
+    return NewRows(open_file(source, is_limited=False), options, features, sample)
 
 
 def pandas_call(table: Table, needed: Collection[str] | None = None) -> str | None:

@@ -12,7 +12,7 @@ from engine.messages import InputError
 from engine.params import SIZES, Knob
 
 ROWS = Knob(
-    "rows", "Rows drawn from a problem.", "N", label="rows", lowest=1, highest=limits.ROWS,
+    "rows", "Rows drawn from a problem, or sampled from a table.", "N", label="rows", lowest=1, highest=limits.ROWS,
     ladder=(2, 3, 5, 8, *SIZES[:19]), further=(30_000, 100_000), log=True,
 )  # fmt: skip
 NOISE = Knob(

@@ -10,13 +10,8 @@ from engine.data.dataset import Data
 from engine.data.feature import MISSING_LEVEL, Feature
 from engine.data.tables.cells import TextCells
 from engine.data.tables.columns import Column
-from engine.data.tables.features import (
-    encode_column,
-    encode_columns,
-    feature_values,
-    match_columns,
-    stacked,
-)
+from engine.data.tables.features import encode_column, encode_columns, stacked
+from engine.data.tables.matching import TableMatcher
 from engine.data.tables.options import Selection
 from engine.data.tables.roles import Roles, assign_roles
 from engine.data.tables.table import Table
@@ -166,13 +161,11 @@ def _column_notes(roles: Roles, target: Column) -> Iterator[Note]:
 
 
 def _test_data(test: Table, data: Data, outcome: Feature, selection: Selection) -> Data:
-    matched = match_columns(test.columns, (*data.features, outcome), test.context, test.name)
-    notes = [note for column in matched.values() for note in column.notes]
-    *columns, y = feature_values(matched, (*data.features, outcome))
-    rows = ~np.isnan(y)
+    matcher = TableMatcher(test.names, (*data.features, outcome), test.context, test.name, {})
+    (*columns, y), has_gap = matcher.match({column.name: column.cells for column in test.columns}, test.row_numbers)
+    rows, notes = ~np.isnan(y), matcher.notes
     if selection.missing == "drop":
-        for column in matched.values():
-            rows &= ~column.is_missing
+        rows &= ~has_gap
     if not rows.any():
         raise InputError(f"{test.name} has no usable row with a value of {outcome.name!r} to test against.")
     if dropped := int(np.count_nonzero(~rows)):

@@ -3,15 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import TextIO
 
 import numpy as np
 
 from engine.data.names import unique_names
-from engine.data.tables.table import Table
+from engine.messages import InputError
 
+Added = Sequence[np.ndarray]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SIGNED_NUMBER = re.compile(r"[-+] ?[$€£¥]?[.,]?\d[\d.,'’ \xa0\u202f]*(?:[eE][-+]?\d+)? ?[%$€£¥]?|-")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -24,17 +25,21 @@ def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Sequence[object
     writer.writerows([_plain(cell) for cell in row] for row in chain([header], rows))
 
 
-def write_table(out: TextIO, table: Table, added: Mapping[str, np.ndarray]) -> None:
-    """Its cells as they were written, and beside them these columns of floats or text."""
-    kept, width = set(table.names), table.parser.structure.width if table.parser else 0
-    places = [place for place, name in enumerate(unique_names(table.header or [""] * width)) if name in kept]
-    header = [table.header[place] for place in places] if table.header else table.names
-    write_csv(out, [*header, *unique_names([*(name.casefold() for name in header), *added])[len(header) :]], [])
-    done = 0
-    for block in table.written():
-        start, done = done, done + len(block[0])
-        texts = [[str(v) if v == v else "" for v in values[start:done].tolist()] for values in added.values()]
-        write_columns(out, [*(block[place] for place in places), *texts])
+def write_table(
+    out: TextIO, header: Sequence[str], blocks: Iterable[list[list[str]]], names: Sequence[str], added: Iterable[Added]
+) -> None:
+    """Blocks of columns, and beside them more columns of floats or text, whose blocks may be of other lengths."""
+    write_csv(out, [*header, *unique_names([*(name.casefold() for name in header), *names])[len(header) :]], [])
+    waiting, later = [list[str]() for _ in names], iter(added)
+    for block in blocks:
+        rows = len(block[0])
+        while len(waiting[0]) < rows:
+            if (more := next(later, None)) is None:
+                raise InputError("The file changed while it was being read. Predict from a copy.")
+            for texts, values in zip(waiting, more, strict=True):
+                texts += [str(value) if value == value else "" for value in values.tolist()]
+        write_columns(out, [*block, *(texts[:rows] for texts in waiting)])
+        waiting = [texts[rows:] for texts in waiting]
 
 
 def write_columns(out: TextIO, columns: Sequence[Sequence[str]]) -> None:

@@ -2,6 +2,7 @@ from engine.data.loading import read_rows, write_table
 
 
 def write_predictions(source, options, features, evaluate, out):
-    table, X, notes = read_rows(source, options, features)
-    write_table(out, table, {"prediction": evaluate(X)})
-    return notes
+    rows = read_rows(source, options, features)
+    predictions = [[evaluate(X)] for X in rows]
+    write_table(out, rows.header, rows.written(), ["prediction"], predictions)
+    return rows.notes

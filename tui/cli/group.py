@@ -11,6 +11,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from engine import work
+from engine.data.problems import ROWS
 from engine.messages import InputError, unknown
 from engine.params import SEED, Param
 from engine.studies.bias_variance.decomposition import REPEATS
@@ -63,6 +64,7 @@ EXAMPLES = [
     ("regtui --lesson overfitting", "A first lesson."),
 ]
 _OUTPUT, _EXPORT = plain(JSON, ASCII, JOBS), plain(SAVE, CODE)
+_SAMPLING = plain(ROWS) | {SEED: 0}
 
 
 def _study() -> dict[Param, Any]:
@@ -99,12 +101,12 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
     "predict": (
         "A file's rows as CSV, each with a saved model's prediction.",
         _MODEL_AND_FILE,
-        lambda: READING | {THRESHOLD: 0.5} | plain(INTERVAL, STRICT, JOBS),
+        lambda: _SAMPLING | READING | {THRESHOLD: 0.5} | plain(INTERVAL, STRICT, JOBS),
     ),
     "score": (
         "A saved model's errors on new rows. It also says how those rows differ from training.",
         _MODEL_AND_FILE,
-        lambda: READING | {THRESHOLD: 0.5} | plain(STRICT) | _OUTPUT,
+        lambda: _SAMPLING | READING | {THRESHOLD: 0.5} | plain(STRICT) | _OUTPUT,
     ),
     "explain": (
         "What drives the target, in its own units. DATA may be a saved model.",
@@ -120,7 +122,7 @@ COMMANDS: dict[str, tuple[str, Sequence[click.Parameter], Callable[[], Flags]]] 
     "columns": (
         "How each column of a file was read and used.",
         _FILE,
-        lambda: plain(SAMPLE) | COLUMNS | READING | _OUTPUT,
+        lambda: plain(SAMPLE) | _SAMPLING | COLUMNS | READING | _OUTPUT,
     ),
 }
 """Each one's help, arguments and flags. Only the flags of the command that runs are gathered."""

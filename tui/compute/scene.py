@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast, overload
 
 from engine.data.bins import by_relevance
 from engine.data.dataset import Data
+from engine.data.subsample import Subsample
 from engine.messages import InputError
 from engine.metrics import prepared
 from engine.models.base import Model
@@ -92,7 +93,7 @@ class Scene:
         if source.table:
             data = self._audited(data)
         if source.table and source.rows and source.rows < data.rows:
-            data = self.ask(Data.some, data, source.rows, settings.seed)
+            data = self.ask(Data.sampled, data, Subsample(source.rows, settings.seed))
         return self.ask(prepared, data, settings.metric) if settings.metric.needs_classes and not data.classes else data
 
     def _audited(self, data: Data) -> Data:

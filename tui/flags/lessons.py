@@ -114,7 +114,7 @@ class _Opener:
             return (source := source_from(given)), draw_rows(source, given.get("seed", 0))
         key = frozenset((flag, value) for flag, value in given.items() if flag in {"path", *names(DATA)})
         if key not in self._tables:
-            source = source_from(given, rows_of_tables=True)
+            source = source_from(given)
             self._tables[key] = source, draw_rows(replace(source, rows=None), 0)
         return self._tables[key]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from engine.data.loading import ReadOptions, Selection
+from engine.data.loading import ReadOptions, Selection, Subsample, subsample
 from engine.messages import InputError
 from engine.models.base import Model
 from engine.models.ensembles.bagging import BAG, Bagged
@@ -36,20 +36,24 @@ def with_data_flags(source: Source, given: Given) -> Source:
     return source.changed(**keywords_given(given, Source, ReadOptions, Selection))
 
 
-def source_from(given: Given, rows_of_tables: bool = False) -> Source:
+def subsample_given(given: Given) -> Subsample | None:
+    return subsample(given.get("rows"), given.get("seed", 0))
+
+
+def source_from(given: Given) -> Source:
     """Reads the files, after checking what can be checked without them."""
     if len(given.keys() & ORIGINS) > 1:
         raise InputError("Give just one of a file, --problem, --truth and --sample.")
     is_table = "path" in given or "sample" in given
     if is_table:
         refuse_any(given, names(SHAPE), "--problem or --truth, not to a table")
-        refuse_any(given, {"noise"} if rows_of_tables else {"rows", "noise"}, "--problem, not to a table")
+        refuse_any(given, {"noise"}, "--problem, not to a table")
     else:
         refuse_any(given, names(COLUMNS, READING), "a table. Give a file or --sample")
     if "sample" in given:
         refuse_any(given, {"category"} if "test" in given else names(READING) - {"na"}, "a file, not to a sample")
     source = with_data_flags(Source(given.get("path")), given)
-    return source.opened() if is_table else replace(source, problem=given.get("problem", "sine"))
+    return source.opened(subsample_given(given)) if is_table else replace(source, problem=given.get("problem", "sine"))
 
 
 def _params_by_name(family: str) -> dict[str, Param]:

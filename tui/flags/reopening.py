@@ -67,6 +67,7 @@ def command_for(settings: Settings, data: Data | None) -> str:
     else:  # The main knobs stay, so that the command reads as the model on screen.
         opening = {} if screen.lesson else FAMILIES[screen.family].opening(data)
         kept = [param.name for param in opening if screen.applies(screen.family, param)]
+    kept += ["rows"] if screen.source.table and screen.source.table.sample else []
     needed = _fewest(_values(flags, screen), reopens, [*kept, *_naming_flags(screen)])
     return " ".join(map(_quoted, ["regtui", *_table_words(screen.source), *_words(flags, needed, screen)]))
 

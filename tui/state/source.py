@@ -6,7 +6,18 @@ from typing import Annotated, Any
 
 from engine.data.custom import DESIGN, NOISE_SD, RANGE, TRUTH, make_problem
 from engine.data.dataset import Data
-from engine.data.loading import ReadOptions, Selection, Table, file_named, read_table, read_test_table, reread, select
+from engine.data.loading import (
+    ReadOptions,
+    Selection,
+    Subsample,
+    Table,
+    file_named,
+    read_table,
+    read_test_table,
+    reread,
+    select,
+    subsample,
+)
 from engine.data.points import POINTS, Edits, edited
 from engine.data.problems import PROBLEMS, ROWS, Problem
 from engine.data.samples import SAMPLES, sample_table
@@ -68,8 +79,11 @@ class Source:
         given = [path for path in (self.path, self.test) if path is not None]
         return ["/dev/stdin" if path == "-" else str(file_named(path)) for path in given]
 
-    def opened(self) -> "Source":
-        """With its files read, or read again in the way that its options now ask for."""
+    def opened(self, sample: Subsample | None = None) -> "Source":
+        """With its files read, or read again in the way that its options now ask for.
+
+        Of a long file, only the rows that the `sample` may need are kept.
+        """
         if self.problem:
             return self
         if self.path == self.test == "-":
@@ -77,8 +91,10 @@ class Source:
         if self.sample:
             table = sample_table(self.sample)
             table = table if self.reading.na is None else reread(table, ReadOptions(na=self.reading.na))
+        elif self.table:
+            table = reread(self.table, self.reading)
         else:
-            table = reread(self.table, self.reading) if self.table else read_table(self.path or "", self.reading)
+            table = read_table(self.path or "", self.reading, sample)
         if self.test_table:
             return replace(self, table=table, test_table=reread(self.test_table, replace(self.reading, category=())))
         return replace(self, table=table, test_table=read_test_table(self.test, self.reading) if self.test else None)
@@ -100,4 +116,5 @@ def draw_rows(source: Source, seed: int) -> Data:
     if source.table is None:
         problem = source.as_problem()
         return edited(draw_with_test(problem, source.rows or problem.rows, seed), source.points)
-    return edited(select(source.table, source.effective_selection, source.test_table), source.points)
+    data = edited(select(source.table, source.effective_selection, source.test_table), source.points)
+    return data.sampled(subsample(source.rows, seed))

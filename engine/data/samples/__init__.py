@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.data.dataset import Data
-from engine.data.loading import Table, read_table, reread, select
+from engine.data.loading import Table, read_table, reread, select, subsample
 from engine.data.tables.options import ReadOptions, split_keywords
 from engine.messages import unknown
 
@@ -47,10 +47,11 @@ def sample_table(name: str) -> Table:
     )
 
 
-def sample(name: str, **keywords: Any) -> Data:
+def sample(name: str, *, rows: int | None = None, seed: int = 0, **keywords: Any) -> Data:
     """The keywords are those of `load`."""
     options, selection = split_keywords(keywords)
     table = sample_table(name)
     if options != ReadOptions():
         table = reread(table, options)
-    return select(table, replace(selection, target=selection.target or SAMPLES[name].target))
+    selection = replace(selection, target=selection.target or SAMPLES[name].target)
+    return select(table, selection).sampled(subsample(rows, seed))

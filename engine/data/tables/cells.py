@@ -62,6 +62,11 @@ class TextCells:
     def sample(self) -> list[str]:
         return self.texts[:: 1 + len(self.texts) // 100]
 
+    @property
+    def judged(self) -> int:
+        """How many of the first texts decide how all of them are read."""
+        return len(self.texts)
+
     def per_row(self, values: Floats) -> Floats:
         """From a value for each text to a value for each row."""
         return np.append(values, np.nan)[self.codes]
@@ -96,6 +101,29 @@ class TextCells:
 
     def as_text(self) -> "TextCells":
         return self
+
+
+@dataclass(frozen=True, eq=False)
+class GuidedCells(TextCells):
+    """A block of a longer column. The texts of a guide to that column come first, and only they count."""
+
+    guide: TextCells
+
+    @classmethod
+    def of(cls, cells: TextCells, guide: TextCells) -> "GuidedCells":
+        return cls(np.where(cells.codes < 0, -1, cells.codes + len(guide.texts)), guide.texts + cells.texts, guide)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.pad(self.guide.counts, (0, len(self.texts) - self.judged))
+
+    @property
+    def sample(self) -> list[str]:
+        return self.guide.sample
+
+    @property
+    def judged(self) -> int:
+        return len(self.guide.texts)
 
 
 @dataclass(frozen=True, eq=False)

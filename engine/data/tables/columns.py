@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -222,7 +222,7 @@ def date_column(name: str, cells: Cells, context: TableContext) -> Column | None
     if isinstance(cells, NumberCells) and cells.kind == "date":
         return Column(name, "date", cells, cells.values, (), ISO, "in days", utc_offsets=cells.utc_offsets)
     cells = cells.as_text()
-    if not (dates := read_dates(cells.texts, cells.sample, context.date_format, context.last_year)):
+    if not (dates := read_dates(cells.texts, cells.sample, cells.judged, context.date_format, context.last_year)):
         return None
     reading = "in days" if dates.format == ISO else f"{dates.format}, in days"
     either = f"day and month could be either way round; give --date-format {dates.format} or {dates.alternative}"
@@ -436,23 +436,33 @@ def _with_recurring_words(column: Column, words: TextCells, context: TableContex
         "" if (cells[side[:1]] if side else count) < 2 else side if side and kinds[side] > MOST_BOUNDS else text
         for text, side, count in zip(words.texts, sides, words.counts, strict=True)
     )
-    column = with_strays(column, (words.codes >= 0) & (kept.codes < 0), context)
+    strays = Strays()
+    column = strays.remove(column, (words.codes >= 0) & (kept.codes < 0), context.row_numbers)
+    if strays.count:
+        column = column.described(f"{counted(strays.count, 'cell')} unreadable", strays.note(column.name, column.kind))
     if not kept.texts:
         return replace(column, words=None)
     shown = listed([quoted(text) for text in alphabetical(kept.texts)], 3)
     return replace(column, words=kept).described(f"with {shown}")
 
 
-def with_strays(column: Column, is_stray: Bools, context: TableContext) -> Column:
-    """With those cells missing, and named."""
-    if not len(rows := np.flatnonzero(is_stray)):
-        return column
-    numbers = rows + 1 if context.row_numbers is None else context.row_numbers[rows]
-    named = [
-        f"{quoted(column.cells.text(row))} in row {number}"
-        for row, number in zip(rows[:3].tolist(), numbers, strict=False)
-    ]
-    count = counted(len(rows), "cell")
-    message = f"In {column.name!r}, took as missing {count} with no {column.kind}: {listed(named, 3, len(rows))}."
-    note = Note("stray-values", message, "warning" if 100 * len(rows) >= len(is_stray) else "info")
-    return replace(column, values=np.where(is_stray, np.nan, column.values)).described(f"{count} unreadable", note)
+@dataclass
+class Strays:
+    """The cells of one column that were taken as missing because they could not be read."""
+
+    count: int = 0
+    rows: int = 0
+    first: list[str] = field(default_factory=list)
+
+    def remove(self, column: Column, is_stray: Bools, row_numbers: Ints | None) -> Column:
+        rows = np.flatnonzero(is_stray)
+        self.count, self.rows = self.count + len(rows), self.rows + len(is_stray)
+        for row in rows[: 3 - len(self.first)].tolist():
+            number = row + 1 if row_numbers is None else row_numbers[row]
+            self.first.append(f"{quoted(column.cells.text(row))} in row {number}")
+        return replace(column, values=np.where(is_stray, np.nan, column.values)) if len(rows) else column
+
+    def note(self, name: str, kind: str) -> Note:
+        count, shown = counted(self.count, "cell"), listed(self.first, 3, self.count)
+        message = f"In {name!r}, took as missing {count} with no {kind}: {shown}."
+        return Note("stray-values", message, "warning" if 100 * self.count >= self.rows else "info")

@@ -49,12 +49,13 @@ _BATCH = 5_000
 class Dates:
     days: Floats
     format: str
+    judged: int
     alternative: str = ""
     """A format that fits as well, with day and month the other way round."""
 
     @cached_property
     def failures(self) -> int:
-        return int(np.isnan(self.days).sum())
+        return int(np.isnan(self.days[: self.judged]).sum())
 
     @property
     def day_first(self) -> bool | None:
@@ -81,8 +82,10 @@ def strptime_format(given: str) -> str:
     raise InputError(f"--date-format {given!r} is not a date format. Give one such as %d/%m/%Y.")
 
 
-def read_dates(texts: Sequence[str], sample: Sequence[str], preferred: str, last_year: int | None) -> Dates | None:
-    """By the format that reads the most texts. `preferred` settles a tie, even if it has other separators.
+def read_dates(
+    texts: Sequence[str], sample: Sequence[str], judged: int, preferred: str, last_year: int | None
+) -> Dates | None:
+    """By the format that reads most of the first `judged` texts. `preferred` settles a tie, even with other separators.
 
     Two-digit years fall in the century that ends with `last_year`, or else in the one that keeps them together.
     """
@@ -90,7 +93,7 @@ def read_dates(texts: Sequence[str], sample: Sequence[str], preferred: str, last
     formats = [format for format in dict.fromkeys(shaped) if shaped.count(format) > len(sample) / 10]
     if preferred and preferred not in formats and not np.isnan(_days(sample, preferred)).all():
         formats.insert(0, preferred)
-    readings = [Dates(_days(texts, format), format) for format in formats]
+    readings = [Dates(_days(texts, format), format, judged) for format in formats]
     readings = [replace(d, days=_in_century(d.days, last_year)) if "%y" in d.format else d for d in readings]
     if not readings:
         return None
@@ -103,7 +106,7 @@ def read_dates(texts: Sequence[str], sample: Sequence[str], preferred: str, last
         elif (
             other.failures == best.failures
             and _day_first(preferred) is None
-            and (abs(other.days - best.days) > 0).any()
+            and (abs(other.days - best.days)[:judged] > 0).any()
         ):
             return replace(best, alternative=other.format)
     return best

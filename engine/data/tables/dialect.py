@@ -173,9 +173,7 @@ def find_structure(text: TextFile, options: ReadOptions, name: str, needed: Sequ
         known = dialect.split(head, skipped)[0][0]
     else:
         known = _naming_row(rows, needed) if needed and options.header is not False else None
-    structure = _arrange(rows, dialect, known, options.header, legacy)
-    require_rows(text.lines - structure.start - 1, structure.width)
-    return structure
+    return _arrange(rows, dialect, known, options.header, legacy)
 
 
 def _rows(dialect: Dialect, head: str, skipped: int, name: str) -> list[Row]:

@@ -19,12 +19,15 @@ import numpy as np
 
 from engine import limits
 from engine.messages import InputError, Note
+from engine.spool import Spool
 from engine.work import checkpoint
 
 BLOCK = 1 << 20
 PROJECT_AFTER = 128 * BLOCK
 """Once this much is unpacked, the ratio so far stands for the whole file, so that a bomb is refused early."""
 STANDARD_INPUT = "standard input"
+SAMPLE_IT = "Study a sample, as with --rows 100000."
+AS_CSV = "Save it as CSV, which --rows can sample."
 UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY": bz2.open,
@@ -38,8 +41,10 @@ class InputFile:
     """Bytes that can be read more than once, without a large file being held in memory."""
 
     name: str
-    stored: Path | bytes
+    stored: Path | bytes | Spool
     unpack: Callable[[IO[bytes]], Any] | None = None
+    is_limited: bool = True
+    """False if it will be sampled or streamed, so that its length does not matter."""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -59,24 +64,23 @@ class InputFile:
                 checkpoint()
                 unpacked += len(block)
                 projects = unpacked >= PROJECT_AFTER or not self.unpack
-                require_size(unpacked * size / max(stored.tell(), 1) if projects else unpacked)
+                if self.is_limited:
+                    require_size(unpacked * size / max(stored.tell(), 1) if projects else unpacked)
                 yield block
 
     @contextmanager
     def _open_stored(self) -> Iterator[IO[bytes]]:
-        with (
-            _explained(self.name),
-            io.BytesIO(self.stored) if isinstance(self.stored, bytes) else self.stored.open("rb") as stored,
-        ):
+        given = self.stored
+        with _explained(self.name), io.BytesIO(given) if isinstance(given, bytes) else given.open("rb") as stored:
             yield stored
 
 
-def require_size(size: float) -> None:
-    limits.require(size, limits.UNPACKED_BYTES, "bytes of unpacked data", "Use part of the table.")
+def require_size(size: float, remedy: str = SAMPLE_IT) -> None:
+    limits.require(size, limits.UNPACKED_BYTES, "bytes of unpacked data", remedy)
 
 
-def open_file(given: str | Path | bytes) -> InputFile:
-    source = _stored(given)
+def open_file(given: str | Path | bytes, is_limited: bool = True) -> InputFile:
+    source = InputFile(*_stored(given, is_limited), is_limited=is_limited)
     start = source.start()
     for magic, unpack in UNPACKERS.items():
         if re.match(magic, start):
@@ -90,14 +94,14 @@ def file_named(given: str | Path) -> Path:
     return Path(given).expanduser() if str(given).startswith("~/") else Path(given)
 
 
-def _stored(given: str | Path | bytes) -> InputFile:
+def _stored(given: str | Path | bytes, is_limited: bool) -> tuple[str, Path | bytes | Spool]:
     if isinstance(given, bytes):
-        return InputFile(STANDARD_INPUT, given)
+        return STANDARD_INPUT, given
     if given == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
         with _explained(STANDARD_INPUT):
-            return InputFile(STANDARD_INPUT, _drained(sys.stdin.buffer))
+            return STANDARD_INPUT, _drained(sys.stdin.buffer, is_limited)
     if "\0" in str(given) or not str(given):
         raise InputError(f"{str(given)!r} is not a file name.")
     if re.match(r"\w+://", str(given)):
@@ -105,36 +109,39 @@ def _stored(given: str | Path | bytes) -> InputFile:
     with _explained(str(given)):
         path = file_named(given)
         if path.is_file() and path.stat().st_size:
-            return InputFile(path.name, path)
+            return path.name, path
         with path.open("rb") as pipe:
-            return InputFile(path.name, _drained(pipe))
+            return path.name, _drained(pipe, is_limited)
 
 
-def _drained(pipe: IO[bytes]) -> bytes:
+def _drained(pipe: IO[bytes], is_limited: bool) -> Spool:
     """A pipe can be read only once, so its content is kept."""
-    content = io.BytesIO()
+    content = Spool()
     while block := pipe.read(BLOCK):
         checkpoint()
-        require_size(content.tell() + len(block))
+        if is_limited:
+            require_size(content.size + len(block))
         content.write(block)
-    return content.getvalue()
+    return content
 
 
 def _archived(source: InputFile) -> InputFile:
     """The one file in a zip archive. A workbook is a zip archive too, and is left as it is."""
     with source.open() as stream, zipfile.ZipFile(stream) as archive:
         members = archive.infolist()
-    require_size(sum(member.file_size for member in members))
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{source.name} is protected by a password. Unpack it first.")
     names = [member.filename for member in members if not member.filename.endswith("/")]
     names = [name for name in names if not name.startswith("__MACOSX")]
     if {"[Content_Types].xml", "mimetype"} & set(names):
+        require_size(sum(member.file_size for member in members), AS_CSV)
         return source
     if names[:1] == ["regtui.json"]:
         raise InputError(f"{source.name} is a model file, not a table. Use it as in: regtui predict MODEL FILE.")
     if len(names) != 1:
         raise InputError(f"{source.name} holds {len(names)} files. Unpack it, and name the one with the table.")
+    if source.is_limited:
+        require_size(sum(member.file_size for member in members))
     return replace(source, unpack=lambda stored: zipfile.ZipFile(stored).open(names[0]))
 
 
@@ -165,6 +172,8 @@ class TextFile:
     """Pieces that each end with a whole line and its newline."""
     lines: int
     """At least as many as there are."""
+    size: int
+    """In bytes or characters."""
     encoding: str | None = None
     """None for CSV that was made here from another format."""
     has_header: bool | None = None
@@ -191,14 +200,14 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
     return out.getvalue().replace("\r", " ").replace("\0", "")
 
 
-def require_rows(rows: int, width: int = 1) -> None:
+def require_rows(rows: int, width: int = 1, remedy: str = SAMPLE_IT) -> None:
     limits.require(width, limits.COLUMNS, "columns", "Use fewer, or check --sep.")
-    limits.require(rows, limits.ROWS, "rows", "Use part of the table.")
-    limits.require(rows * width, limits.CELLS, "cells", "Use part of the table.")
+    limits.require(rows, limits.ROWS, "rows", remedy)
+    limits.require(rows * width, limits.CELLS, "cells", remedy)
 
 
 def decode(source: InputFile, encoding: str | None) -> TextFile:
-    lines, evidence = _survey(source)
+    lines, size, evidence = _survey(source)
     if evidence and not encoding:
         import ftfy  # Its import takes longer than reading a small file.
 
@@ -207,7 +216,7 @@ def decode(source: InputFile, encoding: str | None) -> TextFile:
         except UnicodeError:
             raise _not_text(source) from None
     encoding = encoding or "utf-8"
-    text = TextFile(lambda: _decoded(source, encoding), lines, encoding)
+    text = TextFile(lambda: _decoded(source, encoding), lines, size, encoding)
     start = next(iter(text.blocks()), "")[:4096]
     if len(_CONTROL.findall(start)) > len(start) / 50:
         raise _not_text(source)
@@ -221,23 +230,24 @@ def _not_text(source: InputFile) -> InputError:
     )
 
 
-def _survey(source: InputFile) -> tuple[int, bytes]:
-    """The number of lines, and the first block that is not ASCII, which is all that tells of the encoding."""
-    ends, evidence = 0, b""
+def _survey(source: InputFile) -> tuple[int, int, bytes]:
+    """The numbers of lines and bytes, and the first block that is not ASCII, which alone tells of the encoding."""
+    ends, size, evidence = 0, 0, b""
     for block in source.blocks():
-        codes = np.frombuffer(block, np.uint8)
+        codes, size = np.frombuffer(block, np.uint8), size + len(block)
         ends += int(np.count_nonzero(codes == 10))
         if b"\r" in block:
             # The second test is for UTF-16, where a zero byte stands between CR and LF.
             ends += int(np.count_nonzero((codes[:-2] == 13) & (codes[1:-1] != 10) & (codes[1:-1] != 0)))
-        require_rows(ends - 1)
+        if source.is_limited:
+            require_rows(ends - 1)
         if not evidence and not block.isascii():
             evidence = block
     end = len(evidence)
     if end == BLOCK:
         while end > 2 and evidence[end - 1] >= 0x80:  # Do not end in the middle of a character.
             end -= 2
-    return ends + 1, evidence[:end]
+    return ends + 1, size, evidence[:end]
 
 
 def _decoded(source: InputFile, encoding: str) -> Iterator[str]:

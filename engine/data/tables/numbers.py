@@ -263,7 +263,9 @@ class Numbers:
     def unit_counts(self) -> Counter[str]:
         """The cells that have each unit. Bare numbers are not counted."""
         counts = np.bincount(self.unit_codes + 1, self.counts, len(self.unit_names) + 1)[1:]
-        return Counter({unit: int(count) for unit, count in zip(self.unit_names, counts, strict=True) if unit})
+        return Counter(
+            {unit: int(count) for unit, count in zip(self.unit_names, counts, strict=True) if unit and count}
+        )
 
     @property
     def bare_count(self) -> int:
@@ -302,14 +304,15 @@ class Numbers:
         if agreeing < 0.8 * counts.total():
             return ()
         if self.bare_count and units[0] and not is_known and not is_currency(units[0]):
-            is_suffix = len(units[0]) == 1 and units[0].isalpha() and len(self.counts) <= 25  # As in 1, 1a, 2, 2a.
+            # As in 1, 1a, 2, 2a.
+            is_suffix = len(units[0]) == 1 and units[0].isalpha() and np.count_nonzero(self.counts) <= 25
             if is_suffix or agreeing < self.bare_count:
                 return ()
         return self._clock_units(units) if set(units) & set(CLOCKS) else tuple(units)
 
     def _sizes_in(self, unit: str) -> Floats:
         code = self.unit_names.index(unit) if unit in self.unit_names else -2
-        return np.asarray(np.abs(np.fmax(*self.values[:, self.unit_codes == code])))
+        return np.asarray(np.abs(np.fmax(*self.values[:, (self.unit_codes == code) & (self.counts > 0)])))
 
     def _are_magnitudes(self, suffixes: list[str]) -> bool:
         """Whether they take over where smaller numbers end, as in 950, 1.2K and in 850K, 3M, but not in 12, 221B."""

@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from engine.data.tables.dialect import Structure, is_blank, unclosed_quote
 from engine.data.tables.files import BLOCK, TextFile
 from engine.data.tables.header import Row, is_comment, is_value
 from engine.data.tables.numbers import AMBIGUOUS, PLAIN, read_number, read_number_or_bound
+from engine.data.tables.stored import RowFilter, StoredTable
 from engine.messages import InputError, Note, counted, listed
 from engine.work import checkpoint
 
@@ -58,11 +59,6 @@ class Parser:
             yield frame
         if unfinished:
             raise unclosed_quote(line)
-
-    def written(self) -> Iterator[list[list[str]]]:
-        """Blocks of columns, with every cell as it was written."""
-        for frame in self.frames(range(self.structure.width)):
-            yield [cells.fillna("").tolist() for _, cells in frame.items()]
 
     def notes(self, rows: int) -> tuple[Note, ...]:
         notes = []
@@ -222,28 +218,63 @@ class _NumberBuilder:
         return NumberCells(self.values[: self.rows], words, self.mark if self.shows_mark else "")
 
 
-def parse_columns(parser: Parser, as_text: set[int], given_mark: str) -> list[Cells]:
+class DelimitedTable(StoredTable):
     """Columns whose first cells are plain numbers are parsed as such, and read again as text if that proves wrong."""
-    structure = parser.structure
-    rows = structure.sample[: max(20, 4_000 // structure.width)]
-    samples = [[row[place] for row in rows if not is_missing(row[place])] for place in range(structure.width)]
-    mark = "." if structure.dialect.sep == "," else given_mark or _usual_mark(samples, structure.dialect.sep)
-    as_text = as_text | {place for place, sample in enumerate(samples) if not _is_plain(sample, mark)}
-    while True:
+
+    def __init__(self, parser: Parser, as_text: set[int], given_mark: str) -> None:
+        structure, sep = parser.structure, parser.structure.dialect.sep
+        self.parser, self.header, self.width = parser, structure.header, structure.width
+        self.most_rows, self.size = max(0, parser.text.lines - structure.start), parser.text.size
+        rows = structure.sample[: max(20, 4_000 // structure.width)]
+        self._samples = [[row[place] for row in rows if not is_missing(row[place])] for place in range(self.width)]
+        self._mark = mark = "." if sep == "," else given_mark or _usual_mark(self._samples, sep)
+        self._as_text = as_text | {place for place, sample in enumerate(self._samples) if not _is_plain(sample, mark)}
+        self._shows_mark = [_shows(sample, mark) for sample in self._samples]
+
+    def read(self, keep: RowFilter | None = None) -> list[Cells]:
+        while True:
+            columns = self._built(self._frames(keep), 0 if keep else self.most_rows)
+            numeric = {place: cells for place, cells in enumerate(columns) if isinstance(cells, NumberCells)}
+            padded = _padded_further_down(self.parser, numeric, self._samples)
+            self._as_text |= padded
+            if not self.revise(columns) and not padded:
+                return columns
+
+    def blocks(self) -> Iterator[list[Cells]]:
+        return (self._built([frame], len(frame)) for frame in self._frames(None))
+
+    def revise(self, block: list[Cells]) -> bool:
+        first = self.parser.structure.sample[:20]
+        doubtful = {
+            place
+            for place, cells in enumerate(block)
+            if isinstance(cells, NumberCells) and _needs_text(cells, [row[place] for row in first])
+        }
+        self._as_text |= doubtful
+        return bool(doubtful)
+
+    def written(self) -> Iterator[list[list[str]]]:
+        for frame in self.parser.frames(range(self.width)):
+            yield [cells.to_numpy(object, na_value="").tolist() for _, cells in frame.items()]
+
+    def notes(self) -> tuple[Note, ...]:
+        return (*self.parser.text.notes, *self.parser.structure.notes, *self.parser.notes(self.rows))
+
+    def _frames(self, keep: RowFilter | None) -> Iterator[pd.DataFrame]:
+        self.rows = 0
+        for frame in self.parser.frames(self._as_text, self._mark):
+            start, self.rows = self.rows, self.rows + len(frame)
+            yield frame[keep(np.arange(start, self.rows) + 1)] if keep else frame
+
+    def _built(self, frames: Iterable[pd.DataFrame], rows: int) -> list[Cells]:
         builders = [
-            _TextBuilder() if place in as_text else _NumberBuilder(parser.text.lines, mark, _shows(sample, mark))
-            for place, sample in enumerate(samples)
+            _TextBuilder() if place in self._as_text else _NumberBuilder(rows, self._mark, shows_mark)
+            for place, shows_mark in enumerate(self._shows_mark)
         ]
-        for frame in parser.frames(as_text, mark):
+        for frame in frames:
             for builder, (_, cells) in zip(builders, frame.items(), strict=True):
                 builder.add(cells)
-        columns = [builder.finish() for builder in builders]
-        numeric = {place: cells for place, cells in enumerate(columns) if isinstance(cells, NumberCells)}
-        doubtful = {place for place, cells in numeric.items() if _needs_text(cells, [row[place] for row in rows[:20]])}
-        doubtful |= _padded_further_down(parser, numeric, samples)
-        if not doubtful:
-            return columns
-        as_text |= doubtful
+        return [builder.finish() for builder in builders]
 
 
 def _usual_mark(samples: list[list[str]], sep: str) -> str:

@@ -9,19 +9,27 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.data.feature import Feature
 from engine.data.names import column_names, find_name, match_name, tidy, unique_names
+from engine.data.subsample import Subsample
 from engine.data.tables.cells import Cells, NumberCells
 from engine.data.tables.columns import Column, TableContext, infer_columns
 from engine.data.tables.dates import strptime_format
 from engine.data.tables.dialect import find_structure
-from engine.data.tables.files import InputFile, TextFile, decode
+from engine.data.tables.files import SAMPLE_IT, InputFile, TextFile, decode, require_rows, require_size
 from engine.data.tables.header import is_value, is_word
 from engine.data.tables.options import ReadOptions
-from engine.data.tables.parsing import Parser, parse_columns
-from engine.data.tables.records import is_json, read_json, read_parquet
+from engine.data.tables.parsing import DelimitedTable, Parser
+from engine.data.tables.records import ParquetTable, is_json, read_json
+from engine.data.tables.stored import StoredTable
 from engine.data.tables.table import Table
+from engine.machine import require_memory
 from engine.messages import InputError, Note, counted, listed, quoted
 from engine.work import checkpoint
 
+SAMPLED_CELLS = 2_000_000
+"""A file with no more is read whole and sampled afterwards, so that its totals can be found by adding up."""
+BYTES_PER_CELL = 17
+SLACK = 100
+"""How many of a file's lines may prove not to be rows before it has to be sampled again."""
 LONGEST_FOOTER = 30
 MOST_GROUPS = 1_000
 """The most subtotals that a total is checked against, unless it covers the whole table."""
@@ -35,48 +43,105 @@ _STATISTIC = re.compile(r"(mean|average|avg|median|min(imum)?|max(imum)?|count|s
 _SUMMARY = re.compile(rf"{_TOTAL}\b.*|{_STATISTIC.pattern}", re.I)
 
 
-def read(source: InputFile, options: ReadOptions, features: Sequence[Feature] = ()) -> Table:
-    """With a model's `features`, the table is read for prediction: every row is kept."""
-    needed = [feature.name for feature in features if not feature.source]
-    legacy = any(feature.legacy for feature in features)
-    parser, header = None, None
-    if text := _text(source, options, legacy):
-        structure = find_structure(text, options, source.name, needed, legacy)
-        parser, header = Parser(text, structure, keeps_all=bool(needed)), structure.header
-        names = unique_names(header or [""] * structure.width)
-        as_text = {find_name(name, names) for name in column_names(options.category, names)}
-        levelled = (match_name(feature.name, names) for feature in features if feature.levels and not legacy)
-        as_text |= {place for place in levelled if place is not None}
-        cells = parse_columns(parser, as_text, options.decimal_mark)
-        notes, written = (*text.notes, *structure.notes, *parser.notes(cells[0].rows)), parser.written
-    else:
-        header, cells, notes, written = read_parquet(source, legacy)
-        names = unique_names(header)
-    if not cells[0].rows:
-        raise InputError(f"{source.name} has a header but no rows of data.")
+def read(source: InputFile, options: ReadOptions, sample: Subsample | None = None) -> Table:
+    """Of a long file, only the rows that the `sample` may need are kept."""
+    stored = open_table(source, options)
+    if sample and (sample.pool >= stored.most_rows or not stored.exceeds(SAMPLED_CELLS)):
+        sample = None
+    rows = sample.pool if sample else stored.most_rows - 1
+    require_rows(rows, stored.width)
+    require_size(stored.size * rows / max(stored.most_rows, 1))
+    require_memory(BYTES_PER_CELL * rows * stored.width, f"Reading {source.name}", SAMPLE_IT)
+    cells, numbers = _pool(stored, sample) if sample else (stored.read(), None)
+    require_data(stored, source)
 
-    may_have_footer = bool(text and not text.has_header and not needed)
-    if may_have_footer and (labels := _footer_labels(cells)):
-        cells = [column.take(np.arange(column.rows) < column.rows - len(labels)) for column in cells]
+    may_have_footer = isinstance(stored, DelimitedTable) and not stored.parser.text.has_header
+    labels, notes = _footer_labels(cells) if may_have_footer else [], tuple[Note, ...]()
+    if labels:
         shown = listed([quoted(label) for label in labels], 3)
         notes += (Note("footer", f"Left out {counted(len(labels), 'closing row')} of totals or remarks: {shown}."),)
+    if labels or sample:
+        kept = np.arange(cells[0].rows) < cells[0].rows - len(labels)
+        if sample and numbers is not None:
+            kept &= np.isin(np.arange(len(kept)), replace(sample, rows=sample.pool).among(numbers[kept]))
+            numbers, total = numbers[kept], stored.rows - len(labels)
+            notes += (Note("sample", f"{source.name} has {total:,} rows, of which only a uniform sample was read."),)
+        cells = [column.take(kept) for column in cells]
+    table = typed_table(stored, cells, source, options, numbers)
+    table = replace(table, notes=(*table.notes, *notes), sample=sample)
+    if not sample:  # A sample's rows do not add up.
+        table = _without_subtotals(table)
+        if may_have_footer and _ends_with_summary(table.columns):
+            note = Note("footer", "Left out the last row, which holds the totals or means of the others.")
+            table = without_rows(table, np.array([table.rows - 1]), note)
+    checkpoint(1.0)
+    return table
+
+
+def _pool(stored: StoredTable, sample: Subsample) -> tuple[list[Cells], Ints]:
+    """The cells and numbers of a few more rows than the sample's pool, and of the last, which may be a footer."""
+    rows = stored.most_rows
+    while True:
+        highest = replace(sample, rows=sample.pool + 2 * SLACK).highest_key(rows)
+        numbers = dict[int, Ints]()
+
+        def keep(own: Ints, rows: int = rows, highest: float = highest, numbers: dict[int, Ints] = numbers) -> Bools:
+            kept = (sample.keys(own) <= highest) | (own > rows - 2 * SLACK)
+            if len(own):
+                numbers[own[0]] = own[kept]
+            return kept
+
+        cells = stored.read(keep)
+        if stored.rows >= rows - SLACK:
+            return cells, np.concatenate([np.empty(0, np.int64), *numbers.values()])
+        rows = stored.rows  # Many lines were not rows.
+
+
+def open_table(source: InputFile, options: ReadOptions, features: Sequence[Feature] = ()) -> StoredTable:
+    """With a model's `features`, it will be read for prediction: every row is kept."""
+    needed = [feature.name for feature in features if not feature.source]
+    legacy = any(feature.legacy for feature in features)
+    if not (text := _text(source, options, legacy)):
+        stored = ParquetTable(source, legacy)
+        require_rows(0, stored.width)
+        return stored
+    structure = find_structure(text, options, source.name, needed, legacy)
+    require_rows(0, structure.width)
+    names = unique_names(structure.header or [""] * structure.width)
+    as_text = {find_name(name, names) for name in column_names(options.category, names)}
+    levelled = (match_name(feature.name, names) for feature in features if feature.levels and not legacy)
+    as_text |= {place for place in levelled if place is not None}
+    return DelimitedTable(Parser(text, structure, keeps_all=bool(needed)), as_text, options.decimal_mark)
+
+
+def require_data(stored: StoredTable, source: InputFile) -> None:
+    if not stored.rows:
+        stored.notes()  # Rows that were all refused have a message of their own.
+        raise InputError(f"{source.name} has a header but no rows of data.")
+
+
+def typed_table(
+    stored: StoredTable,
+    cells: list[Cells],
+    source: InputFile,
+    options: ReadOptions,
+    numbers: Ints | None = None,
+) -> Table:
+    """From some or all of the cells that were last read."""
+    parser = stored.parser if isinstance(stored, DelimitedTable) else None
+    names, notes = unique_names(stored.header or [""] * stored.width), stored.notes()
     context = TableContext(
         mark=options.decimal_mark,
         likely_mark="," if parser and parser.structure.dialect.sep == ";" else ".",
-        points_are_decimal=not (text and text.encoding),
+        points_are_decimal=not (parser and parser.text.encoding),
         date_format=strptime_format(options.date_format) if options.date_format else "",
         na=options.na_values,
         categories=frozenset(names[find_name(name, names)] for name in column_names(options.category, names)),
+        row_numbers=numbers,
     )
     columns, context = infer_columns(dict(zip(names, cells, strict=True)), context)
-    table = Table(tidy(source.name), _without_padding(columns, header), notes, source, context, header, written, parser)
-    if not needed:
-        table = _without_subtotals(table)
-    if may_have_footer and _ends_with_summary(table.columns):
-        note = Note("footer", "Left out the last row, which holds the totals or means of the others.")
-        table = without_rows(table, np.array([table.rows - 1]), note)
-    checkpoint(1.0)
-    return table
+    kept = _without_padding(columns, stored.header)
+    return Table(tidy(source.name), kept, notes, source, context, stored.header, parser)
 
 
 def without_rows(table: Table, places: Ints, note: Note) -> Table:
@@ -108,7 +173,7 @@ def _text(source: InputFile, options: ReadOptions, legacy: bool) -> TextFile | N
     if start.startswith(b"%PDF") or start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{source.name} is a PDF, web page or XML document. Export its table as CSV or xlsx.")
     text = decode(source, options.encoding)
-    return read_json(text, source.name) if is_json(text) else text
+    return read_json(text, source) if is_json(text) else text
 
 
 def _without_padding(columns: Sequence[Column], header: list[str] | None) -> tuple[Column, ...]:

@@ -2,16 +2,20 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from engine.data.names import tidy
 from engine.data.tables.cells import Cells, NumberCells, TextCells, time_cells
-from engine.data.tables.files import InputFile, TextFile, as_csv, require_rows, require_size
+from engine.data.tables.files import AS_CSV, BLOCK, InputFile, TextFile, as_csv, require_rows, require_size
+from engine.data.tables.stored import RowFilter, StoredTable
+from engine.machine import require_memory
 from engine.messages import InputError, Note, listed, quoted
+from engine.spool import SpooledList
 from engine.work import checkpoint
 
 _REMARK = re.compile(r"^(?://|#|```).*", re.M)
@@ -19,47 +23,106 @@ _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _STORED_INDEX = "__index_level_"
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 """Numbers stay as they were written."""
+BLOCK_CELLS = 250_000
+UNIFORM_KEYS = 500
+_TEXTS = re.compile(r'"[^"\\\x00-\x1f]*+(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*+)*+"')
+_VALUE = rf"-?+(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][-+]?+\d++)?+|{_TEXTS.pattern}|true|false|NaN|-?Infinity"
+_TOKENS = re.compile(rf"{_TEXTS.pattern}\s*:|({_VALUE}|null)|.")
 
 
 def is_json(text: TextFile) -> bool:
     return bool(_JSON_START.match(_REMARK.sub("", next(iter(text.blocks()), "")[:10_000])))
 
 
-def read_json(text: TextFile, name: str) -> TextFile:
+def read_json(text: TextFile, source: InputFile) -> TextFile:
     """JSON lines, a list of objects, or an object of columns. Nested keys are joined with dots."""
     names: dict[str, None] = {}
-    batches: list[tuple[int, str]] = []
-    rows = 0
+    batches, rows, size = SpooledList[tuple[int, str]](), 0, 0
     try:
-        records = map(_flat, _records(text, name))
-        while batch := list(islice(records, 2_000)):
+        for batch in _batches(text, source.name, names):
             checkpoint()
-            rows += len(batch)
-            names.update((key, None) for record in batch for key in record)
-            require_rows(rows, len(names))
-            batches.append((len(names), as_csv([record.get(key) for key in names] for record in batch)))
+            rows, size = rows + batch.count("\n"), size + len(batch)
+            require_rows(rows if source.is_limited else 0, len(names))
+            batches.append((len(names), batch))
     except RecursionError:
-        raise InputError(f"{name} is nested too deeply to be a table.") from None
-    # Keys that first appear late are empty in the rows before them.
-    blocks = [as_csv([list(names)]), *(csv.replace("\n", "," * (len(names) - n) + "\n") for n, csv in batches)]
-    return TextFile(lambda: blocks, rows + 1, has_header=True)
+        raise InputError(f"{source.name} is nested too deeply to be a table.") from None
+
+    def blocks() -> Iterator[str]:
+        yield as_csv([list(names)])
+        for width, batch in batches:  # Keys that first appear late are empty in the rows before them.
+            yield batch.replace("\n", "," * (len(names) - width) + "\n")
+
+    return TextFile(blocks, rows + 1, size, has_header=True)
 
 
-def _records(text: TextFile, name: str) -> Iterator[Any]:
-    blocks = (_REMARK.sub("", block) for block in text.blocks())
+def _batches(text: TextFile, name: str, names: dict[str, None]) -> Iterator[str]:
+    """Rows of CSV. Each batch has a column for all the `names` so far, to which its own have been added."""
+    blocks = (_REMARK.sub("", block) if _has_remark(block) else block for block in text.blocks())
     start = next(blocks)
     first, _, rest = start.strip().partition("\n")
-    number = 0
-    try:
-        if rest and first.startswith("{") and first.rstrip().endswith("}"):
-            for line in (line for block in chain([start], blocks) for line in block[:-1].split("\n")):
-                number += 1
-                if line.strip():
-                    yield _DECODER.decode(line)
+    if not (rest and first.startswith("{") and first.rstrip().endswith("}")):
+        require_size(text.size, AS_CSV)
+        require_memory(10 * text.size, f"Reading {name}", AS_CSV)
+        yield from _rows_of(_document_records(_decoded("".join([start, *blocks]), name, 0)), names)
+        return
+    done = 0
+    for block in chain([start], blocks):
+        if uniform := _uniform_rows(block, names):
+            yield uniform
         else:
-            yield from _document_records(_DECODER.decode("".join([start, *blocks])))
+            lines = enumerate(block[:-1].split("\n"), done)
+            yield from _rows_of((_decoded(line, name, before) for before, line in lines if line.strip()), names)
+        done += block.count("\n")
+
+
+def _has_remark(block: str) -> bool:
+    return block[0] in "/#`" or any(mark in block and f"\n{mark}" in block for mark in "/#`")
+
+
+def _decoded(text: str, name: str, lines_before: int) -> Any:
+    try:
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        raise InputError(f"Line {number or error.lineno:,} of {name} is not valid JSON: {error.msg}.") from None
+        raise InputError(f"Line {lines_before + error.lineno:,} of {name} is not valid JSON: {error.msg}.") from None
+
+
+def _rows_of(records: Iterable[Any], names: dict[str, None]) -> Iterator[str]:
+    flat = map(_flat, records)
+    while batch := list(islice(flat, 2_000)):
+        names.update((key, None) for record in batch for key in record)
+        require_rows(0, len(names))
+        yield as_csv([record.get(key) for key in names] for record in batch)
+
+
+def _uniform_rows(block: str, names: dict[str, None]) -> str:
+    """Lines that differ from the first only in their values are cut up by one pattern, which is several times faster.
+
+    Empty if they are not all so.
+    """
+    first = block[: block.index("\n")]
+    try:
+        record = _flat(_DECODER.decode(first))
+    except (ValueError, InputError):
+        return ""
+    if not 1 < len(record) <= UNIFORM_KEYS or list(record) != list(names or record) or "[" in _TEXTS.sub("", first):
+        return ""
+    template = _TOKENS.sub(lambda token: f"(?:null|({_VALUE}))" if token[1] else re.escape(token[0]), first)
+    pattern = re.compile(f"^{template}$", re.M | re.A)
+    if pattern.groups != len(record) or len(rows := pattern.findall(block)) != block.count("\n"):
+        return ""
+    names.update(dict.fromkeys(record))
+    if "\\" in block or "true" in block or "false" in block:
+        rows = list(zip(*map(_csv_cells, zip(*rows, strict=True)), strict=True))
+    return "\n".join(map(",".join, rows)) + "\n"
+
+
+def _csv_cells(values: Sequence[str]) -> Iterable[str]:
+    """JSON's numbers and plain texts are valid CSV as they stand."""
+    joined = "".join(values)
+    if "\\" not in joined and "true" not in joined and "false" not in joined:
+        return values
+    cells = {value: value and as_csv([[_flat({"": _DECODER.decode(value)})[""]]])[:-1] for value in set(values)}
+    return map(cells.__getitem__, values)
 
 
 def _document_records(document: Any) -> list[Any]:
@@ -89,60 +152,93 @@ def _flat(record: Any, prefix: str = "") -> dict[str, str | None]:
     return cells
 
 
-class StoredTable(NamedTuple):
-    header: list[str]
-    cells: list[Cells]
-    notes: tuple[Note, ...]
-    written: Callable[[], Iterator[list[list[str]]]]
-
-
-def read_parquet(source: InputFile, legacy: bool) -> StoredTable:
+class ParquetTable(StoredTable):
     """With `legacy`, durations are raw ticks, as a model in format 1 saw them."""
-    try:
+
+    def __init__(self, source: InputFile, legacy: bool) -> None:
+        try:
+            import pyarrow
+            import pyarrow.parquet
+        except ImportError:
+            raise InputError('Parquet needs pyarrow. Run pip install ".[parquet]" in your clone of regtui.') from None
+
+        self._source, self._legacy, self._is_revised = source, legacy, False
+        with self._opened() as file:
+            self._skipped = [field.name for field in file.schema_arrow if pyarrow.types.is_nested(field.type)]
+            self._flat = [name for name in file.schema_arrow.names if name not in self._skipped]
+            self.rows = self.most_rows = file.metadata.num_rows
+            self.size = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
+        self._use(sorted(range(len(self._flat)), key=lambda place: not self._flat[place].startswith(_STORED_INDEX)))
+
+    def read(self, keep: RowFilter | None = None) -> list[Cells]:
         import pyarrow
-    except ImportError:
-        raise InputError('Parquet needs pyarrow. Run pip install ".[parquet]" in your clone of regtui.') from None
 
-    table, skipped = _flat_columns(source)
-    places, cells = [], []
-    for place in sorted(range(table.num_columns), key=lambda p: not table.column_names[p].startswith(_STORED_INDEX)):
-        checkpoint()
-        try:
-            cells.append(_arrow_cells(table.column(place), legacy))
-            places.append(place)
-        except (pyarrow.ArrowException, UnicodeError):
-            skipped.append(table.column_names[place])
-    if not cells:
-        raise InputError(f"{source.name} has no column of numbers, dates or text.")
-    message = f"Left out {listed([quoted(name) for name in skipped])}: nested, or of a type that cannot be read."
-    header = [tidy(table.column_names[place]) for place in places]
+        done, kept = 0, []
+        for table in self._tables(bool(keep and self.rows)):
+            start, done = done, done + len(table)
+            kept.append(table.filter(keep(np.arange(start, done) + 1)) if keep else table)
+        return self._cells(pyarrow.concat_tables(kept))
 
-    def written() -> Iterator[list[list[str]]]:
-        for batch in _flat_columns(source)[0].select(places).to_batches(1 + 100_000 // len(places)):
-            yield [_arrow_text(column).fill_null("").to_pylist() for column in batch.columns]
+    def blocks(self) -> Iterator[list[Cells]]:
+        return map(self._cells, self._tables(True))
 
-    header = ["" if name.startswith(_STORED_INDEX) else name for name in header]
-    return StoredTable(header, cells, (Note("unreadable-columns", message),) if skipped else (), written)
+    def revise(self, block: list[Cells]) -> bool:
+        is_revised, self._is_revised = self._is_revised, False
+        return is_revised
 
+    def written(self) -> Iterator[list[list[str]]]:
+        for table in self._tables(True):
+            yield [_arrow_text(table.column(place)).fill_null("").to_pylist() for place in self._places]
 
-def _flat_columns(source: InputFile) -> tuple[Any, list[str]]:
-    """An Arrow table of the columns that are not nested, and the names of those that are."""
-    import pyarrow.parquet
+    def notes(self) -> tuple[Note, ...]:
+        shown = listed([quoted(name) for name in self._skipped])
+        return (Note("unreadable-columns", f"Left out {shown}: nested, or of a type that cannot be read."),) * bool(
+            shown
+        )
 
-    with source.open() as stream:
-        try:
-            file = pyarrow.parquet.ParquetFile(stream)
-            nested = [field.name for field in file.schema_arrow if pyarrow.types.is_nested(field.type)]
-            flat = [name for name in file.schema_arrow.names if name not in nested]
-            require_rows(file.metadata.num_rows, len(flat))
-            require_size(sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)))
-            # Repeated texts stay packed.
-            packed = pyarrow.parquet.ParquetFile(stream, read_dictionary=list(range(file.metadata.num_columns)))
-            table = packed.read(list(dict.fromkeys(flat)), use_threads=False)
-            table.validate(full=True)
-        except (pyarrow.ArrowException, UnicodeError) as error:
-            raise InputError(f"Cannot read {source.name} as Parquet: {error}") from None
-    return table.select([place for place, name in enumerate(table.column_names) if name in flat]), nested
+    def _use(self, places: list[int]) -> None:
+        if not places:
+            raise InputError(f"{self._source.name} has no column of numbers, dates or text.")
+        names = (self._flat[place] for place in places)
+        self._places, self.width = places, len(places)
+        self.header = ["" if name.startswith(_STORED_INDEX) else tidy(name) for name in names]
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        import pyarrow.parquet
+
+        with self._source.open() as stream:
+            try:
+                stored = pyarrow.parquet.read_metadata(stream)
+                # Repeated texts stay packed.
+                packed = list(range(stored.num_columns))
+                yield pyarrow.parquet.ParquetFile(stream, read_dictionary=packed, buffer_size=BLOCK, pre_buffer=False)
+            except (pyarrow.ArrowException, UnicodeError) as error:
+                raise InputError(f"Cannot read {self._source.name} as Parquet: {error}") from None
+
+    def _tables(self, in_blocks: bool) -> Iterator[Any]:
+        """Arrow tables of the columns that are not nested."""
+        import pyarrow
+
+        wanted, rows = {"columns": list(dict.fromkeys(self._flat)), "use_threads": False}, 1 + BLOCK_CELLS // self.width
+        with self._opened() as file:
+            for table in map(pyarrow.table, file.iter_batches(rows, **wanted)) if in_blocks else [file.read(**wanted)]:
+                checkpoint()
+                table.validate(full=True)
+                yield table.select([place for place, name in enumerate(table.column_names) if name in self._flat])
+
+    def _cells(self, table: Any) -> list[Cells]:
+        import pyarrow
+
+        cells, self._flat = {}, table.column_names
+        for place in self._places:
+            checkpoint()
+            try:
+                cells[place] = _arrow_cells(table.column(place), self._legacy)
+            except (pyarrow.ArrowException, UnicodeError):
+                self._skipped, self._is_revised = [*self._skipped, self._flat[place]], True
+        self._use(list(cells))
+        return list(cells.values())
 
 
 def _arrow_cells(column: Any, legacy: bool) -> Cells:

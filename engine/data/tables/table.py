@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -11,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.data.names import column_names, find_name
+from engine.data.subsample import Subsample
 from engine.messages import Note, counted
 
 if TYPE_CHECKING:
@@ -29,10 +29,10 @@ class Table:
     context: TableContext
     header: list[str] | None
     """The names as they were written, those of empty columns included."""
-    written: Callable[[], Iterator[list[list[str]]]]
-    """Reads the file again, for blocks of columns with their cells as they were written."""
     parser: Parser | None
     """None for a format that stores its columns' types."""
+    sample: Subsample | None = None
+    """If the file was long, and only the rows that this sample may need were kept."""
 
     @property
     def rows(self) -> int:

@@ -17,7 +17,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from engine import limits
 from engine.data.names import find_name
-from engine.data.tables.files import BLOCK, InputFile, TextFile, as_csv, require_rows
+from engine.data.tables.files import AS_CSV, BLOCK, InputFile, TextFile, as_csv, require_rows
 from engine.data.tables.numbers import clock_text
 from engine.messages import InputError, Note, counted, listed
 from engine.work import checkpoint
@@ -51,7 +51,7 @@ def read_workbook(source: InputFile, wanted: str | int | None, legacy: bool) -> 
             sheet, notes = _chosen_sheet(book, wanted)
             if sheet.end is None:
                 raise InputError(f"The sheet {sheet.name!r} is empty. Choose another with --sheet.")
-            require_rows(sheet.height, sheet.width)
+            require_rows(sheet.height, sheet.width, AS_CSV)
             # Only an xls file is no archive. calamine finds its merged cells, but not those of an ods file.
             style = styles.get(sheet.name, SheetStyles(has_merges=not archive))
             rows = sheet.iter_rows()
@@ -70,7 +70,7 @@ def read_workbook(source: InputFile, wanted: str | int | None, legacy: bool) -> 
     if style.hidden_rows:
         message = f"The sheet hides {counted(style.hidden_rows, 'row')}. Hidden rows are used like the others."
         notes += (Note("hidden-rows", message, "warning"),)
-    return TextFile(lambda: blocks, sheet.end[0] + 1, notes=notes)
+    return TextFile(lambda: blocks, sheet.end[0] + 1, sum(map(len, blocks)), notes=notes)
 
 
 def _sheet_styles(archive: zipfile.ZipFile) -> dict[str, SheetStyles]:
@@ -112,7 +112,7 @@ def _survey(archive: zipfile.ZipFile, member: str, formats: dict[bytes, str]) ->
             if cells := re.findall(_FILLED_CELL % b"", block):
                 filled.update(map(itemgetter(0), cells))
                 rows, width = max(rows, *map(int, set(map(itemgetter(1), cells)))), max(map(_column_number, filled))
-                require_rows(rows, width)
+                require_rows(rows, width, AS_CSV)
             styles.has_merges |= b"mergeCell " in block
             styles.hidden_rows += len(_HIDDEN_ROW.findall(block)) if b"hidden=" in block else 0
             styled = _FILLED_CELL % (rb'(?=[^>]*?\bs="(%b)")' % b"|".join(formats))

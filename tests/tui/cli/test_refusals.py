@@ -23,7 +23,6 @@ REFUSALS = {
     "fit absent.csv": "no file absent.csv",
     "fit .": "is a folder",
     "fit flats.csv --problem sine": "just one of",
-    "fit flats.csv --rows 20": "--rows applies only to --problem",
     "fit --sample penguins --noise 1": "--noise applies only to --problem",
     "fit --problem two-class --noise 1": "--noise does not apply",
     "fit --sample penguins --no-header": "not to a sample",

@@ -59,7 +59,7 @@ def opens(words):
     context = click.Context(SCREEN)
     SCREEN.parse_args(context, list(words))
     given = given_in(context)
-    source = source_from(given, rows_of_tables=True)
+    source = source_from(given)
     return opening_settings(given, source, draw_rows(source, given.get("seed", 0)))
 
 

@@ -53,7 +53,9 @@ def test_new_rows_are_matched_by_name_and_all_kept(regtui, model, write):
         assert [row[name] for row in printed.rows] == list(map(str, cells))
     assert printed.predictions[0] == pytest.approx(20 * 50 + 80 * 2 + 250, abs=50)
     assert np.isfinite(printed.predictions).all()
-    assert "Paris" in printed.err and "filled" in printed.err and "area is outside its training range" in printed.err
+    assert (
+        "Paris" in printed.err and "missing" in printed.err and "area is far outside its training range" in printed.err
+    )
 
 
 def test_an_absent_column_is_named(regtui, model, write):

@@ -21,7 +21,7 @@ def run(given: Given) -> None:
         raise InputError("Say which table to describe: regtui columns FILE, or --sample NAME.")
     reports = describe(source.table, source.effective_selection)
     try:
-        data = audit(draw_rows(source, 0))
+        data = audit(draw_rows(source, given.get("seed", 0)))
         rows, notes, reports = data.rows, data.notes, as_audited(reports, data)
     except InputError as error:
         # A table that cannot be modelled is just the one whose columns need a look.

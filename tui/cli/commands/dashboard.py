@@ -63,7 +63,7 @@ def run(given: Given) -> int:
 def opened(given: Given) -> tuple[Settings, Data | None]:
     """The screen that the flags ask for, and its rows if they have been read already."""
     with work.session(given.get("jobs")), progress_bar("Reading", given, "path" in given):
-        source = source_from(given, rows_of_tables=True)
+        source = source_from(given)
         data = draw_rows(source if source.problem else replace(source, rows=None), given.get("seed", 0))
     settings = opening_settings(given, source, data)
     if not settings.lesson:

@@ -3,18 +3,21 @@
 import io
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.loading import ReadOptions, read_rows, write_table
 from engine.messages import InputError, Note
+from engine.spool import SpooledList
 from engine.storage import load_model
-from engine.studies.scoring import blank_features
+from tui.cli.console import progress_bar
 from tui.cli.output import Printer, refuse_if_strict
 from tui.flags.options import Given
-from tui.flags.parsing import keywords_given
+from tui.flags.parsing import keywords_given, subsample_given
 from tui.state.source import Source
 
 
@@ -24,21 +27,28 @@ def run(given: Given) -> None:
             raise InputError(f"{path} is both an input and the output. Send the predictions to another file.")
     saved, level = load_model(given["model"]), given.get("interval")
     threshold = saved.checked_threshold(given.get("threshold"))
-    intervals = None if level is None else saved.intervals
-    table, X, notes = read_rows(given["file"], ReadOptions(**keywords_given(given, ReadOptions)), saved.features)
-    notes += (*(blank_features(saved.card, saved.features, X).values() if saved.card else ()), *saved.range_notes(X))
+    intervals, drift, results = None if level is None else saved.intervals, saved.drift(), SpooledList[list[Floats]]()
+    # Nothing is written until every row has been read, since any of them may be refused.
+    with progress_bar("Predicting", given):
+        reading, sample = ReadOptions(**keywords_given(given, ReadOptions)), subsample_given(given)
+        rows = read_rows(given["file"], reading, saved.features, sample)
+        for X in rows:
+            drift.add(X)
+            predictions = saved.predictor.evaluate(X)
+            results.append([predictions, *(intervals.around(predictions, X, given["interval"]) if intervals else ())])
+    notes = (*rows.notes, *drift.blank().values(), *drift.outside())
     refuse_if_strict(given, notes)
 
-    added: dict[str, np.ndarray] = {"prediction": (predictions := saved.predictor.evaluate(X))}
-    if intervals and level is not None:
-        added["low"], added["high"] = intervals.around(predictions, X, level)
+    names = ["prediction", *(("low", "high") if intervals else ())]
+    added: Iterable[list[np.ndarray]] = results
     if threshold is not None:
-        added["class"] = np.array(saved.classes, object)[(predictions > threshold).astype(np.int64)]
+        names, classes = [*names, "class"], np.array(saved.classes, object)
+        added = ([*block, classes[(block[0] > threshold).astype(np.int64)]] for block in results)
         notes += (Note("classes", f"A prediction above {threshold:g} means {saved.classes[1]}."),)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The output is a file for other programs, whatever this terminal's locale can show.
         sys.stdout.reconfigure(encoding="utf-8")
-    write_table(sys.stdout, table, added)
+    write_table(sys.stdout, rows.header, rows.written(), names, added)
     Printer(given).notes(notes, in_full=True)
 
 

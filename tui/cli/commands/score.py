@@ -12,7 +12,7 @@ from tui.naming import error_rows
 
 def run(given: Given) -> None:
     with progress_bar("Scoring", given):
-        reading = keywords_given(given, ReadOptions)
+        reading = keywords_given(given, ReadOptions) | {name: given[name] for name in ("rows", "seed") if name in given}
         found = score(given["model"], given["file"], threshold=given.get("threshold"), **reading)
     refuse_if_strict(given, found.notes)
     if given.get("json"):
