@@ -13,7 +13,7 @@ from engine.data.folds import Scheme
 from engine.metrics import MSE, ErrorSummary, guessing_summary
 from engine.models.base import Model, Predictor
 from engine.studies.inspection.effects import MOVED_ROWS, Effect, local_effect
-from engine.studies.inspection.held_out import HeldOut, held_out, permutation_importances
+from engine.studies.inspection.held_out import MOST_SHUFFLED, HeldOut, held_out, permutation_importances
 from engine.studies.inspection.intervals import CALIBRATION_ROWS, WeakSpot, weak_spots
 from engine.studies.inspection.snapshot import small_enough
 from engine.studies.results import Result, Throttle, final
@@ -104,8 +104,10 @@ def explanation_study(
     for rank, at in enumerate(np.argsort(-rises, kind="stable").tolist(), 1):
         work.checkpoint()
         place, rows = places[found.names[at]], MOVED_ROWS if rank <= LEADING else MOVED_ROWS // 8
-        effect = local_effect(predictor, data, place, seed, rows)
-        summary = effect.sentence(data.features[place], bool(data.classes))
+        effect, summary = Effect(place, np.empty(0), np.empty(0), np.empty(0)), ""
+        if rank <= MOST_SHUFFLED:
+            effect = local_effect(predictor, data, place, seed, rows)
+            summary = effect.sentence(data.features[place], bool(data.classes))
         drivers.append(Driver(found.names[at], float(rises[at]), float(errors[at]), effect, summary))
         if rank == len(rises) or throttle.due(rank / len(rises)):
             yield Explanation(

@@ -31,6 +31,8 @@ class DescentPath:
     rate: float
     limit: float
     """The largest stable rate."""
+    steepest: Floats
+    """The two directions of most curvature, as rows."""
     _system: System = field(repr=False)
 
     @property
@@ -64,8 +66,13 @@ def descend(model: LinearParams, data: Data, steps: Sequence[int]) -> DescentPat
     best = np.zeros((1, system.size))
     best[:, in_use] = optimum.penalised
     lowest, rate, limit = objective(system, model, best)[0], descent.rates(model.rate)[0], descent.limit[0]
+    # Where the rows span fewer than two directions, any others at right angles will do.
+    spanned = descent.right[0, :2, in_use][:, descent.singular[0, :2] > 0]
+    steepest = np.linalg.qr(np.column_stack([spanned, np.eye(len(spanned), 2)]))[0][:, :2].T
     recorded = np.array(counts, dtype=np.int64)
-    return DescentPath(recorded, weights[:, in_use], heights, optimum, float(lowest), float(rate), float(limit), system)
+    return DescentPath(
+        recorded, weights[:, in_use], heights, optimum, float(lowest), float(rate), float(limit), steepest, system
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +97,6 @@ def projected_descent(model: LinearParams, data: Data, steps: Sequence[int]) -> 
     names, axes, goal = equations.terms, np.eye(len(equations.terms)), descent.optimum.penalised
     curvature = (equations.gram + model.lam * (1 - model.l1_ratio) * axes) * data.fraction / data.rows
     if len(names) > 2:
-        names, axes = ("steepest", "next steepest"), np.linalg.eigh(curvature)[1][:, :-3:-1]
+        names, axes = ("steepest", "next steepest"), descent.steepest.T
         axes = axes * np.where(goal @ axes < 0, -1, 1)
     return ProjectedDescent(descent, names, axes.T @ curvature @ axes, descent.weights @ axes, goal @ axes)

@@ -14,12 +14,18 @@ from engine.models.linear.newton import RUNAWAY, IterativeProblem, Solution
 from engine.models.linear.params import LinearParams
 from engine.models.linear.solvers import penalty_of
 
+SEPARABLE = warning(
+    "separable",
+    "The terms separate the classes, for all rows or for some, so larger weights would always fit better. "
+    "These were stopped short, and the probabilities are too sure. Set --lambda.",
+)
+
 
 class IterativeFit(LinearFit):
     """Its weights are those of least squares on its own linear predictor, so they convert to units in the same way."""
 
-    def __init__(self, model: LinearParams, data: Data) -> None:
-        problem = IterativeProblem(model, data)
+    def __init__(self, model: LinearParams, data: Data, near: Floats | None = None) -> None:
+        problem = IterativeProblem(model, data, near)
         (best,) = problem.solutions([model.solved_directly()])
         found = best if model.solver == "direct" else problem.descended(model, best.loss)
         if not np.isfinite(found.basis_coef).all():
@@ -55,8 +61,4 @@ class IterativeFit(LinearFit):
     def _notes(self) -> Iterator[Note]:
         yield from super()._notes()
         if self._is_separable:
-            yield warning(
-                "separable",
-                "The terms separate the classes, for all rows or for some, so larger weights would always fit better. "
-                "These were stopped short, and the probabilities are too sure. Set --lambda.",
-            )
+            yield SEPARABLE

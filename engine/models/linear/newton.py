@@ -82,7 +82,7 @@ class _Sparse:
         return np.asarray(np.concatenate([basis_coef, weights], axis=-1)[0, 0] - point)
 
 
-def _minimise(loss: Loss, coordinates: _Coordinates, point: Floats) -> tuple[Floats, Loss, float]:
+def minimise(loss: Loss, coordinates: _Coordinates, point: Floats) -> tuple[Floats, Loss, float]:
     """The best point, the loss at its final scale, and the largest change in the last step."""
     fitted = coordinates.fitted(point)
     for _ in range(MOST_STEPS):
@@ -106,8 +106,9 @@ def _minimise(loss: Loss, coordinates: _Coordinates, point: Floats) -> tuple[Flo
 class IterativeProblem:
     """One training set, for models that differ only in their penalty or solver. It holds every row's columns."""
 
-    def __init__(self, model: LinearParams, data: Data) -> None:
-        self.system, self._loss = model.system(data), LOSSES[model.objective(data)](data.y)
+    def __init__(self, model: LinearParams, data: Data, near: Floats | None = None) -> None:
+        """`near` is the linear predictor of an earlier fit without a penalty, which then needs few steps."""
+        self.system, self._loss, self._near = model.system(data), LOSSES[model.objective(data)](data.y), near
         cells = data.rows * self.system.design.width
         limits.require(cells, limits.CELLS, "cells (rows × terms)", "Use fewer terms, or squared error.")
         self.columns = self.system.basis.expand(data.X[None])[0]
@@ -138,7 +139,11 @@ class IterativeProblem:
         space = row_space(self.system, self.system.size)
         axes = self.system.over_columns(space.directions)
         coordinates = _Smooth(axes @ self.columns, np.zeros((len(axes), len(axes))))
-        point, loss, last_move = _minimise(self._loss, coordinates, np.zeros(len(axes)))
+        point = np.zeros(len(axes))
+        loss: Loss = self._loss
+        if self._near is not None:
+            point, loss = coordinates.columns @ self._near, loss.rescaled(self._near)
+        point, loss, last_move = minimise(loss, coordinates, point)
         basis_coef = point @ axes
         if not space.complete:  # Of all that make these predictions, take the smallest weights.
             basis_coef = solve(self.system.fitted_by(basis_coef), [models[0].solved_directly()])[0, 0]
@@ -152,13 +157,13 @@ class IterativeProblem:
             columns, stiffness = axes @ self.columns, np.pad(directions.T @ directions, (free, 0))
             point = np.zeros(len(axes))
             for lam in lams[places]:
-                point, loss, _ = _minimise(self._loss, _Smooth(columns, lam * stiffness), point)
+                point, loss, _ = minimise(self._loss, _Smooth(columns, lam * stiffness), point)
                 yield Solution(point @ axes, directions @ point[free:], loss)
 
     def _lasso(self, models: Sequence[LinearParams]) -> Iterator[Solution]:
         point = np.zeros(len(self.columns) + self.system.size)
         for model in models:
-            point, loss, _ = _minimise(self._loss, _Sparse(self, model), point)
+            point, loss, _ = minimise(self._loss, _Sparse(self, model), point)
             yield Solution(point[: len(self.columns)], point[len(self.columns) :], loss)
 
     def descended(self, model: LinearParams, loss: Loss) -> Solution:

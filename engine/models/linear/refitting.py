@@ -14,7 +14,7 @@ from engine.models.linear.kernel_ridge import is_kernel_ridge, kernel_ridge
 from engine.models.linear.newton import IterativeProblem
 from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack
-from engine.models.linear.shortcuts import ShortcutFit, has_shortcut
+from engine.models.linear.shortcuts import ShortcutFit, has_shortcut, loss_of, solved_by_shortcut
 from engine.models.linear.solvers import grouped, solve
 from engine.models.linear.terms import IllConditioned
 from engine.models.objectives import sigmoid
@@ -22,11 +22,11 @@ from engine.models.objectives import sigmoid
 
 def full_fit(model: LinearParams, data: Data) -> LinearFit | ShortcutFit:
     """With all that can be said about it."""
-    if model.objective(data) != "squared":
-        return IterativeFit(model, data)
     if model.solver == "direct" and has_shortcut(design := model.design_for(data), data.rows):
         with suppress(IllConditioned):
             return ShortcutFit(model, design, data)
+    if model.objective(data) != "squared":
+        return IterativeFit(model, data)
     return LinearFit(model, model.system(data), data)
 
 
@@ -49,5 +49,8 @@ def _fitted(models: Sequence[LinearParams], data: Data) -> FittedStack:
     if models[0].objective(data) == "squared":
         system = models[0].system(data)
         return FittedStack(system.basis, solve(system, models))
+    design, gaps = models[0].design_for(data), np.ones(len(data.features), dtype=np.bool_)
+    if solved := solved_by_shortcut(design, models, data, gaps, loss_of(models[0], data)):
+        return solved
     problem = IterativeProblem(models[0], data)
     return FittedStack(problem.system.basis, np.array([[each.basis_coef for each in problem.solutions(models)]]))

@@ -18,7 +18,7 @@ from engine.models.linear.newton import IterativeProblem
 from engine.models.linear.params import LinearParams
 from engine.models.linear.refitting import full_fit
 from engine.models.linear.ridge import spectrum
-from engine.models.linear.shortcuts import has_shortcut, terms_of, weights_of
+from engine.models.linear.shortcuts import has_shortcut, loss_of, points_of, terms_of
 from engine.models.linear.solvers import penalised_weights
 from engine.models.linear.terms import IllConditioned, Terms
 from engine.models.linear.triangular import lengths, reciprocal
@@ -68,10 +68,11 @@ def _large_terms(model: LinearParams, data: Data) -> Terms | None:
 @work.session()
 def weight_path(model: LinearParams, data: Data, lambdas: Sequence[float] | Floats) -> WeightPath:
     models = [replace(model.solved_directly(), lam=lam).scaled_to(data) for lam in lambdas]
+    with suppress(IllConditioned):
+        if large := _large_terms(model, data):
+            weights = points_of(large, models, loss_of(model, data))[0][:, 1:]
+            return WeightPath(term_names(large.basis), weights[:, large.basis.in_use()])
     if model.objective(data) == "squared":
-        with suppress(IllConditioned):
-            if large := _large_terms(model, data):
-                return WeightPath(term_names(large.basis), weights_of(large, models)[:, large.basis.in_use()])
         system = model.system(data, predicts=False)
         weights = penalised_weights(system, models)
     else:

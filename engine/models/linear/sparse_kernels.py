@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
 
-SUMS = {"reassoc", "contract"}
+summing = kernel(_nrt=False, fastmath={"reassoc", "contract"})
+summing_helper = kernel(_nrt=False, fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 TOLERANCE = 1e-13
 
 
@@ -29,7 +30,7 @@ class Table(NamedTuple):
     """Scratch, for each slot."""
 
 
-@kernel(fastmath=SUMS)
+@summing_helper
 def _dot(first: Floats, second: Floats) -> float:
     total = 0.0
     for i in range(len(first)):
@@ -37,16 +38,17 @@ def _dot(first: Floats, second: Floats) -> float:
     return total
 
 
-@kernel(fastmath=SUMS)
+@summing_helper
 def _add(amount: float, vector: Floats, total: Floats) -> None:
     for i in range(len(total)):
         total[i] += amount * vector[i]
 
 
-@kernel(fastmath=SUMS)
+@summing
 def forward(table: Table, weights: Floats, fitted: Floats) -> None:
     """fitted = Z · weights"""
-    fitted.fill(0.0)
+    for i in range(len(fitted)):
+        fitted[i] = 0.0
     for term in range(len(table.dense)):
         _add(weights[term], table.dense[term], fitted)
     effects = table.effects
@@ -63,10 +65,11 @@ def forward(table: Table, weights: Floats, fitted: Floats) -> None:
             fitted[i] += effects[slots[i]]
 
 
-@kernel(fastmath=SUMS)
+@summing
 def backward(table: Table, residual: Floats, slopes: Floats) -> None:
     """slopes = Zᵀ · residual"""
-    slopes.fill(0.0)
+    for j in range(len(slopes)):
+        slopes[j] = 0.0
     for term in range(len(table.dense)):
         slopes[term] = _dot(table.dense[term], residual)
     for category in range(len(table.slots)):
@@ -81,7 +84,7 @@ def backward(table: Table, residual: Floats, slopes: Floats) -> None:
             own[level] = scales[level] * (own[level] - frequencies[level] * total)
 
 
-@kernel(fastmath=SUMS)
+@summing
 def conjugate_gradients(table: Table, lam: float, by_slot: Floats, by_row: Floats, sums: Floats, steps: int) -> bool:
     """Take that many steps of ridge or least squares (CGLS), and say whether it is solved.
 
@@ -107,20 +110,22 @@ def conjugate_gradients(table: Table, lam: float, by_slot: Floats, by_row: Float
     return False
 
 
-@kernel(fastmath=SUMS)
+@summing
 def proximal_gradients(
     table: Table, l1: float, l2: float, stride: float, slack: float, by_slot: Floats, by_row: Floats, pace: Floats,
     steps: int,
 ) -> bool:  # fmt: skip
     """Take that many steps of the lasso, and say whether its optimality conditions hold to within `slack`.
 
-    This is FISTA, whose momentum, `pace`, starts again whenever it points uphill.
+    This is FISTA, whose momentum, `pace`, starts again whenever it points uphill. The rows have a target, a weight
+    and a share of all the weight, and the intercept is free.
     """
-    weights, pulls, slopes, before, residual = by_slot[0], by_slot[1], by_slot[2], by_slot[3], by_row[1]
+    weights, pulls, slopes, before, residual = by_slot[0], by_slot[1], by_slot[2], by_slot[3], by_row[3]
     for _ in range(steps):
         forward(table, weights, residual)
+        intercept = _dot(by_row[0], by_row[2]) - _dot(residual, by_row[2])
         for i in range(len(residual)):
-            residual[i] = by_row[0, i] - residual[i]
+            residual[i] = by_row[1, i] * (by_row[0, i] - residual[i] - intercept)
         backward(table, residual, slopes)
         breaches = 0
         for j in range(len(weights)):

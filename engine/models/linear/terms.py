@@ -54,11 +54,16 @@ class Terms(ABC):
         """Zᵀ · residual"""
 
     @abstractmethod
-    def ridge(self, lams: Floats) -> Floats:
-        """A row of weights for each λ, from the largest down. For 0, the smallest that fit best."""
+    def ridge(self, lams: Floats, target: Floats) -> Floats:
+        """For a centred target: a row of weights for each λ, from the largest down. For 0, the smallest that fit."""
 
     @abstractmethod
-    def lasso(self, lams: Floats, l1_ratio: float) -> Floats: ...
+    def squares(self, by_row: Floats) -> Floats:
+        """About the diagonal of Zᵀ · diag(by_row) · Z."""
+
+    @abstractmethod
+    def lasso(self, lams: Floats, l1_ratio: float, target: Floats, by_row: Floats, near: Floats) -> Floats:
+        """Likewise, for rows with these weights, and with a free intercept. The first answer may be `near`."""
 
     @abstractmethod
     def loose(self) -> Bools:
@@ -73,9 +78,10 @@ class Terms(ABC):
             direction /= (size := float(np.linalg.norm(direction))) or 1
         return size
 
-    def basis_coef(self, weights: Floats) -> Floats:
-        scaled = weights * self.scales
-        return np.column_stack([self.shift - scaled @ self.means, scaled])
+    def basis_coef(self, points: Floats) -> Floats:
+        """From rows that hold the mean prediction and then the weights."""
+        scaled = points[:, 1:] * self.scales
+        return np.column_stack([points[:, 0] - scaled @ self.means, scaled])
 
     def _arbitrary(self) -> Floats:
         return np.random.default_rng(0).normal(size=len(self.scales)) * (self.scales > 0)
@@ -108,9 +114,12 @@ class DenseTerms(Terms):
     def slopes(self, residual: Floats) -> Floats:
         return self._terms @ residual
 
-    def ridge(self, lams: Floats) -> Floats:
+    def squares(self, by_row: Floats) -> Floats:
+        return np.asarray(np.einsum("ji,ji,i->j", self._terms, self._terms, by_row))
+
+    def ridge(self, lams: Floats, target: Floats) -> Floats:
         terms, is_wide = self._terms, np.count_nonzero(self.scales) >= self.rows
-        if is_wide and len(lams) == 1 and (weights := self._by_refinement(float(lams[0]))) is not None:
+        if is_wide and len(lams) == 1 and (weights := self._by_refinement(float(lams[0]), target)) is not None:
             return weights[None]
         gram = terms.T @ terms if is_wide else terms @ terms.T
         diagonal = np.einsum("ii->i", gram)
@@ -123,10 +132,10 @@ class DenseTerms(Terms):
         if not is_damped and safe_cholesky(gram + lams[-1] * np.eye(len(gram))) is None:
             raise IllConditioned
         if is_wide:
-            return np.asarray(damped_solutions(gram, self.target, lams) @ terms.T)
-        return np.where(self.scales > 0, damped_solutions(gram, terms @ self.target, lams), 0)
+            return np.asarray(damped_solutions(gram, target, lams) @ terms.T)
+        return np.where(self.scales > 0, damped_solutions(gram, terms @ target, lams), 0)
 
-    def _by_refinement(self, lam: float) -> Floats | None:
+    def _by_refinement(self, lam: float, target: Floats) -> Floats | None:
         """The dual problem. A Gram matrix in float32 takes half the time, and steps in float64 remove its error."""
         rough = self._terms.astype(np.float32)
         gram = (rough.T @ rough).astype(np.float64)
@@ -136,20 +145,23 @@ class DenseTerms(Terms):
             solve = cholesky_solver(gram)
         except np.linalg.LinAlgError:
             return None
-        duals, weights, left = np.zeros(self.rows), np.zeros(len(self.scales)), np.linalg.norm(self.target)
-        residual, enough = self.target, 1e-13 * left
+        duals, weights, left = np.zeros(self.rows), np.zeros(len(self.scales)), np.linalg.norm(target)
+        residual, enough = target, 1e-13 * left
         while left > enough:
             duals += solve(residual)
             weights = self.slopes(duals)
-            residual = self.target - self.fitted(weights) - lam * duals
+            residual = target - self.fitted(weights) - lam * duals
             residual -= residual.mean()
             before, left = left, np.linalg.norm(residual)
             if not left <= max(before / 30, enough):
                 return None
         return weights
 
-    def lasso(self, lams: Floats, l1_ratio: float) -> Floats:
-        factor = triangle(np.vstack([self._terms, self.target]).T)[None, : len(self._terms)]
+    def lasso(self, lams: Floats, l1_ratio: float, target: Floats, by_row: Floats, near: Floats) -> Floats:
+        columns = np.vstack([self._terms, target])
+        columns -= (columns @ by_row / by_row.sum())[:, None]
+        columns *= np.sqrt(by_row)
+        factor = triangle(columns.T)[None, : len(self._terms)]
         design = self.basis.design
         rounding = np.full((1, design.width - 1), 256 * EPSILON)
         return np.asarray(
@@ -209,10 +221,13 @@ class SparseTerms(Terms):
         self._kernels.backward(self._table, residual, by_slot)
         return by_slot[self._slots]
 
-    def ridge(self, lams: Floats) -> Floats:
-        return self._ridge(self.target, lams)
+    def squares(self, by_row: Floats) -> Floats:
+        table = self._table
+        sums = sum(np.bincount(slots, by_row, len(table.scales)) for slots in table.slots) * table.scales**2
+        sums[: len(table.dense)] = np.square(table.dense) @ by_row
+        return np.asarray(sums[self._slots])
 
-    def _ridge(self, target: Floats, lams: Floats) -> Floats:
+    def ridge(self, lams: Floats, target: Floats) -> Floats:
         """Every step stays within the span of the rows, which is what makes least squares take the smallest weights."""
         size = np.abs(target).max() or 1
         by_slot, by_row = np.zeros((3, len(self._table.scales))), np.array([target / size] * 2)
@@ -234,14 +249,20 @@ class SparseTerms(Terms):
             found[:] = by_slot[0, self._slots] * size
         return weights
 
-    def lasso(self, lams: Floats, l1_ratio: float) -> Floats:
-        by_slot, by_row = np.zeros((4, len(self._table.scales))), np.array([self.target] * 2)
-        weights = np.empty((len(lams), len(self._slots)))
-        noise = 64 * EPSILON * np.sqrt(self.rows * (self.target @ self.target))
+    def lasso(self, lams: Floats, l1_ratio: float, target: Floats, by_row: Floats, near: Floats) -> Floats:
+        by_slot, rows = (
+            np.zeros((4, len(self._table.scales))),
+            np.array([target, by_row, by_row / by_row.sum(), target]),
+        )
+        weights, by_slot[0, self._slots] = np.empty((len(lams), len(self._slots))), near
+        noise, steepest = (
+            64 * EPSILON * np.sqrt(self.rows) * np.linalg.norm(target * by_row),
+            self.steepest * by_row.max(),
+        )
 
         def solve(l1: float, l2: float) -> None:
-            stride, slack, pace = 1 / (1.05 * self.steepest + l2 or 1), 1e-10 * l1 + noise, np.zeros(1)
-            arguments = self._table, l1, l2, stride, slack, by_slot, by_row, pace
+            stride, slack, pace = 1 / (1.05 * steepest + l2 or 1), 1e-10 * l1 + noise, np.zeros(1)
+            arguments = self._table, l1, l2, stride, slack, by_slot, rows, pace
             self._iterate(lambda steps: self._kernels.proximal_gradients(*arguments, steps))
 
         for found, lam in zip(weights, lams.tolist(), strict=True):
@@ -262,4 +283,4 @@ class SparseTerms(Terms):
     def loose(self) -> Bools:
         """Any weights that the data fixes are found again from their own predictions."""
         weights = self._arbitrary()
-        return np.asarray(np.abs(self._ridge(self.fitted(weights), np.zeros(1))[0] - weights) > 1e-6)
+        return np.asarray(np.abs(self.ridge(np.zeros(1), self.fitted(weights))[0] - weights) > 1e-6)

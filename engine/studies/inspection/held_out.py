@@ -1,7 +1,7 @@
 """A model on rows that it never saw: its predictions, and which features they depend on."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +10,10 @@ from engine import work
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, make_folds
+from engine.messages import Note
 from engine.metrics import ErrorSummary, Metric
-from engine.models.base import Model
+from engine.models.base import Model, Predictor
+from engine.studies.audit.probe import as_numbers, standardised
 from engine.studies.cross_validation import out_of_fold, standard_error
 from engine.studies.inspection.snapshot import small_enough
 from engine.studies.results import Result, Throttle
@@ -20,6 +22,7 @@ ENOUGH_ROWS = 1_500
 MOST_FITS = 30
 PERMUTED_CELLS = 240_000
 MOST_SHUFFLES = 5
+MOST_SHUFFLED = 200
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,6 +70,15 @@ def held_out(model: Model, data: Data, cv: Scheme, seed: int, most: int = ENOUGH
             yield HeldOut(rows=rows, actual=data.y[rows], predicted=predicted, progress=done / len(folds))
 
 
+def _most_used(predictor: Predictor, training: Data) -> Collection[int]:
+    """Shuffling every column would cost the square of their number."""
+    if (gains := predictor.importances()) is not None:
+        return set(np.argsort(-gains, kind="stable")[:MOST_SHUFFLED].tolist())
+    sample = training.some(ENOUGH_ROWS)
+    strengths = np.abs(standardised(np.nan_to_num(predictor.evaluate(sample.X))) @ as_numbers(sample))
+    return set(np.argsort(-strengths, kind="stable")[:MOST_SHUFFLED].tolist())
+
+
 def permutation_importances(
     model: Model, data: Data, cv: Scheme, metric: Metric, seed: int, is_brief: bool = False
 ) -> Iterator[Importances]:
@@ -79,12 +91,18 @@ def permutation_importances(
     folds = folds[-1 - (data.rows < ENOUGH_ROWS) :] if is_brief else folds
     shuffles = int(np.clip(most // data.rows, 1, MOST_SHUFFLES))
     model, notes = small_enough(model, data.rows)
+    if len(columns) > MOST_SHUFFLED:
+        message = f"Each fit had only the {MOST_SHUFFLED} columns that it uses most shuffled. The others count as 0."
+        notes += (Note("many-columns", message),)
     by_row, losses = [], []
     for done, fold in enumerate(folds, 1):
-        predictor, rows = model.train(data.take(fold.train)), np.tile(fold.test, shuffles)
-        X, y, rises = data.X[rows], data.y[rows], np.empty((len(columns), len(fold.test)))
+        predictor, rows = model.train(training := data.take(fold.train)), np.tile(fold.test, shuffles)
+        chosen = _most_used(predictor, training) if len(columns) > MOST_SHUFFLED else range(len(data.features))
+        X, y, rises = data.X[rows], data.y[rows], np.zeros((len(columns), len(fold.test)))
         before = metric.of(predictor.evaluate(X), y)
         for rise, places in zip(rises, columns.values(), strict=True):
+            if not any(place in chosen for place in places):
+                continue
             work.checkpoint()
             # Values come from the whole table, so that a fold of one row is shuffled too.
             shuffled = X.copy()

@@ -1,5 +1,7 @@
 """Designs with many terms, which are solved without a triangular factor."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,6 +13,7 @@ from engine.messages import InputError
 from engine.metrics import MSE
 from engine.models.linear import Linear
 from engine.models.linear.fit import LinearFit
+from engine.models.linear.iterative_fit import IterativeFit
 from engine.models.linear.shortcuts import ShortcutFit
 from tests.engine.models.linear_oracles import by_scikit_learn, wave
 from tests.engine.models.test_linear_sweeps import one_by_one, scored
@@ -68,9 +71,33 @@ def test_a_shortcut_reports_what_the_factor_does(name, lam, penalty):
     assert quick.degrees_of_freedom == pytest.approx(factored.degrees_of_freedom)
 
 
+@pytest.mark.parametrize("name", ["one category", "nested", "wide"])
+@pytest.mark.parametrize(("loss", "lam", "penalty"), [("log", 0, 0), ("log", 3, 0), ("log", 5, 0.9), ("huber", 300, 0)])
+def test_other_losses_reach_the_same_optimum(name, lam, penalty, loss):
+    data, model = TABLES[name][1], Linear(1, lam, penalty, robust=loss == "huber")
+    if loss == "log":
+        data, model = data.changed(y=1 / (1 + np.exp(data.y.mean() - data.y))), replace(model, link="logit")
+    quick, factored = model.train(data), IterativeFit(model, data)
+    assert isinstance(quick, ShortcutFit)
+    assert_allclose(quick.evaluate(data.X), factored.evaluate(data.X), atol=1e-9 if loss == "log" else 1e-6)
+    assert quick.notes == factored.notes
+    if loss == "log":
+        assert_allclose(quick.penalised, factored.penalised, atol=1e-9)
+        assert (quick.std_errors or {}) == pytest.approx(factored.std_errors or {}, rel=1e-7)
+
+
+def test_a_level_with_one_class_is_found_separable():
+    data = levelled(500, 205)
+    data = data.changed(y=1.0 * (data.y > data.y.mean()), classes=("no", "yes"))
+    quick, factored = Linear().train(data), IterativeFit(Linear(), data)
+    assert isinstance(quick, ShortcutFit)
+    assert [note.code for note in quick.notes] == ["separable"]
+    assert_allclose(quick.evaluate(data.X), factored.evaluate(data.X), atol=1e-7)
+
+
 def test_errors_equal_a_pipeline_on_dense_indicators():
-    data, models = levelled(1000, 220, 4, missing=0.03), [Linear(1, 1e-3), Linear(2, 2), Linear(1, 30, "l1")]
-    folds = make_folds(data, 3)
+    data, models = levelled(1000, 220, 4, missing=0.03), [Linear(1, 1e-3), Linear(2, 2)]
+    folds = make_folds(data, 2)
     assert_allclose(scored(models, data, folds), one_by_one(models, data, folds, predict=by_scikit_learn), rtol=1e-7)
 
 

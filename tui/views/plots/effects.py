@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.messages import format_number
+from engine.messages import InputError, format_number
 from engine.studies.explanation import Driver, Explanation
 from tui.figures import styles
 from tui.figures.axes import Axis, rounded_up, spanning
@@ -43,6 +43,8 @@ def _without_far_ends(values: Floats, effects: Floats) -> tuple[Floats, Floats]:
 
 def effect_figure(found: Explanation, driver: Driver) -> Chart | Bars:
     effect, feature = driver.effect, found.inputs[driver.effect.place]
+    if not driver.summary:
+        raise InputError(f"Effects are worked out only for the leading features, and {feature.name} is not among them.")
     title, subtitle = f"Effect of {feature.name}", f"on {found.subject}, against the average row"
     if feature.levels:
         names, values = effect.named_values(feature)[::-1], effect.effects[::-1]
