@@ -1,6 +1,8 @@
 """Accumulated local effects: how predictions change as rows move to the values next to their own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,9 @@ GRID_ROWS = 50_000
 MOVED_ROWS = 800
 STRAIGHT = 0.85
 """The share of an effect that a line must explain, to be quoted as a slope."""
+INTERACTION = 0.2
+"""The share of the rows' squared changes that another feature must explain, to be named."""
+FEWEST_SPLIT_ROWS, SPLIT_FEATURES = 20, 200
 FEW_ROWS = 0.005
 """A level with a smaller share of the rows is not quoted as the highest or lowest."""
 
@@ -31,6 +36,8 @@ class Effect:
     """Of the rows, at or near each value."""
     if_missing: float | None = None
     """Against the median, where enough rows lack the number."""
+    condition: str = ""
+    """Where it depends much on another feature, as in "mostly where smoker is yes"."""
 
     def named_values(self, feature: Feature) -> list[Any]:
         is_plain = feature.kind == "number"
@@ -44,9 +51,10 @@ class Effect:
         if len(self.values) < 2:
             return f"missing → {signed(self.if_missing)}" if self.if_missing else "no effect"
         gap = abs(self.if_missing or 0)
-        missing = [f"missing → {signed(self.if_missing or 0)}"] * bool(gap > np.ptp(self.effects) / 4)
+        remarks = [self.condition] * bool(self.condition)
+        remarks += [f"missing → {signed(self.if_missing or 0)}"] * bool(gap > np.ptp(self.effects) / 4)
         if not np.ptp(self.effects):
-            return "; ".join(missing) or "no effect"
+            return "; ".join(remarks) or "no effect"
         common = np.flatnonzero(self.shares >= min(FEW_ROWS, np.sort(self.shares)[-2]))
         if len(common) > 8 and not feature.levels:  # A number's outermost values are often lone rows.
             common = common[np.isin(common, (0, len(self.values) - 1), invert=True) | (self.shares[common] > 0.06)]
@@ -55,13 +63,23 @@ class Effect:
         x, y, weights = self.values[common], self.effects[common], self.shares[common]
         if feature.kind in ("number", "date") and len(x) > 2 and (slope := _slope(x, y, weights)) is not None:
             step, words = _round_step(x, feature)
-            return "; ".join([f"+{words} → {signed(slope * step)}", *missing])
+            return "; ".join([f"+{words} → {signed(slope * step)}", *remarks])
         low, high = int(np.argmin(y)), int(np.argmax(y))
         start, end = (low, high) if feature.levels else sorted((low, high))
         if feature.kind == "number" and len(x) > 8:  # The last digits of a quantile say nothing.
             x = x.round(2 - int(np.floor(np.log10(np.ptp(x))))) + 0.0
-        change = f"{feature.shown(x[start])} to {feature.shown(x[end])} → {signed(y[end] - y[start])}"
-        return "; ".join([change + ", not in a line" * (feature.kind == "number" and len(x) > 2), *missing])
+        stops = [start, end] if feature.levels or feature.kind == "cycle" else _with_turn(y, start, end)
+        legs = [f"to {feature.shown(x[to])} → {signed(y[to] - y[at])}" for at, to in pairwise(stops)]
+        bent = ", not in a line" * (feature.kind == "number" and len(x) > 2 and len(legs) == 1)
+        return "; ".join([f"{feature.shown(x[stops[0]])} {', then '.join(legs)}{bent}", *remarks])
+
+
+def _with_turn(y: Floats, start: int, end: int) -> list[int]:
+    """The places of the lowest and highest effects, and of an end if the effect turns well back towards it."""
+    before, after = abs(y[0] - y[start]), abs(y[-1] - y[end])
+    if max(before, after) <= np.ptp(y) / 3:
+        return [start, end]
+    return [0, start, end] if before > after else [start, end, len(y) - 1]
 
 
 def _slope(x: Floats, y: Floats, weights: Floats) -> float | None:
@@ -109,18 +127,54 @@ def local_effect(predictor: Predictor, data: Data, place: int, seed: int, most: 
         before, after = np.split(predictor.evaluate(both), 2)
         return np.nan_to_num(after - before, posinf=0, neginf=0)
 
-    effects, shares = np.zeros(len(values)), counts / max(counts.sum(), 1)
+    effects, shares, condition = np.zeros(len(values)), counts / max(counts.sum(), 1), ""
     if len(values) > 1:
         chosen = _evenly(steps, len(values) - 1, max(3, most // len(values)), rng)
         steps, rows = steps[chosen], rows[chosen]
-        rises = np.bincount(steps, change(rows, values[steps], values[steps + 1])) / np.bincount(steps)
+        changes = change(rows, values[steps], values[steps + 1])
+        rises = np.bincount(steps, changes) / np.bincount(steps)
+        condition = _condition(data.features, X[rows], place, changes, rises[steps]) if most >= MOVED_ROWS else ""
         effects[1:] = np.cumsum(rises)
         effects -= effects @ shares
     if_missing, lacking = None, np.flatnonzero(~is_known)[: most // 4]
     if len(lacking) >= 5 and len(known) and not is_category:
         if_missing = float(change(lacking, np.median(known), np.nan).mean())
     order = np.argsort(effects, kind="stable") if is_category else np.arange(len(values))
-    return Effect(place, values[order], effects[order], shares[order], if_missing)
+    return Effect(place, values[order], effects[order], shares[order], if_missing, condition)
+
+
+def _condition(features: tuple[Feature, ...], X: Floats, place: int, changes: Floats, usual: Floats) -> str:
+    """The split of another feature that best tells where rows change by more than is usual for their step."""
+    scale = float(np.abs(changes).max()) or 1.0
+    # A long last step, or a few wild rows, must not decide it.
+    reach = np.maximum(np.abs(usual), np.quantile(np.abs(usual), 0.75)) + 1e-9 * scale
+    changes, usual = np.clip(changes / reach, -10, 10), usual / reach
+    found, most = "", INTERACTION * (changes @ changes)
+    for is_in, names in _splits(features, X, place):
+        sizes, totals = np.bincount(is_in, usual * usual, 2), np.bincount(is_in, changes * usual, 2)
+        if FEWEST_SPLIT_ROWS <= is_in.sum() <= len(X) - FEWEST_SPLIT_ROWS and sizes.all():
+            weak, strong = np.argsort(multiples := totals / sizes)
+            explained = sizes @ np.square(multiples - totals.sum() / sizes.sum())
+            if explained > most and totals[strong] > totals[weak] and multiples[strong] > 3 * max(multiples[weak], 0):
+                is_reversed, most = multiples[weak] < -multiples[strong] / 3, explained
+                found = f"the reverse where {names[weak]}" if is_reversed else f"mostly where {names[strong]}"
+    return found
+
+
+def _splits(features: tuple[Feature, ...], X: Floats, place: int) -> Iterator[tuple[np.ndarray, tuple[str, str]]]:
+    """Of the other features: which rows are on one side, and what to call those that are not, and those that are."""
+    for feature, values in zip(features[:SPLIT_FEATURES], X.T, strict=False):
+        name, known = feature.name, values[~np.isnan(values)]
+        if feature.column == features[place].column or not len(known) or feature.kind == "cycle":
+            continue
+        if feature.levels:
+            codes, counts = np.unique(known, return_counts=True)
+            for code in codes[counts >= FEWEST_SPLIT_ROWS]:
+                other = feature.shown(codes[codes != code][0]) if len(codes) == 2 else f"not {feature.shown(code)}"
+                yield values == code, (f"{name} is {other}", f"{name} is {feature.shown(code)}")
+        else:
+            cut = min(np.quantile(known, 0.5, method="lower"), known[known < known.max()].max(initial=known.min()))
+            yield values > cut, (f"{name} is up to {feature.shown(cut)}", f"{name} is above {feature.shown(cut)}")
 
 
 def _by_mean_target(data: Data, place: int, levels: Floats) -> Ints:

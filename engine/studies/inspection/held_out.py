@@ -79,6 +79,13 @@ def _most_used(predictor: Predictor, training: Data) -> Collection[int]:
     return set(np.argsort(-strengths, kind="stable")[:MOST_SHUFFLED].tolist())
 
 
+def _by_group(rises: Floats, groups: Ints) -> Floats:
+    """Each group's share of the deviations from the mean. Rows of one group err together, so they count as one."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    totals = np.array([np.bincount(codes, each - each.mean()) for each in rises], np.float64)
+    return np.asarray(totals * totals.shape[1] / len(codes))
+
+
 def permutation_importances(
     model: Model, data: Data, cv: Scheme, metric: Metric, seed: int, is_brief: bool = False
 ) -> Iterator[Importances]:
@@ -114,7 +121,10 @@ def permutation_importances(
         if done == len(folds) or throttle.due(done / len(folds)):
             rises = np.hstack(by_row)
             with np.errstate(invalid="ignore", over="ignore"):
-                means, errors = rises.mean(axis=1), np.array([standard_error(each) for each in rises])
+                means, spread = rises.mean(axis=1), rises
+                if data.groups is not None:
+                    spread = _by_group(rises, data.groups[np.concatenate([each.test for each in folds[:done]])])
+                errors = np.array([standard_error(each) for each in spread])
             yield Importances(
                 names=list(columns),
                 rises=means,

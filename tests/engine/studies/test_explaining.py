@@ -1,5 +1,7 @@
 """Intervals, effects, importances and weak spots, against tables whose truth is known."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,7 +77,7 @@ def test_effects_are_the_true_ones_in_the_targets_units():
     np.testing.assert_allclose(found["town"]["effects"], [-7000, -1000, 8000], atol=600)
     step, change = found["area"]["summary"].replace(",", "").split(" → ")
     assert float(change) / float(step) == pytest.approx(54, rel=0.02)
-    assert "not in a line" in found["age"]["summary"]
+    assert re.fullmatch(r"-2.* → \+17,\d+, then to 2.* → −17,\d+", found["age"]["summary"])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -128,3 +130,27 @@ def test_score_is_quiet_on_like_rows_and_names_what_has_changed(tmp_path):
     found = engine.score(saved, frame.assign(area=frame.area / 10.76, town="b", age=np.nan, price=price))
     assert (found.shifted, found.blank) == (["area", "town"], ["age"])
     assert found.notes[0].code == "worse-than-expected"
+
+
+def summaries(frame, y, model):
+    found = engine.explain(model, engine.Data(frame, y))
+    return {each["name"]: each["summary"] for each in found.features}
+
+
+def test_an_effect_that_depends_on_another_feature_says_so():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"bmi": rng.uniform(20, 40, 1500), "age": rng.uniform(20, 60, 1500)})
+    frame["smoker"] = rng.choice(["no", "yes"], 1500, p=[0.75, 0.25])
+    y = frame.age + 4 * (frame.bmi - 20) * (frame.smoker == "yes") + rng.normal(size=1500)
+    found = summaries(frame, y, engine.Boost(200))
+    assert found["bmi"].endswith("mostly where smoker is yes")
+    assert "where" not in found["age"]
+
+
+def test_copies_of_a_subject_do_not_make_an_importance_surer():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2))
+    y, who = X[:, 0] + rng.normal(size=60), np.arange(60).repeat(20)
+    once, many = engine.Data(X, y), engine.Data(X[who], y[who], groups=who)
+    errors = [engine.explain(engine.Linear(), data).features[0]["importance_se"] for data in (once, many)]
+    assert errors[1] == pytest.approx(errors[0], rel=0.4)

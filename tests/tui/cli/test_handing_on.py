@@ -104,3 +104,10 @@ def test_a_report_of_two_classes_leads_with_its_warnings(regtui, table):
     text = Page("r.html").text
     assert text.index("Left out 'copy'") < text.index("wrong on") < text.index("Candidates") < text.index("ROC")
     assert "-o report.html" in regtui.refusal("report sold.csv -o sold.csv")
+
+
+def test_a_report_does_not_name_its_owners_folders(regtui, flats, tmp_path):
+    regtui("report --degree 1 -o", tmp_path / "flats.html", tmp_path / flats)
+    page = (tmp_path / "flats.html").read_text()
+    assert str(tmp_path) not in page
+    assert "-o ./flats.html ./flats.csv" in page

@@ -3,6 +3,7 @@
 import shlex
 from importlib import resources
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import click
@@ -56,12 +57,20 @@ def run(given: Given) -> None:
             verdict=tuning.plain_verdict if tuning else "",
             candidates=tuning and candidate_table(tuning),
             warnings=warnings_in(notes := distinct((*content["notes"], *(tuning.notes if tuning else ())))),
-            command=shlex.join(click.get_current_context().meta[TYPED]),
+            command=" ".join(map(_passed_on, click.get_current_context().meta[TYPED])),
         )
     write_atomically(path, lambda file: file.writelines([page.encode(errors="backslashreplace")]), inputs)
     printer = Printer(given)
     printer.aside(f"Saved {path}.")
     printer.notes(warnings_in(notes))
+
+
+def _passed_on(word: str) -> str:
+    """A word of the command, with no more of a path than is needed to run it again: a home folder names its owner."""
+    for folder, start in ((Path.cwd(), "./"), (Path.home(), "~/")):
+        if folder.name and Path(word).is_relative_to(folder):
+            return start + shlex.quote(str(Path(word).relative_to(folder)))
+    return shlex.quote(word)
 
 
 def _template() -> Any:
