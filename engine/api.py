@@ -158,9 +158,10 @@ def score(model: Any, data: Any, y: Any = None, *, threshold: float | None = Non
 
     with work.session():
         found = score_rows(saved.predictor, saved.card, drift := saved.drift(), with_targets(), threshold)
-    notes = file.notes if file else ()
+    notes = tuple(map(drift.as_expected, file.notes if file else ()))
     if absent:
-        notes += (Note("missing-target", f"Left out {counted(absent, 'row')} with no {saved.target!r}."),)
+        message = f"Left out {counted(absent, 'row')} with no {saved.target!r}."
+        notes += (Note("missing-target", message, "warning" if absent > found.rows else "info"),)
     if saved.card is None:
         notes += (Note("no-promise", "This model holds no record of its training to compare with. Refit it."),)
     return found.noting(*notes, *drift.outside())

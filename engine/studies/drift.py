@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from engine.studies.model_card import ModelCard, Profile
 CHANGED = 0.2
 """The share of a feature's rows that must have moved or gone blank."""
 STANDARD_ERRORS = 3.0
+LONE_LEVELS = 3
 FAR = 2.0
 """In widths of the training range. A value so far beyond it is more likely a mistake than a new case."""
 
@@ -47,7 +49,9 @@ class Drift:
         found = {}
         for feature, profile, counts in self._own():
             was, now = _gaps(feature, profile.counts), _gaps(feature, counts)
-            luck = STANDARD_ERRORS * math.sqrt(max(was * (1 - was), 0.05) / max(counts.sum(), 1))
+            luck = STANDARD_ERRORS * math.sqrt(
+                max(was * (1 - was), 0.05) * profile.design_effect / max(counts.sum(), 1)
+            )
             if now - was > max(CHANGED, luck):
                 what = "blank or has a new level" if feature.levels else "blank"
                 message = f"{feature.name!r} is {what} in {now:.0%} of rows, against {was:.0%} in training."
@@ -61,6 +65,14 @@ class Drift:
             for feature, profile, counts in self._own()
             if not is_time(feature) and (change := _shift(feature, profile, counts))
         }
+
+    def as_expected(self, note: Note) -> Note:
+        """Where training had levels that it saw only once, a few new ones are no cause for alarm."""
+        is_routine = note.code == "unseen-levels" and any(
+            note.message.startswith(f"{feature.name!r} has") and (profile.counts[:-1] == 1).sum() >= LONE_LEVELS
+            for feature, profile, _ in self._own()
+        )
+        return replace(note, severity="info") if is_routine else note
 
     def _own(self) -> Iterator[tuple[Feature, Profile, Ints]]:
         return (each for each in zip(self._features, self._profiles, self._counts, strict=False) if not each[0].source)
@@ -83,7 +95,8 @@ def _shift(feature: Feature, profile: Profile, counts: Ints) -> str:
         before[int(feature.missing_code)] = after[int(feature.missing_code)] = 0
     if not before.any() or not after.any():
         return ""
-    was, now, noise = before / before.sum(), after / after.sum(), math.sqrt(1 / before.sum() + 1 / after.sum())
+    was, now = before / before.sum(), after / after.sum()
+    noise = math.sqrt(profile.design_effect * (1 / before.sum() + 1 / after.sum()))
     if feature.levels:
         code = int(np.argmax(now - was))
         by_chance = noise * (0.4 * np.sqrt(was * (1 - was)).sum() + 1.2)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.bins import Bins
 from engine.data.dataset import Data
 from engine.data.feature import Feature
@@ -29,11 +29,17 @@ class Profile:
 
     bins: Bins
     counts: Floats
+    design_effect: float
+    """How many rows are worth one independent row: as many as a subject has, for one of its traits."""
 
     @classmethod
-    def of(cls, feature: Feature, values: Floats) -> Self:
-        bins = Bins.of(values, PROFILE_BINS, len(feature.levels))
-        return cls(bins, bins.counts(values).astype(np.float64))
+    def of(cls, feature: Feature, values: Floats, groups: Ints | None) -> Self:
+        bins, effect = Bins.of(values, PROFILE_BINS, len(feature.levels)), 1.0
+        if groups is not None and np.ptp(codes := bins.codes(values)):
+            deviations = codes - codes.mean()
+            totals = np.bincount(np.unique(groups, return_inverse=True)[1], deviations)
+            effect = max(1.0, float(totals @ totals / (deviations @ deviations)))
+        return cls(bins, bins.counts(values).astype(np.float64), effect)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +50,8 @@ class ModelCard:
     warnings: tuple[str, ...]
     errors: ErrorSummary
     baseline: ErrorSummary
+    mean_error: float
+    """How far the held-out predictions were above the target, on average."""
     loss_spread: float
     """The standard deviation of one held-out row's squared error."""
     independent_rows: float
@@ -60,6 +68,7 @@ class ModelCard:
             len(self.profiles) == len(features)
             and self.independent_rows > 0
             and all(len(each.bins) == len(each.counts) and each.counts.sum() > 0 for each in self.profiles)
+            and all(each.design_effect >= 1 for each in self.profiles)
             and all(len(f.levels) in (0, len(each.bins) - 1) for f, each in zip(features, self.profiles, strict=True))
             and all(0 <= each.place < len(features) for each in effects)
             and all(0 <= each.place < len(features) and len(each.bins) == len(each.ratios) for each in factors)
@@ -86,7 +95,8 @@ def model_card(
     if not math.isfinite(largest := float(losses.max())) or not math.isfinite(largest * len(losses)):
         return None
     found: Explanation = final(explanation_study(model, data, cv, seed, predictor, seen, is_brief=True))
-    columns = zip(data.features, data.some(PROFILED_ROWS).X.T, strict=True)
+    sample = data.some(PROFILED_ROWS)
+    columns = zip(data.features, sample.X.T, strict=True)
     return ModelCard(
         source=data.name,
         rows=data.rows,
@@ -94,10 +104,11 @@ def model_card(
         warnings=tuple(note.message for note in warnings_in(data.notes)),
         errors=found.errors,
         baseline=found.baseline,
+        mean_error=float(np.mean(seen.predicted - seen.actual)),
         loss_spread=largest * float(np.std(losses / (largest or 1))),
         independent_rows=independent_rows(losses, None if data.groups is None else data.groups[seen.rows]),
         intervals=None if data.classes else Intervals.of(data, seen),
         drivers=found.drivers,
         spots=found.spots,
-        profiles=tuple(Profile.of(*column) for column in columns),
+        profiles=tuple(Profile.of(*column, sample.groups) for column in columns),
     )

@@ -154,3 +154,26 @@ def test_copies_of_a_subject_do_not_make_an_importance_surer():
     once, many = engine.Data(X, y), engine.Data(X[who], y[who], groups=who)
     errors = [engine.explain(engine.Linear(), data).features[0]["importance_se"] for data in (once, many)]
     assert errors[1] == pytest.approx(errors[0], rel=0.4)
+
+
+def visits(seed, subjects):
+    rng, who = np.random.default_rng(seed), np.arange(subjects).repeat(12)
+    frame = pd.DataFrame({"age": rng.normal(50, 10, subjects)[who], "dose": rng.normal(size=len(who))})
+    frame["zone"] = [f"z{code}" for code in rng.zipf(1.8, len(who))]
+    return frame.assign(y=frame.age / 10 + frame.dose + rng.normal(size=subjects)[who] + rng.normal(size=len(who))), who
+
+
+def test_score_allows_for_subjects_and_rare_levels_but_not_for_a_broken_target(tmp_path):
+    frame, who = visits(0, 100)
+    data = engine.Data(frame.drop(columns="y"), frame.y, groups=who)
+    save(engine.Linear(1, 10).fit(data), data, tmp_path / "m")
+
+    def alarms(rows):
+        notes = engine.score(tmp_path / "m", rows.to_csv(index=False).encode()).notes
+        return {note.code for note in notes if note.severity == "warning"}
+
+    assert sum(bool(alarms(visits(seed, count)[0])) for seed in range(1, 11) for count in (1, 3, 12)) <= 1
+    new = visits(20, 200)[0]
+    assert "shifted" in alarms(new.assign(age=new.age + 15))
+    assert "biased" in alarms(new.assign(y=new.y + 0.7))
+    assert alarms(new.assign(y=new.y.where(new.index % 5 == 0))) == {"missing-target"}

@@ -24,6 +24,8 @@ def run(given: Given) -> None:
     printer.say()
     errors = {"on these rows": found.errors} | ({"expected from training": found.expected} if found.expected else {})
     printer.table(*error_rows(errors, found.log_loss is not None))
+    if found.expected and (threshold := given.get("threshold", 0.5)) != 0.5:
+        printer.say(f"These rows' error rate is at a threshold of {threshold:g}, and the expected one at 0.5.")
     if found.coverage_90 is not None:
         printer.say(f"The 90% intervals hold {found.coverage_90:.0%} of these rows.")
     if found.expected and not found.shifted and not found.blank:
