@@ -24,7 +24,8 @@ def opening(source: Source, **changes: object) -> Settings:
 SINE, DIABETES = Source(problem="sine"), Source(sample="diabetes")
 PICTURES = {
     "overview": opening(SINE),
-    "table": opening(DIABETES, penalty=1.0, lam=1000.0, over="lambda", focus="lambda"),
+    "table": opening(Source(sample="penguins")),
+    "effects": opening(Source(sample="penguins"), view="effects"),
     "columns": opening(Source(sample="penguins"), view="data"),
     "bias-variance": opening(SINE, view="bias-variance", degree=2, rows=15),
     "penalty": opening(DIABETES, view="penalty", degree=1, penalty=1.0, lam=10000.0, focus="lambda"),
