@@ -21,7 +21,7 @@ from engine.params import Knob, Param, Switch
 
 LOG = Switch("log", "Fit to the logarithm of the target. Predictions and errors stay in its own units.")
 HALVED_FROM = 500
-"""With this many rows, fits to halves leave nearly the same residuals as five folds do, at a quarter of the cost."""
+"""With this many rows, rough fits to halves leave nearly the same residuals as five folds do, for far less work."""
 
 
 def logged(data: Data) -> Data:
@@ -146,6 +146,7 @@ def _factors(models: Sequence[Model], logs: Data) -> Floats:
     if (units := count_units(logs)) < 2:
         return factors
     folds = make_folds(logs, 2 if units >= HALVED_FROM else min(DEFAULT_FOLDS, units))
+    models = [model.rough() if units >= HALVED_FROM else model for model in models]
     if able := [place for place, model in enumerate(models) if model.can_fit(logs, folds.fewest_training_rows)]:
         predicted = np.hstack(list(sweep_by_family([models[place] for place in able], logs, folds)))
         factors[able] = smearing(predicted, logs.y[np.argsort(folds.of_row, kind="stable")])

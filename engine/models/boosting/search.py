@@ -17,8 +17,8 @@ KIND = "boost"
 LEAVES = 2, 4, 8, 16, 32, 64, 128
 SCREENING_RATE = 0.15
 RATES = 0.02, 0.03, 0.05, 0.08, 0.12
-FIT_STEPS = 2e8
-"""What one finalist's fit may cost. A round takes about (rows + 200 × leaves) × (columns + 4) steps."""
+FIT_STEPS = 3e8
+"""What one finalist's fit may cost. A round takes about (rows + 100 × leaves) × (columns + 4) steps."""
 ROUNDS = 400, 2_000
 """Bounds on the rounds that this allows."""
 FINALISTS = 2
@@ -43,7 +43,7 @@ class BoostSearch(Generic[Family]):
         search: Search,
     ) -> None:
         self._family, self._stop_early, self._search = family, stop_early, search
-        self._columns = len(Encoding.learn(search.data.some(1000), search.seed)[1])
+        self._columns = len(Encoding.learn(search.data.some(1000), search.seed)[1].values)
         self._errors: dict[_Shape, float] = {}
         self._rounds: dict[_Shape, int] = {}
 
@@ -99,7 +99,7 @@ class BoostSearch(Generic[Family]):
         return close[: FINALISTS if self._is_promising else 1] or [self._best]
 
     def _most_rounds(self, shape: _Shape) -> int:
-        steps = (self._search.training_rows + 200 * shape.leaves) * (self._columns + 4)
+        steps = (self._search.training_rows + 100 * shape.leaves) * (self._columns + 4)
         return int(np.clip(round(FIT_STEPS / steps, -2), *ROUNDS))
 
     def _stopped(

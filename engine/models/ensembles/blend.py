@@ -71,9 +71,6 @@ class Blend(Average):
         others = (f"{share:.0%} {model.describe()}" for share, model in self.mixed)
         return " + ".join([f"{self.weights[0]:.0%} {self.models[0].describe(without)}", *others])
 
-    def rough(self) -> Model:
-        return self.models[0].rough()
-
     def flags(self) -> dict[Param, Any]:
         return self.models[0].flags() | {MIX: mix_texts(self.mixed)}
 

@@ -21,8 +21,8 @@ SAFE_DEGREE, HIGHEST_DEGREE = 3, 10
 SPLINES = 3, 5, 9, 16, 30
 ROWS_TO_SPARE = 15
 """With this many rows to a term, leaving terms out gains little."""
-LASSO_STRIDE = 4
-"""The lasso is quick while it keeps few terms, so with many it goes down this many stops of λ at a time."""
+STRIDE = 4
+"""Fits are quick while the penalty is strong, so a costly path goes down this many stops of λ at a time."""
 LOGISTIC_LAMBDAS = decades(-1, 3)[::-1]
 """Weights in log-odds have no units, so one range suits every table."""
 WIDTHS = 0.15, 0.2, 0.3, 0.45, 0.7, 1.0, 1.5, 2.2, 3.3, 5.0
@@ -110,7 +110,10 @@ class LinearSearch:
     def _ridge(self, model: LinearModel, name: str, kind: str) -> float:
         """With many terms, the weakest penalty stands in for none."""
         is_plain = self._is_cheap(model) or self._terms(model) <= CHEAP_TERMS * (model is self._line)
-        return self._score([model] * is_plain + self._path(model, 0.0), name, kind)
+        models = [model] * is_plain + self._path(model, 0.0)
+        if self._is_logistic and self._terms(model) > CHEAP_TERMS:  # Each λ costs a fit of its own.
+            return self._descend(models, name, kind)
+        return self._score(models, name, kind)
 
     def _lasso(self, model: LinearModel, name: str, kind: str) -> float:
         search, is_line = self._search, model is self._line
@@ -120,9 +123,13 @@ class LinearSearch:
             return self._score([*self._path(model, 1.0), *(self._path(model, 0.5) if is_line else ())], name, kind)
         if search.training_rows > 2 * ROWS_TO_SPARE * self._terms(model):
             return math.inf
-        path, errors = self._path(model, 1.0), np.empty(0)
+        return self._descend(self._path(model, 1.0), name, kind)
+
+    def _descend(self, path: Sequence[LinearModel], name: str, kind: str) -> float:
+        """Screen weaker penalties until the error rises, and score only the best few."""
+        search, errors = self._search, np.empty(0)
         while len(errors) < len(path) and (not len(errors) or errors[-1] <= errors.min() * (1 + 1e-9)):
-            errors = np.append(errors, search.screen(path[len(errors) : len(errors) + LASSO_STRIDE]))
+            errors = np.append(errors, search.screen(path[len(errors) : len(errors) + STRIDE]))
         best = int(errors.argmin())
         return self._score(path[max(best - 1, 0) : best + 2], name, kind)
 

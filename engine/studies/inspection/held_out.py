@@ -89,7 +89,7 @@ def _by_group(rises: Floats, groups: Ints) -> Floats:
 def permutation_importances(
     model: Model, data: Data, cv: Scheme, metric: Metric, seed: int, is_brief: bool = False
 ) -> Iterator[Importances]:
-    """A number is shuffled together with the words that stand in its column. A brief look takes a fit or two."""
+    """A number is shuffled together with the words that stand in its column. A brief look takes a rough fit or two."""
     columns: dict[str, list[int]] = {}
     for place, feature in enumerate(data.features):
         columns.setdefault(feature.source if feature.part == "text" else feature.name, []).append(place)
@@ -97,7 +97,7 @@ def permutation_importances(
     folds, rng, throttle = last_folds(model, data, cv, seed, most), np.random.default_rng([seed, 15]), Throttle()
     folds = folds[-1 - (data.rows < ENOUGH_ROWS) :] if is_brief else folds
     shuffles = int(np.clip(most // data.rows, 1, MOST_SHUFFLES))
-    model, notes = small_enough(model, data.rows)
+    model, notes = small_enough(model.rough() if is_brief else model, data.rows)
     if len(columns) > MOST_SHUFFLED:
         message = f"Each fit had only the {MOST_SHUFFLED} columns that it uses most shuffled. The others count as 0."
         notes += (Note("many-columns", message),)

@@ -28,6 +28,8 @@ TOO_SURE = 1.1
 """Times the log loss of the best."""
 BLEND_STEPS = 20
 BLEND_MEMBERS = 5
+SPREAD_ROWS = 10
+"""A blend's weights are evened out as if, on this many more rows, its members had erred independently."""
 CROSS_FITS = 10
 SERIOUS = 3.0
 """A setting with more than this times the lowest error takes no part in a blend or in cross-fitting."""
@@ -125,6 +127,7 @@ def _blend(jury: Jury, options: Sequence[Option], counted: Rows) -> list[Option]
     residuals = (predictions - jury.y)[:, counted]
     residuals /= np.abs(residuals).max()
     products, counts = residuals @ residuals.T, np.zeros(len(members))
+    products += np.diag(products.diagonal()) * SPREAD_ROWS / residuals.shape[1]
     for _ in range(BLEND_STEPS):
         rises = 2 * products @ counts + products.diagonal()
         if np.count_nonzero(counts) == BLEND_MEMBERS:

@@ -11,6 +11,7 @@ from engine.data.dataset import Data
 from engine.data.folds import Fold, Scheme, check_scheme, count_units, make_folds
 from engine.messages import InputError, Note, counted, warnings_in
 from engine.metrics import ERROR_RATE, MSE, ErrorSummary, Metric, prepared
+from engine.models.ensembles.blend import Blend
 from engine.studies.audit.caveats import caveats_study
 from engine.studies.audit.checks import has_rare_class
 from engine.studies.inspection.held_out import HeldOut
@@ -68,7 +69,9 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int, pick: Pick = "
     if is_mean:
         estimate = ErrorEstimate.of(jury, metric, guessed, guessed)
 
-    rough, verdict = chosen.model.rough(), disclaimer(estimate, data, is_mean)
+    # A blend's leading member stands for it in the studies that need many fits.
+    rough = (chosen.model.models[0] if isinstance(chosen.model, Blend) else chosen.model).rough()
+    verdict = disclaimer(estimate, data, is_mean)
     if estimate.has_skill:
         yield replace(result, stage="reading the learning curve", progress=0.9)
         gain = measure_gain(rough, data, metric, seed)
