@@ -12,7 +12,8 @@ from tui.views.registry import VIEWS
 FOLDER = Path(__file__).parent / "built_in"
 BUILT_IN = (
     "overfitting", "ridge", "two-points", "neighbours", "bayes-error", "bagging", "forest", "boosting", "lasso",
-    "cross-validation", "descent", "likelihood", "prior", "zero-one", "logistic", "double-descent", "leakage",
+    "cross-validation", "descent", "likelihood", "outlier", "prior", "zero-one", "logistic", "double-descent",
+    "leakage",
 )  # fmt: skip
 """In the order of a course."""
 
