@@ -13,10 +13,12 @@ from engine.models.linear.regularization_path import PenaltySummary
 from engine.params import Knob, Value, magnitude
 from engine.studies.bias_variance.decomposition import Decomposition, bias2_text
 from engine.studies.curves import ErrorCurve
+from engine.studies.inspection.influence import Influence
 from engine.studies.inspection.residuals import Residuals
 from engine.studies.learning_curve import Gain, doubling_gain
 
 MOST = 0.6
+STEERED = 2
 CARRIED = 0.75
 FEWEST_FOLDS = 4
 NEAR, SLIGHT = 1.05, 1.5
@@ -246,6 +248,13 @@ def diagnose_descent(projected: ProjectedDescent, index: int) -> Verdict:
         return Verdict("poor", "Crawling", f"{progress}. Raise the rate.")
     where = ", in flatter directions" if projected.is_mostly_outside(index) else ""
     return Verdict("neutral", "Converging", f"{progress}{where}.")
+
+
+def diagnose_influence(found: Influence | None) -> Verdict | None:
+    if found is None or not found.rise > STEERED:
+        return None
+    rise = f"makes the rest's error {format_number(found.rise, 2)}× as large"
+    return Verdict("poor", "High leverage", f"row {found.row}, far out in {found.feature}, {rise}.")
 
 
 def diagnose_residuals(seen: Residuals) -> Verdict:

@@ -86,7 +86,9 @@ def concealed(figure: Figure, settings: Settings) -> Figure:
         or (isinstance(mark, Points) and mark.held)
         or (isinstance(mark, Line) and mark.style is styles.NOISE)
     ]
-    legend = [replace(key, label="?") if key.style is styles.BEST else key for key in figure.legend]
+    legend = [
+        replace(key, label="?") if key.style in (styles.BEST, styles.BEST_EXPECTED) else key for key in figure.legend
+    ]
     return replace(figure, marks=marks, legend=legend)
 
 

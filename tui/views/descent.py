@@ -151,12 +151,20 @@ def _enter(scene: Scene) -> Change:
     return Change(replace(settings, focus=STEPS.name) if settings.family == Linear.family else settings)
 
 
+def convention(scene: Scene) -> str:
+    model = linear_of(scene)
+    theirs = format_number(model.lam * (1 - model.l1_ratio) / scene.data.rows)
+    ours = "λ(1 − L1 share)/N" if model.l1_ratio else "λ/N"
+    return f"Notes that write weight decay as (1 − rate·λ')w have λ' = {ours} = {theirs}."
+
+
 VIEW = View(
     "descent",
     "Descent",
     "gradient descent, step by step",
     [("Loss", loss_figure), ("Path", path_figure), ("Fit", fit_figure), ("Weights", weights_figure)],
     lambda scene: diagnose_descent(*descent_of(scene)),
+    lead=convention,
     sliders=[family_slider(Linear.family, RATE), Slider(STEPS.name, _steps, Linear.family)],
     on_enter=_enter,
     play=_play,

@@ -64,6 +64,7 @@ TERMS = {
     "unstable": "A few wild fits carry the variance, so its size is rough.",
     "overfitting": "Following the noise: too much variance.",
     "underfitting": "Being too stiff for the truth: too much bias.",
+    "leverage": "The pull of a row that lies far from the others. Check it; robust loss does not help.",
     "λ": "The strength of the penalty on the weights.",
     "ρ": "The correlation between members' errors: the share of variance that averaging cannot remove.",
     "σ": "A standard deviation.",

@@ -32,6 +32,7 @@ from tui.figures.charts import Bars, Chart, Figure
 from tui.views.plots.curves import decomposition_chart
 from tui.views.plots.expected import judged_error_chart
 from tui.views.plots.fit import fit_chart, snapshot_of
+from tui.views.residuals import steering_verdict
 from tui.views.view import View
 
 
@@ -133,6 +134,8 @@ def curve_verdict(scene: Scene) -> Verdict | None:
         return _expected_verdict(scene, knob)
     if scene.data.rows < 5:
         return Verdict("neutral", "Too few rows to validate", "go by the test error and the split.")
+    if steering := steering_verdict(scene):
+        return steering
     spec = sweep_spec(scene, knob)
     return diagnose_curve(
         curve_along(scene, spec), value_of(scene, knob), optional(lambda: decomposition_along(scene, spec))
@@ -144,7 +147,7 @@ def lead(scene: Scene) -> str:
         return "Edited points: ★ goes by CV, and bias and variance by fresh samples. E restores."
     if source.problem:
         can_drag = len(scene.data.features) == 1
-        return f"Try: ← → turn the knob, b goes to ★, {'drag a point, ' * can_drag}? explains, L starts a lesson."
+        return f"Try ← →, then b to go to ★.{' Drag a point.' * can_drag} ? explains the plots; L has lessons."
     seen = held_out_of(scene)
     sentence = seen.summary(scene.data).sentence(scene.ask(guessing_summary, scene.data))
     return f"{sentence[0].upper()}{sentence[1:]}."

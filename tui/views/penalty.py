@@ -183,6 +183,17 @@ def entry_figure(scene: Scene) -> Sheet:
     )
 
 
+def convention(scene: Scene) -> str:
+    """Lecture notes scale the penalty in several ways."""
+    model, data = linear_of(scene), fitted_rows(scene)
+    if model.objective(data) != "squared" or 0 < model.l1_ratio < 1:
+        return "λ weighs the penalty against the loss summed over the rows, not its mean."
+    if not model.l1_ratio:
+        return "λ is as in most lecture notes: ridge minimises Σ(y − t)² + λ Σw²."
+    theirs = format_number(2 * model.lam / data.rows)
+    return f"Notes that write the lasso as Σ(y − t)²/N + λ' Σ|w| have λ' = 2λ/N = {theirs}."
+
+
 VIEW = View(
     "penalty",
     "Penalty",
@@ -194,4 +205,5 @@ VIEW = View(
         ("Lasso order", entry_figure),
     ],
     lambda scene: diagnose_penalty(summary_of(scene)),
+    lead=convention,
 )

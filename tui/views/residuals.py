@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.messages import InputError, format_number
-from engine.studies.diagnosis import Verdict, diagnose_residuals
+from engine.studies.diagnosis import Verdict, diagnose_influence, diagnose_residuals
 from engine.studies.inspection.classification import THRESHOLD, confusion
+from engine.studies.inspection.influence import influence, remote_row
 from engine.studies.inspection.residuals import REACH, Residuals, residuals
 from tui.compute.runner import Priority
-from tui.compute.scene import Scene, prefetch
+from tui.compute.scene import SMALL_ROWS, Scene, prefetch
 from tui.compute.sweeps import held_out_of
 from tui.controls.sliders import has_classes, option_slider
 from tui.figures import styles
@@ -95,9 +96,17 @@ def _either(of_number: Callable[[Scene], Figure], of_classes: Callable[..., Figu
     return lambda scene: on_screen(of_classes, scene) if scene.data.classes else of_number(scene)
 
 
+def steering_verdict(scene: Scene) -> Verdict | None:
+    """Such a row has a small residual, and makes cross-validation favour a constant."""
+    data = scene.data
+    if data.rows > SMALL_ROWS or (row := scene.ask(remote_row, data)) is None:
+        return None
+    return diagnose_influence(scene.ask(influence, scene.model, data, row, priority=Priority.STUDY))
+
+
 def verdict(scene: Scene) -> Verdict:
     if not (classes := scene.data.classes):
-        return diagnose_residuals(residuals_of(scene))
+        return steering_verdict(scene) or diagnose_residuals(residuals_of(scene))
     threshold = threshold_of(scene)
     return Verdict(
         "neutral", f"At {format_number(threshold)}", confusion(held_out_of(scene), threshold).sentence(classes[1])

@@ -18,6 +18,7 @@ from engine.params import Knob, magnitude
 from engine.studies.bias_variance.halves import decompose_by_halves, default_halvings
 from engine.studies.bias_variance.noise import estimate_noise
 from engine.studies.bias_variance.simulation import RESOLVED, Parts, Pointwise, default_repeats, simulate
+from engine.studies.bias_variance.tails import unmet_error
 from engine.studies.curves import ErrorCurve, curve_study
 from engine.studies.results import Scored, Throttle, error_rate
 from engine.studies.sweeps import Case, Sweep, plan
@@ -79,6 +80,8 @@ class Decomposition(Scored):
     rho: Any = None
     member_variance: Any = None
     pointwise: Pointwise | None = None
+    unmet: Any = 0.0
+    """Along the knob, what samples too rare for the simulation would add to the total. It only guides `best`."""
 
     cv_error_rate = error_rate("cv_mse")
 
@@ -89,7 +92,7 @@ class Decomposition(Scored):
             return None
         # A variance that a few fits carry is usually too low, since the wildest have yet to be drawn.
         with np.errstate(over="ignore", invalid="ignore"):
-            totals = self.total + np.where(self.unstable, self.variance, 0)
+            totals = self.total + self.unmet + np.where(self.unstable, self.variance, 0)
         if not np.isfinite(totals).any():
             return None
         equals = np.flatnonzero(totals / (1 + EQUAL) <= np.nanmin(totals)).tolist()
@@ -163,6 +166,8 @@ def decomposition_study(
                 yield replace(_assemble(sweep, [*done, latest], noise, metric), progress=progress)
         done.append(latest)
     result = _assemble(sweep, done, noise, metric)
+    if sweep.over and len(sweep.cases) == 1 and metric is MSE:
+        result = replace(result, unmet=unmet_error(case.models, case.data, count, seed))
     yield result.noting(*data.notes, *_notes(result))
 
 

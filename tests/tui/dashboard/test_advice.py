@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import engine
+from engine.data.points import POINTS
 from engine.data.problems import PROBLEMS
+from engine.studies.bias_variance.tails import unmet_error
 from tui.compute.scene import Scene
 from tui.dashboard.actions import go_to_best, turn
 from tui.state.source import Source
@@ -28,7 +30,7 @@ HIGH_DEGREES = [{"degree": degree, "lam": lam, "over": "lambda"} for degree in (
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_the_advice_helps_in_a_separate_simulation(opening, name):
     rng, is_small = random.Random(name), PROBLEMS[name].width == 1
-    starts = rng.sample(STARTS, 5) + HIGH_DEGREES * (name in ("sine", "step"))
+    starts = rng.sample(STARTS, 5) + HIGH_DEGREES * (name in ("sine", "runge", "step"))
     for seed, start in enumerate(starts):
         before = opening(Source(problem=name), seed=seed, repeats=None if is_small else 20, **start)
         scene, knob = Scene(before), before.swept
@@ -65,3 +67,35 @@ def test_it_says_where_cross_validation_disagrees(opening):
     scene = Scene(opening(degree=3, lam=0))
     chosen = engine.error_curve(scene.model, scene.data, "degree", range(16)).best
     assert chosen > 5 and re.fullmatch(rf"About right: .* CV picks {chosen}\.", str(curve_verdict(scene)))
+
+
+@pytest.mark.parametrize("view", ["overview", "residuals"])
+def test_a_point_of_high_leverage_is_named_unless_it_lies_on_the_line(opening, view):
+    def verdict(points):
+        screen = opening(Source(problem="sine", truth="x", noise=0.1, points=POINTS.check(points)), degree=1, lam=0)
+        return VIEWS[view].verdict(Scene(screen))
+
+    assert re.match(r"High leverage: row 31, far out in x, .* \d+× as large", str(verdict("5,-1")))
+    assert all(verdict(points).headline != "High leverage" for points in ("5,5", "0.5,-1"))
+
+
+def test_the_unmet_error_is_that_of_the_rarest_samples():
+    data, rng = engine.problem(truth="x", rows=6, noise=1), np.random.default_rng(0)
+    x = rng.random((400_000, 6))
+    chance = np.minimum(x.max(axis=1), 1 - x.min(axis=1)) ** 6
+    rare = x[(chance > 1e-4) & (chance < 1e-2)]
+    # A line's variance, averaged over the range, in closed form.
+    variance = 1 / 6 + (1 / 12 + (rare.mean(axis=1) - 0.5) ** 2) / (6 * rare.var(axis=1))
+    found = np.mean([unmet_error([engine.Linear()], data, 100, seed) for seed in range(40)])
+    assert found == pytest.approx(variance.sum() / len(x), rel=0.2)
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+def test_the_lambdas_of_lecture_notes_are_converted(opening, penalty):
+    scene = Scene(opening(degree=1, lam=3, penalty=penalty, textbook=True))
+    Z, y = np.vander(scene.data.X[:, 0], 2, increasing=True), scene.data.y
+    theirs = float(VIEWS["penalty" if penalty == "l1" else "descent"].lead(scene).rpartition("= ")[2].rstrip("."))
+    w = snapshot_of(scene).weights
+    slope = Z.T @ (y - Z @ w) / len(y)
+    # At the optimum of their objective, the error's gradient balances the penalty's.
+    assert (2 * slope[1] / np.sign(w[1]) if penalty == "l1" else slope[1] / w[1]) == pytest.approx(theirs)

@@ -43,8 +43,8 @@ ANSWERS = {
         "variance < 0.5 variance --trees 500",
         "expected_error --trees 15 < 1 expected_error --trees 500",
     ],
-    ("lasso", 0): ["zero_weights --lambda 50 < 1 zero_weights --lambda 50 --penalty l1"],
-    ("lasso", 1): ["zero_weights --lambda 30 < 0.1 zero_weights --lambda 30 --penalty l1"],
+    ("lasso", 0): ["zero_weights --lambda 30 < 1 zero_weights --lambda 30 --penalty l1"],
+    ("lasso", 1): ["zero_weights --lambda 10 < 0.1 zero_weights --lambda 10 --penalty l1"],
     ("cross-validation", 0): ["train_error --lambda 0 < 1 train_error --lambda 1e-6"],
     ("cross-validation", 1): ["train_error --degree 9 < 0.5 cv_error --degree 9"],
     ("descent", 0): ["percent_left --steps 30 < 0.01 percent_left"],
@@ -65,7 +65,7 @@ ANSWERS = {
         "expected_error < 0.1 expected_error --terms 20",
         "expected_error --terms 500 < 0.1 expected_error --terms 20",
     ],
-    ("double-descent", 1): ["expected_error --lambda 0.1 < 0.1 expected_error"],
+    ("double-descent", 1): ["expected_error --lambda 0.1 --terms 20 < 0.1 expected_error --terms 20"],
     ("leakage", 0): ["cv_error --shuffle < 0.5 cv_error --group patient"],
     ("leakage", 1): ["cv_error --features age,weight,dose < 0.2 cv_error"],
 }
@@ -88,7 +88,10 @@ def test_each_page_fits_a_small_screen_and_asks_before_it_answers(stage, name, n
     page, frame = page_of(settings), stage.frame(replace(settings, answer=True), (80, 24))
     before, after = (" ".join(stage.text(replace(settings, answer=shown), (80, 24)).split()) for shown in (False, True))
     assert all(words in before for words in (page.text, page.question, page.hint)) and page.answer not in before
-    assert all(words in after for words in (page.text, page.answer, frame.card.result)) and "No result" not in after
+    assert (
+        all(words in after for words in (page.text, page.question, page.answer, frame.card.result))
+        and "No result" not in after
+    )
     assert len(frame.panes) == len(page.plots) and not any(pane.failure for pane in frame.panes.values())
     assert [row.slider.key for group in frame.groups for row in group.rows] == page.knobs
 
@@ -124,7 +127,7 @@ def test_trying_a_knob_shows_the_curves_the_answer_and_a_result_that_follows(use
         assert "Guess first" in await user.settle() and not has_curves()
         assert "Degree 1 has" in await user.press("right") and has_curves()
         text = await user.press("right", "right")
-        assert "about the same as the cubic's" in text and "★ degree 3" in text
+        assert "Degree 3 has" in text and "★ degree 3" in text
         assert "Guess first" in await user.press("right_square_bracket")
         assert "Answer" in await user.press("a")
         assert "Neighbours" in await user.press("escape")

@@ -44,13 +44,13 @@ def card_lines(grid: Grid, card: Card, most: int) -> list[list[Span]]:
     """As many before the answer as after it, so that the plots hold still. A long text is cut first."""
     width, hint = grid.width, (card.hint, palette.ACCENT | palette.BOLD)
 
-    def led(lead: str, text: str) -> list[list[Span]]:
-        spans = [(lead, palette.BOLD), (f"{text} ", palette.PLAIN)] if text else []
+    def led(lead: str, text: str, before: str = "") -> list[list[Span]]:
+        spans = [(before, palette.PLAIN), (lead, palette.BOLD), (f"{text} ", palette.PLAIN)] if text else []
         return grid.wrap([*spans, hint], width) if text or card.hint else []
 
     asking = led("Guess first: ", card.question)
     result = grid.wrap([(card.result, palette.BOLD if card.is_final else palette.MUTED)], width) if card.result else []
-    answer = led("Answer: " * bool(card.question), card.hidden_answer)
+    answer = led(" Answer: " * bool(card.question), card.hidden_answer, card.question)
     room = max(len(asking) if card.question else 0, len(answer) + max(-(-card.result_room // width), len(result)))
     tail = [*answer, *result] if card.is_answered else asking
     tail = [*tail, *[[]] * (room - len(tail))][: most - 1]

@@ -20,21 +20,23 @@ MOODS = {"good": palette.GOOD, "poor": palette.POOR, "neutral": palette.ACCENT}
 def draw_heading(grid: Grid, frame: Frame) -> list[Link]:
     """The data on the left, and the views on the right with as much of their names as fits."""
     name = f" {frame.name[:30]} "
-    needed = grid.measure(name) + min(grid.measure(frame.summary), 36) + 3
     keys = {view: view_key(place) for place, view in enumerate(VIEWS.values())}
     current = VIEWS[frame.settings.view]
-    short = {view: view.short_title or view.title for view in keys}
+    full, short = {view: view.title for view in keys}, {view: view.short_title or view.title for view in keys}
     stubs = {view: title[:3] if len(title) > 4 else title for view, title in short.items()}
-    for names in ({view: f" {view.title}" for view in keys}, {view: f" {short[view]}" for view in keys}, stubs, {}):
+    # A problem's target and features say little, so they go before the views' names do.
+    brief = frame.summary.rpartition(", ")[2] if frame.settings.source.problem else frame.summary
+    choices = [(full, " ", full), (short, " ", full), (stubs, "", full), (stubs, "", short)]
+    tried = [(*each, frame.summary) for each in choices] + [(*choices[-1], brief)]
+    for names, gap, own, summary in (*tried, (dict.fromkeys(keys, ""), "", full, frame.summary)):
         tabs = {
-            view: f" {key} {view.title} " if view is current else key + names.get(view, "")
-            for view, key in keys.items()
+            view: f" {key} {own[view]} " if view is current else key + gap + names[view] for view, key in keys.items()
         }
         x = grid.width + 1 - sum(grid.measure(text) + 1 for text in tabs.values())
-        if x >= needed:
+        if x >= grid.measure(name) + min(grid.measure(summary), 36) + 3:
             break
     grid.part(0, 0, x - 1, 1).write_spans(
-        0, 0, [(name, palette.BOLD | palette.REVERSE), (f" {frame.summary}", palette.PLAIN)]
+        0, 0, [(name, palette.BOLD | palette.REVERSE), (f" {summary}", palette.PLAIN)]
     )
     links = []
     for view, text in tabs.items():

@@ -1,6 +1,7 @@
 """Plots that make one point each. They belong to no view: a lesson's page names them."""
 
 from collections.abc import Callable
+from functools import partial
 
 from tui.compute.scene import Scene
 from tui.figures.charts import Figure
@@ -16,6 +17,8 @@ PLOTS: dict[str, Callable[[Scene], Figure]] = {
     "Fold fits": fits.folds,
     "Prior": fits.prior,
     "Bands": fits.bands,
+    "Expected": weights.expected,
+    "Expected and CV": partial(weights.expected, with_cv=True),
     "Train and test": weights.train_and_test,
     "Weights by degree": weights.by_degree,
     "Conditioning": weights.conditioning,

@@ -21,7 +21,7 @@ from tui.views.plots.scales import feature_axis
 from tui.views.residuals import residuals_of
 
 MOST_ROWS = 2_000
-MOST_CUTS = 31
+MOST_CUTS = 15
 BELLS = 0.15, 0.45, 0.75
 """Where they stand, as shares of the x axis."""
 NOISIEST = 0.7

@@ -12,16 +12,25 @@ from engine.models.linear.regularization_path import penalty_summary
 from engine.params import including
 from engine.studies.inspection.posterior import condition_numbers
 from tui.compute.scene import Scene
-from tui.compute.sweeps import curve_along, stops_of, sweep_spec, value_of
+from tui.compute.sweeps import (
+    curve_along,
+    decomposition_along,
+    guessing,
+    knows_expected_error,
+    stops_of,
+    sweep_spec,
+    value_of,
+)
 from tui.figures import styles
 from tui.figures.axes import Axis, spanning
 from tui.figures.charts import Chart, LegendEntry, Line, Points, Sheet
 from tui.views.descent import descent_of, path_figure
 from tui.views.penalty import contours_figure, linear_of
-from tui.views.plots.curves import along_knob, scale_of
+from tui.views.plots.curves import along_knob, scale_of, starred
 from tui.views.plots.scales import KnobScale, error_axis
 
 TABLED_DEGREES = 0, 1, 3
+UNPENALISED = replace(styles.OPTIMUM, marker="+", letter="+")
 
 
 def train_and_test(scene: Scene) -> Chart:
@@ -33,8 +42,29 @@ def train_and_test(scene: Scene) -> Chart:
     if problem and problem.noise and curve.metric is MSE and knob not in DATA_KNOBS:
         series.append(("noise", np.full(len(curve.values), problem.noise**2), styles.NOISE))
     y = error_axis(curve.metric.label, [each[1] for each in series], float(np.fmin.reduce(unseen[1])), curve.guessing)
+    # A peak with a descent on each side is the point of the plot, so it stays in the frame.
+    if max(unseen[1][0], unseen[1][-1]) < y.high < (peak := float(np.fmax.reduce(unseen[1]))) < np.inf:
+        y = Axis(y.name, float(np.fmin.reduce(unseen[1])) / 10, 3 * peak, "log")
     marks, legend = along_knob(scale, series, value_of(scene, knob), y)
     return Chart(title="Error", subtitle=f"{y.name} by {knob.label}", legend=legend, x=scale.axis, y=y, marks=marks)
+
+
+def expected(scene: Scene, with_cv: bool = False) -> Chart:
+    if not knows_expected_error(scene):
+        raise InputError("The expected error is known only for a problem's own points, and not under the log loss.")
+    knob = scene.settings.swept
+    split = decomposition_along(scene, spec := sweep_spec(scene, knob))
+    scale, series = scale_of(split), [("expected", split.total, styles.TOTAL)]
+    if with_cv and (curve := curve_along(scene, spec)).values == split.values:
+        series.append(("CV", curve.errors.cv, styles.CV))
+    y = error_axis(
+        split.metric.label, [each[1] for each in series], float(np.fmin.reduce(split.total)), guessing(scene)
+    )
+    if np.max(floor := split.parts["noise"]) > y.low:
+        series.append(("noise", floor, styles.NOISE))
+    marks, legend = along_knob(scale, series, value_of(scene, knob), y)
+    chart = Chart(title="Error", subtitle=f"{y.name} by {knob.label}", legend=legend, x=scale.axis, y=y, marks=marks)
+    return starred(chart, scale, split.total, split.best_index, styles.BEST_EXPECTED)
 
 
 def by_degree(scene: Scene) -> Sheet:
@@ -88,7 +118,7 @@ def budget(scene: Scene) -> Chart:
     """The contours, framed on the corner where they meet the budget."""
     chart = contours_figure(scene)
     free = next(mark for mark in chart.marks if isinstance(mark, Points) and mark.style is styles.OPTIMUM)
-    centre, reach = (float(free.x[0]), float(free.y[0])), 1.35 * float(np.hypot(free.x[0], free.y[0]))
+    centre, reach = (float(free.x[0]), float(free.y[0])), 0.8 * float(np.hypot(free.x[0], free.y[0]))
     x, y = (
         Axis(axis.name, at / 2 - reach, at / 2 + reach) for axis, at in zip((chart.x, chart.y), centre, strict=True)
     )
@@ -109,8 +139,8 @@ def steps(scene: Scene) -> Chart:
     if scene.settings.swept is LAMBDA and len(projected.descent.optimum.terms) == 2:
         free = scene.varied(lam=0.0)
         unpenalised, chart = descent_of(free)[0].goal, path_figure(free)
-        marks.insert(-1, Points(unpenalised[:1], unpenalised[1:], styles.BULLSEYE, "least squares", marked=True))
-        legend[-1:] = [LegendEntry(styles.OPTIMUM, "ridge"), LegendEntry(styles.BULLSEYE, "λ = 0")]
+        marks.insert(-1, Points(unpenalised[:1], unpenalised[1:], UNPENALISED, "least squares", marked=True))
+        legend[-1:] = [LegendEntry(styles.OPTIMUM, "ridge"), LegendEntry(UNPENALISED, "λ = 0")]
     if chart.x.name == "1":
         chart = replace(chart, x=replace(chart.x, name="intercept"), subtitle=f"weight of {chart.y.name}")
     return replace(chart, marks=marks, legend=legend)

@@ -39,7 +39,7 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
     spacing = 2 if bars.bar_styles is not None and 2 * len(shown) <= grid.height + 1 else 1
     for row, index in zip(range(0, grid.height, spacing), shown if bars.ranked else sorted(shown), strict=False):
         value = float(bars.values[index])
-        series = bars.bar_styles[index] if bars.bar_styles else styles.NEGATIVE if value < 0 else styles.POSITIVE
+        series = bars.bar_styles[index] if bars.bar_styles else _by_sign(value, two_sided)
         style = palette.PLAIN if value else palette.FAINT
         grid.write(0, row, _abbreviated(grid, bars.names[index], names), style, names)
         grid.write_right(left - 1, row, _number(bars, index), style)
@@ -47,6 +47,11 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
             grid.write(left + reach, row, "│", palette.FAINT)
         area = grid.part(left + reach + 1 if two_sided and value > 0 else left, row, reach, 1)
         draw_bar(area, _share(bars, float(sizes[index])), series, leftward=two_sided and value < 0)
+
+
+def _by_sign(value: float, two_sided: bool) -> SeriesStyle:
+    """Bars belong to the model, and have its colour, unless nothing else would show their sign."""
+    return styles.NEGATIVE if value < 0 and not two_sided else styles.MODEL
 
 
 def _number(bars: Bars, index: int) -> str:

@@ -18,6 +18,8 @@ _LEFT_DOTS = 0x47
 _EIGHTHS = np.array([ord(block) for block in " ▁▂▃▄▅▆▇█"], np.uint32)
 _ASCII_EIGHTHS = np.array([ord(block) for block in "  ..:::##"], np.uint32)
 MARKER_SPACING = 7
+BAND_HEIGHT = 8
+"""On fewer lines, a band is only stray dots among the curves."""
 
 
 def cells_each(bars: Columns, width: int) -> int:
@@ -131,7 +133,7 @@ class Canvas:
     def _band(self, band: Band) -> None:
         wide, tall = 2 * self.grid.width, 4 * self.grid.height
         across, x = (np.arange(wide) + 0.5) / wide, self.x.unit(band.x)
-        if len(x) < 2:
+        if len(x) < 2 or self.grid.height < BAND_HEIGHT:
             return
         low, high = (
             np.interp(across, x, np.clip(self.y.unit(edge), -1e6, 1e6), left=np.nan, right=np.nan)

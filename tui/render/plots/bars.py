@@ -52,8 +52,8 @@ def draw_bars(panel: Panel, bars: Bars) -> None:
         named = zip(lengths(np.array(marks)).tolist(), (typeset(format_number(mark)) for mark in marks), strict=True)
         axis = Axis("", axis.low, axis.high, named=tuple(named), only_named=True)
     axes, rows, zero = _row_axes(area, axis, len(shown)), np.arange(len(shown)), float(axis.unit(0))
-    by_sign = [styles.NEGATIVE if value < 0 else styles.POSITIVE for value in bars.values]
-    colours = [SHADES[(bars.bar_styles or by_sign)[index].colour] for index in shown]
+    plain = [styles.MODEL] * len(bars.values)
+    colours = [SHADES[(bars.bar_styles or plain)[index].colour] for index in shown]
     axes.barh(rows, np.nan_to_num(axis.unit(ends) - zero, posinf=0, neginf=0), THICKNESS, zero, color=colours)
     axes.axvline(zero, color=FRAME, linewidth=0.8, clip_on=False)
     for row in np.flatnonzero(np.isfinite(spreads)):

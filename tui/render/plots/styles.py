@@ -8,7 +8,7 @@ SHADES = {
     Colour.TEXT: "#222222", Colour.GREY: "#666666", Colour.FAINT: "#999999", Colour.AMBER: "#8a5a00",
     Colour.BLUE: "#0072b2", Colour.GREEN: "#009e73", Colour.ORANGE: "#d55e00", Colour.PINK: "#cc79a7",
     Colour.PURPLE: "#5d3a9b", Colour.GOLD: "#e69f00", Colour.SLATE: "#8796b0", Colour.STEEL: "#56b4e9",
-    Colour.TAN: "#e08a4a",
+    Colour.TAN: "#e08a4a", Colour.RED: "#8f0d14", Colour.OLIVE: "#7a8c00",
 }  # fmt: skip
 INK, FRAME, RULE = SHADES[Colour.TEXT], SHADES[Colour.FAINT], "#ebebeb"
 TINT = 0.22

@@ -86,15 +86,15 @@ def error_chart(curve: ErrorCurve, here: Value, title: str = "Error", pinned: fl
     return chart if best is None else starred(chart, scale, errors.cv, best)
 
 
-def starred(chart: Chart, scale: KnobScale, errors: Floats, best: int | None) -> Chart:
+def starred(
+    chart: Chart, scale: KnobScale, errors: Floats, best: int | None, style: SeriesStyle = styles.BEST
+) -> Chart:
     """With the best value marked. Until that is known, the legend keeps a place for it."""
     if scale.knob in DATA_KNOBS:
         return chart
     at = [] if best is None else [best]
-    star = Points(scale.places[at], np.clip(errors[at], chart.y.low, chart.y.high), styles.BEST, marked=True)
-    key = LegendEntry(
-        styles.BEST, f"{scale.knob.label} {'?' if best is None else scale.knob.shown(scale.values[best])}"
-    )
+    star = Points(scale.places[at], np.clip(errors[at], chart.y.low, chart.y.high), style, marked=True)
+    key = LegendEntry(style, f"{scale.knob.label} {'?' if best is None else scale.knob.shown(scale.values[best])}")
     return replace(chart, marks=[*chart.marks, star], legend=[*chart.legend, key])
 
 

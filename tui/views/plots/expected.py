@@ -37,4 +37,6 @@ def judged_error_chart(scene: Scene, knob: Knob, title: str = "Error", pinned: f
         legend.append(LegendEntry(styles.PINNED, "pinned", format_number(pinned)))
     chart = Chart(title=title, legend=legend, x=scale.axis, y=y, marks=marks)
     chart = replace(chart, subtitle=f"{y.name}{' (log)' * (y.scale == 'log')} by {knob.label}")
-    return starred(chart, scale, split.total if split else unknown, split.best_index if split else None)
+    return starred(
+        chart, scale, split.total if split else unknown, split.best_index if split else None, styles.BEST_EXPECTED
+    )

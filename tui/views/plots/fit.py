@@ -53,12 +53,15 @@ def data_layer(scene: Scene) -> DataLayer:
         return scene.ask(_data_layer, data, scene.feature)
     layer, x, is_chosen = unedited_layer(scene), data.X[:, 0], data.numbers == settings.point
     moved = np.array([point for _, point in settings.source.points if point]).reshape(-1, 2)
-    across, up = (
-        replace(axis, low=at.min(initial=axis.low), high=at.max(initial=axis.high))
-        for axis, at in zip((layer.x, layer.y), moved.T, strict=True)
-    )
+    across, up = (_holding(axis, at) for axis, at in zip((layer.x, layer.y), moved.T, strict=True))
     chosen = Points(x[is_chosen], data.y[is_chosen], styles.CHOSEN_POINT, marked=True, held=True)
     return replace(layer, x=across, y=up, points=replace(layer.points, x=x, y=data.y), chosen=(chosen,))
+
+
+def _holding(axis: Axis, values: Floats) -> Axis:
+    low, high = values.min(initial=axis.low), values.max(initial=axis.high)
+    margin = 0.04 * (high - low)
+    return replace(axis, low=low - margin * (low < axis.low), high=high + margin * (high > axis.high))
 
 
 def unedited_layer(scene: Scene) -> DataLayer:
