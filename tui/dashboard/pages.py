@@ -89,7 +89,7 @@ def concealed(figure: Figure, settings: Settings) -> Figure:
     legend = [
         replace(key, label="?") if key.style in (styles.BEST, styles.BEST_EXPECTED) else key for key in figure.legend
     ]
-    return replace(figure, marks=marks, legend=legend)
+    return replace(figure, marks=marks, legend=legend, subtitle="hidden, until you try")
 
 
 def answered(before: Settings, after: Settings) -> Settings:

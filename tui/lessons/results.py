@@ -37,6 +37,15 @@ def _part(name: str) -> Callable[[Scene], float | None]:
     return lambda scene: getattr(decomposition_along(scene), name)
 
 
+def _rho(scene: Scene) -> float | None:
+    """Along an ensemble's size there is one ρ, which the Variance plot shows too."""
+    knob = scene.settings.swept
+    rho: float | None = decomposition_along(
+        scene, sweep_spec(scene, knob) if knob is scene.model.size_knob else None
+    ).rho
+    return rho
+
+
 def _weights(scene: Scene) -> Floats:
     if (weights := snapshot_of(scene).weights) is None:
         raise InputError("Only the linear model has weights.")
@@ -67,7 +76,7 @@ FIGURES: dict[str, Callable[[Scene], float | None]] = {
     "bias2": _part("bias2"),
     "variance": _part("variance"),
     "noise_floor": _part("noise"),
-    "rho": _part("rho"),
+    "rho": _rho,
     "largest_weight": lambda scene: float(np.abs(_weights(scene)).max(initial=0)),
     "weight_size": lambda scene: float(np.linalg.norm(_weights(scene))),
     "zero_weights": lambda scene: int(np.sum(_weights(scene) == 0)),

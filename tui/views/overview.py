@@ -69,7 +69,7 @@ def weight_bars(scene: Scene, seen: Snapshot) -> Bars:
         values=weights,
         signed=True,
         ranked=is_table and not explosive,
-        reach=spread * (300 if explosive else min(0.45, 2.5 / max(len(weights), 1) ** 0.5) if is_table else 0.45),
+        reach=spread * (300 if explosive else min(0.45, 2.5 / max(len(weights), 1) ** 0.5) if is_table else 0.7),
         log_from=spread / 20 if explosive else None,
     )
 

@@ -69,13 +69,19 @@ class DecisionMap:
         """Points along it, as fractions of the way across and up."""
         return None if self.best is None else _edge(self.best)
 
-    def boundary(self) -> Floats:
-        return _edge(self.chosen)
-
 
 def _edge(inside: np.ndarray) -> Floats:
     rows, columns = np.nonzero(np.diff(inside, axis=0)[:, 1:] | np.diff(inside, axis=1)[1:])
     return np.asarray((np.array([columns, rows]) + 1.25) / np.array(inside.shape[::-1])[:, None])
+
+
+def outline(inside: np.ndarray) -> Floats:
+    """The sides of the cells where a map changes, as one line with gaps, in fractions of the way across and up."""
+    pieces = []
+    for axis, ends in enumerate(([[0, 1, np.nan], [1, 1, np.nan]], [[1, 1, np.nan], [0, 1, np.nan]])):
+        rows, columns = np.nonzero(np.diff(inside, axis=axis))
+        pieces.append((np.array([columns, rows])[:, :, None] + np.array(ends)[:, None]).reshape(2, -1))
+    return np.asarray(np.hstack(pieces) / np.array(inside.shape[::-1])[:, None])
 
 
 def decision_map(model: Model, data: Data, first: int, second: int) -> DecisionMap:

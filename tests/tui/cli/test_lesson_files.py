@@ -100,6 +100,7 @@ def test_a_pipe_is_not_waited_for(regtui):
 
 
 VALUES = ["0", "1", "3", "0.5", "-1", "1e9", "x", "x2", "'", "nan", "-2:2", "grid", "l1", "tree", "boost", "sparse"]
+VALUES += ["1,2", "3:none", "mine.py:A"]
 VALUES += ["penguins", "rows", "noise", "descent", "'--degree 2'", "'0.5 --log'", "\\u0000", "\\u001b[2J", "~", "Fit"]
 FLAGS = st.lists(st.tuples(st.sampled_from(Command(DASHBOARD).spellings), st.sampled_from(["", *VALUES])), max_size=3)
 WORDS_ = FLAGS.map(lambda pairs: " ".join(" ".join(pair) for pair in pairs))

@@ -71,7 +71,7 @@ def test_a_line_passes_through_the_ticks_of_its_values_and_under_its_legend():
 
 def test_bars_are_as_long_as_their_values_and_say_how_many_were_left_out():
     svg = to_svg(bars([6, -3, *[0.5] * 98]))
-    (positive, *small), (negative,) = (outlines(svg, f"fill: {colour}") for colour in (BLUE, ORANGE))
+    positive, negative, *small = outlines(svg, f"fill: {BLUE}")
     assert np.ptp(positive[:, 0]) == pytest.approx(2 * np.ptp(negative[:, 0]), rel=0.01)
     assert negative[:, 0].max() == positive[:, 0].min() == pytest.approx(place(svg, "0")[0])
     assert place(svg, f"and {98 - len(small)} smaller")

@@ -9,14 +9,14 @@ from engine.arrays import Floats
 from engine.messages import InputError, format_number
 from engine.studies.inspection.posterior import Posterior, posterior
 from engine.studies.inspection.resamples import fitted_values, fold_fits, resample_fit
-from engine.studies.inspection.snapshot import decision_map
+from engine.studies.inspection.snapshot import decision_map, outline
 from tui.compute.scene import Scene
 from tui.figures import styles
 from tui.figures.charts import Chart, Cursor, LegendEntry, Line, Mark, Points
 from tui.figures.styles import Colour, SeriesStyle
 from tui.views.bias_variance import fits_figure
 from tui.views.penalty import linear_of
-from tui.views.plots.fit import DataLayer, data_layer, layered, snapshot_of
+from tui.views.plots.fit import CLASS_STYLES, DataLayer, data_layer, layered, snapshot_of
 from tui.views.plots.scales import feature_axis
 from tui.views.residuals import residuals_of
 
@@ -88,18 +88,18 @@ def cuts(scene: Scene) -> Chart:
 
 
 def boundary(scene: Scene) -> Chart:
-    """The classes as faint dots, so that the boundaries stand out."""
+    """The boundaries as lines, on top of the classes."""
     data = scene.data
     if len(data.features) != 2 or not data.classes or data.rows > MOST_ROWS:
         raise InputError(f"This plot needs two classes, two features, and at most {MOST_ROWS:,} rows.")
     seen, x, y = scene.study(decision_map, scene.model, data, 0, 1), feature_axis(data, 0), feature_axis(data, 1)
-    looks = replace(styles.NEGATIVE, marker="·"), replace(styles.POSITIVE, marker="·")
-    series = [(name, data.X[data.y == label].T, looks[label]) for label, name in enumerate(data.classes)]
+    by_class = zip((data.X[data.y == label].T for label in (0, 1)), CLASS_STYLES, data.classes, strict=True)
+    points = [Points(rows[0], rows[1], style, name) for rows, style, name in by_class]
     corner, size = np.array([[x.low], [y.low]]), np.array([[x.high - x.low], [y.high - y.low]])
-    edges = ("best", seen.best_boundary(), styles.BOUNDARY), ("the model's", seen.boundary(), EDGE)
-    series += [(name, corner + size * edge, style) for name, edge, style in edges if edge is not None]
-    marks = [Points(at[0], at[1], style, name, marked=False) for name, at, style in series]
-    legend = [LegendEntry(style, name) for name, _, style in series]
+    maps = ("best", seen.best, styles.BOUNDARY), ("the model's", seen.chosen, EDGE)
+    edges = [(name, corner + size * outline(inside), style) for name, inside, style in maps if inside is not None]
+    marks: list[Points | Line] = [*points, *(Line(at[0], at[1], style, name) for name, at, style in edges)]
+    legend = [LegendEntry(mark.style, mark.name) for mark in marks]
     return Chart(title="Boundary", subtitle=f"{y.name} by {x.name}", legend=legend, x=x, y=y, marks=marks)
 
 

@@ -14,6 +14,8 @@ from tui.render.cells.grid import Grid
 from tui.render.cells.palette import cell_style
 
 VALUE_WIDTH = 8
+TALL, WIDEST_SPACING = 26, 5
+"""In a pane of that many lines, bars spread out to use them."""
 TWO_SIDED_ROOM = 19
 
 
@@ -37,6 +39,8 @@ def draw_bars(grid: Grid, bars: Bars) -> None:
     two_sided = bars.signed and grid.width - left >= TWO_SIDED_ROOM
     reach = (grid.width - left - 1) // 2 if two_sided else grid.width - left
     spacing = 2 if bars.bar_styles is not None and 2 * len(shown) <= grid.height + 1 else 1
+    if grid.height >= TALL and not bars.ranked:
+        spacing = min(max(grid.height // max(len(shown), 1), 1), WIDEST_SPACING)
     for row, index in zip(range(0, grid.height, spacing), shown if bars.ranked else sorted(shown), strict=False):
         value = float(bars.values[index])
         series = bars.bar_styles[index] if bars.bar_styles else _by_sign(value, two_sided)

@@ -29,7 +29,7 @@ CAUTION = 136
 _SHADES = {
     Colour.TEXT: PLAIN, Colour.GREY: MUTED, Colour.FAINT: FAINT, Colour.AMBER: CAUTION, Colour.BLUE: 33,
     Colour.GREEN: 36, Colour.ORANGE: 208, Colour.PINK: 169, Colour.PURPLE: 135, Colour.GOLD: 178, Colour.SLATE: 103,
-    Colour.STEEL: 67, Colour.TAN: 137, Colour.RED: 160, Colour.OLIVE: 106,
+    Colour.STEEL: 67, Colour.TAN: 137, Colour.RED: 196, Colour.OLIVE: 106,
 }  # fmt: skip
 HEAT = (220, 185, 149, 78, 36, 31, 25, 61, 54)
 """From low to high. Lightness falls steadily, so the order shows without colour vision."""
