@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -69,7 +70,7 @@ class Basis:
     def expand(self, X: Floats, y: Floats | None = None) -> Floats:
         """(fits, rows, features) to (fits, columns, rows). Any y is added as a last column."""
         design = self.design
-        out = np.empty((len(X), design.width + (y is not None), X.shape[1]))
+        out = (np.zeros if design.categories else np.empty)((len(X), design.width + (y is not None), X.shape[1]))
         out[:, 0] = 1
         if y is not None:
             out[:, -1] = y
@@ -84,19 +85,42 @@ class Basis:
         if gappy := len(design.indicated) * bool(design.degree):
             first, is_used = design.starts[len(design.features)], self.frequencies[:, -2 * gappy + 1 :: 2, None] > 0
             out[:, first : first + gappy] = np.isnan(X).mT[:, list(design.indicated)] & is_used
-        for place, columns, frequencies in self.categories()[: len(design.categories) - gappy]:
-            codes, has_indicator = self.known_codes(X, place, frequencies), _has_indicator(frequencies)
-            out[:, columns] = (
-                codes[:, None] == np.where(has_indicator, np.arange(1, frequencies.shape[1]), -1)[..., None]
-            )
-            fits, rows = np.nonzero(codes == frequencies.shape[1])
-            out[fits, columns, rows] = (frequencies[:, 1:] * has_indicator)[fits]
+        if len(design.categories) > gappy:
+            self._fill_indicators(X, out)
         return out
+
+    @cached_property
+    def _level_table(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """The features that are categories, their numbers of levels, and where each one's start in the last array.
+
+        That has each fit's column for each level: the constant's if it has no indicator, and -1 if it is unknown.
+        """
+        own = [each for each in self.categories() if each[0] < len(self.design.features)]
+        places, counts = np.array([(place, frequencies.shape[1]) for place, _, frequencies in own]).T
+        starts = counts.cumsum() - counts
+        is_known = self.frequencies[:, : counts.sum()] > 0
+        earlier = is_known.cumsum(axis=1) - is_known
+        is_later = earlier > earlier[:, np.repeat(starts, counts)]
+        columns = np.arange(counts.sum()) + np.repeat([each.start - 1 for _, each, _ in own] - starts, counts)
+        table = np.where(is_known, columns * is_later, -1)
+        return places, counts, starts, np.column_stack([table, np.full(len(table), -1)])
+
+    def _fill_indicators(self, X: Floats, out: Floats) -> None:
+        places, counts, starts, table = self._level_table
+        codes, fits = X[..., places], np.arange(len(X))[:, None, None]
+        slots = np.where((codes >= 0) & (codes < counts), codes + starts, -1).astype(np.int64)
+        columns = table[fits, slots]
+        out[fits, np.maximum(columns, 0), np.arange(X.shape[1])[:, None]] = 1
+        if columns.min(initial=0) < 0:
+            categories = self.categories()
+            for category in np.flatnonzero(columns.min(axis=(0, 1)) < 0):
+                (_, own, frequencies), (fit, rows) = categories[category], np.nonzero(columns[..., category] < 0)
+                out[fit, own, rows] = (frequencies[:, 1:] * _has_indicator(frequencies))[fit]
 
     def known_codes(self, X: Floats, place: int, frequencies: Floats) -> Ints:
         """Each row's level, or one past the last if training never saw it."""
         levels, codes = frequencies.shape[1], self.design.level_codes(X, place)
-        is_level = (codes >= 0) & (codes < levels) & (codes == np.floor(codes))
+        is_level = (codes >= 0) & (codes < levels)
         known = np.full((len(frequencies), levels + 1), levels)
         np.copyto(known[:, :-1], np.arange(levels), where=frequencies > 0)
         return known[np.arange(len(known))[:, None], np.where(is_level, codes, levels).astype(np.int64)]

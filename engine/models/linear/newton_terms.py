@@ -19,12 +19,11 @@ LOOSEST, TIGHTEST = 1e-3, 1e-12
 
 def minimised(terms: Terms, loss: Loss, lams: Floats, l1_ratio: float) -> Iterator[tuple[Floats, float]]:
     """For each λ in turn: the mean linear predictor and then the weights, and the largest change in the last step."""
-    point = np.zeros(1 + len(terms.scales))
+    rotated, back = (terms, np.copy) if l1_ratio else terms.rotated(lams[-1])
+    point = np.zeros(1 + len(rotated.scales))
     for lam in lams.tolist():
-        point, _, last_move = minimise(loss, _Coordinates(terms, lam, l1_ratio, loss.tolerance), point)
-        if not lam and (len(terms.scales) >= terms.rows or terms.loose().any()):
-            point[1:] = terms.ridge(np.zeros(1), terms.fitted(point[1:]))[0]
-        yield point, last_move
+        point, _, last_move = minimise(loss, _Coordinates(rotated, lam, l1_ratio, loss.tolerance), point)
+        yield np.append(point[0], back(point[1:])), last_move
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,11 +24,12 @@ from engine.models.linear.solvers import grouped
 from engine.models.linear.terms import DenseTerms, IllConditioned, SparseTerms, Terms
 
 LARGE_WIDTH = 200
+HELD_CELLS = 3 * 10**7
 
 
 def has_shortcut(design: Design, rows: int) -> bool:
     """With many more rows than dense terms, the factor comes from a Gram matrix anyway."""
-    is_wide = design.width >= LARGE_WIDTH and rows < 4 * design.width
+    is_wide = design.width >= LARGE_WIDTH and rows < np.clip(HELD_CELLS / design.width**2, 4, 16) * design.width
     return design.centred and design.is_standardised and (design.is_sparse or is_wide)
 
 

@@ -28,6 +28,7 @@ from engine.models.linear.leave_one_out import leave_one_out
 from engine.models.linear.model_group import ModelGroup, training_sizes
 from engine.models.linear.params import LinearParams
 from engine.models.linear.predictor import FittedStack
+from engine.models.linear.shortcuts import has_shortcut
 from engine.models.linear.solvers import grouped, solve
 from engine.models.linear.system import System
 from engine.models.linear.triangular import merged
@@ -38,7 +39,7 @@ HELD_CELLS = 10**7
 def can_share(group: ModelGroup, folds: Folds) -> bool:
     """Bumps and splines move with the training rows, and merging factors pays only when there are many rows."""
     design, rows = group.design, group.data.rows
-    if design.basis != "poly" or design.is_sparse or is_small(design, rows) or rows < 8 * design.width:
+    if design.basis != "poly" or has_shortcut(design, rows) or is_small(design, rows) or rows < 8 * design.width:
         return False
     return len(folds) <= 10 or len(folds) * design.width**2 <= HELD_CELLS
 

@@ -5,6 +5,7 @@ Each way of solving them checks that it is accurate, and raises `IllConditioned`
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from engine.models.linear.triangular import (
 
 SOLVES_PER_EIGH = 12
 POWER_STEPS = 20
+REFINEMENTS = 2
 CELLS_PER_CALL = 3 * 10**7
 """Bounds a kernel's work between chances to cancel."""
 FLATTEST = 1e-9
@@ -69,6 +71,10 @@ class Terms(ABC):
     def loose(self) -> Bools:
         """Once least squares is solved, with rows to spare: the terms whose weights the data does not fix."""
 
+    @abstractmethod
+    def rotated(self, lam: float) -> tuple["Terms", Callable[[Floats], Floats]]:
+        """Terms that suit iterations at this λ or more, and the way from their weights to the smallest here."""
+
     @lazy
     def steepest(self) -> float:
         """The largest eigenvalue of ZᵀZ, nearly."""
@@ -101,12 +107,15 @@ def _standardise(columns: Floats) -> tuple[Floats, Floats]:
 
 
 class DenseTerms(Terms):
-    """Solved from the smaller of the two Gram matrices."""
+    """Solved from the smaller of the two Gram matrices: that of the terms or, when it `_is_wide`, of the rows."""
 
     def __init__(self, basis: Basis, data: Data) -> None:
         super().__init__(basis, data)
         self._terms = basis.expand(data.X[None])[0, 1:]
         self.means, self.scales = _standardise(self._terms)
+        self._is_wide = np.count_nonzero(self.scales) >= self.rows
+        self._side = self._terms.T if self._is_wide else self._terms
+        self._loose = np.zeros(len(self.scales), dtype=np.bool_)
 
     def fitted(self, weights: Floats) -> Floats:
         return weights @ self._terms
@@ -115,25 +124,50 @@ class DenseTerms(Terms):
         return self._terms @ residual
 
     def squares(self, by_row: Floats) -> Floats:
-        return np.asarray(np.einsum("ji,ji,i->j", self._terms, self._terms, by_row))
+        return np.asarray(np.square(self._terms) @ by_row)
 
     def ridge(self, lams: Floats, target: Floats) -> Floats:
-        terms, is_wide = self._terms, np.count_nonzero(self.scales) >= self.rows
+        terms, is_wide = self._terms, self._is_wide
         if is_wide and len(lams) == 1 and (weights := self._by_refinement(float(lams[0]), target)) is not None:
             return weights[None]
-        gram = terms.T @ terms if is_wide else terms @ terms.T
-        diagonal = np.einsum("ii->i", gram)
-        # Centring and constant terms leave directions that the target has no part in, and any curvature suits those.
-        if is_wide:
-            gram += diagonal.mean() / self.rows
+        gram, pulls = self._side @ self._side.T, target if is_wide else terms @ target
+        if len(lams) <= SOLVES_PER_EIGH and self._is_safe(gram, lams[-1]):
+            found = damped_solutions(gram, pulls, lams)
         else:
-            diagonal += self.rows * (self.scales == 0)
-        is_damped = lams[-1] * SAFE_CONDITION**2 > diagonal.max()
-        if not is_damped and safe_cholesky(gram + lams[-1] * np.eye(len(gram))) is None:
+            values, vectors = self._spectrum(gram, lams[-1])
+            found = (pulls @ vectors / (values + lams[:, None])) @ vectors.T
+            # A step from the residuals wins back the digits that squaring the terms lost.
+            rough = np.flatnonzero(values.min(initial=np.inf) + lams < 1e-4 * values.max(initial=0))
+            for _ in range(REFINEMENTS if len(rough) else 0):
+                residuals = target - (found[rough] @ terms.T if is_wide else found[rough]) @ terms
+                left = (residuals if is_wide else residuals @ terms.T) - lams[rough, None] * found[rough]
+                found[rough] += (left @ vectors / (values + lams[rough, None])) @ vectors.T
+        return np.asarray(found @ terms.T if is_wide else found * (self.scales > 0))
+
+    def _is_safe(self, gram: Floats, lam: float) -> bool:
+        if lam * SAFE_CONDITION**2 > gram.diagonal().max():
+            return True
+        return bool(gram.diagonal().all()) and safe_cholesky(gram + lam * np.eye(len(gram))) is not None
+
+    def _spectrum(self, gram: Floats, lam: float) -> tuple[Floats, Floats]:
+        """Eigenvalues and vectors. Those too weak to trust at this λ must prove to be nothing, and are left out."""
+        values, vectors = np.linalg.eigh(gram)
+        is_weak = values + lam <= 1e-10 * values[-1]
+        if (lengths(self._side.T @ vectors[:, is_weak]) > 1e-12 * np.sqrt(values[-1])).any():
             raise IllConditioned
-        if is_wide:
-            return np.asarray(damped_solutions(gram, target, lams) @ terms.T)
-        return np.where(self.scales > 0, damped_solutions(gram, terms @ target, lams), 0)
+        if not self._is_wide:
+            self._loose = (lengths(vectors[:, is_weak].T) > 1e-3) & (self.scales > 0)
+        is_kept = ~is_weak & (values > 0)
+        return values[is_kept], vectors[:, is_kept]
+
+    def rotated(self, lam: float) -> tuple[Terms, Callable[[Floats], Floats]]:
+        values, vectors = self._spectrum(self._side @ self._side.T, lam)
+        other = copy(self)
+        other._terms = (vectors * np.sqrt(values)).T if self._is_wide else vectors.T @ self._terms
+        other.scales = np.ones(len(values))
+        if self._is_wide:
+            return other, lambda weights: self._terms @ (vectors @ (weights / np.sqrt(values)))
+        return other, lambda weights: vectors @ weights * (self.scales > 0)
 
     def _by_refinement(self, lam: float, target: Floats) -> Floats | None:
         """The dual problem. A Gram matrix in float32 takes half the time, and steps in float64 remove its error."""
@@ -169,7 +203,7 @@ class DenseTerms(Terms):
         )
 
     def loose(self) -> Bools:
-        return np.zeros(len(self.scales), dtype=np.bool_)
+        return self._loose
 
 
 def damped_solutions(gram: Floats, target: Floats, lams: Floats) -> Floats:
@@ -269,6 +303,11 @@ class SparseTerms(Terms):
             solve(lam * l1_ratio, lam * (1 - l1_ratio))
             found[:] = by_slot[0, self._slots]
         return weights
+
+    def rotated(self, lam: float) -> tuple[Terms, Callable[[Floats], Floats]]:
+        if lam or not (len(self.scales) >= self.rows or self.loose().any()):
+            return self, lambda weights: weights
+        return self, lambda weights: self.ridge(np.zeros(1), self.fitted(weights))[0]
 
     def _iterate(self, advance: Callable[[int], bool]) -> None:
         """For about as long as the factor would take."""

@@ -10,7 +10,8 @@ from engine.arrays import Floats, Ints
 CELLS_PER_CALL = 10_000_000
 BOUNDS_PER_CALL = 2_000_000
 PROBES = 16
-FEWEST_SCREENED = 1_000
+FEWEST_SCREENED = 15_000
+"""Points times their coordinates."""
 TREE_SHARE = 1 / 30
 """Of the points. A tree that visits more of them is slower than screening them all."""
 FARTHEST_ROUGH = 1e12
@@ -20,7 +21,7 @@ FARTHEST_ROUGH = 1e12
 def search_for(points: Floats, y: Floats, caps: Floats, slack: float, neighbors: int) -> "KdTree | Screen":
     """A feature adds its squared difference to a squared distance, up to its cap. Within `slack`, distances tie."""
     tree = KdTree(points, y, caps, slack)
-    if len(y) < FEWEST_SCREENED or tree.prunes(points[:: len(y) // PROBES].copy(), neighbors):
+    if points.size < FEWEST_SCREENED or tree.prunes(points[:: len(y) // PROBES + 1].copy(), neighbors):
         return tree
     return Screen(points, y, caps, slack)
 
@@ -49,7 +50,7 @@ class KdTree:
         return means
 
     def prunes(self, queries: Floats, neighbors: int) -> bool:
-        budget = int(len(queries) * (TREE_SHARE * self._rows + 400 * neighbors))
+        budget = int(len(queries) * (TREE_SHARE * self._rows + 400 * neighbors * min(1, 10 / queries.shape[1])))
         return self._answer(queries, np.array([neighbors]), np.empty((len(queries), 1)), 0, budget) == len(queries)
 
     def _answer(self, queries: Floats, ks: Ints, means: Floats, done: int, budget: int) -> int:

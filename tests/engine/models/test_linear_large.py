@@ -40,7 +40,15 @@ def with_constant(data):
     return data
 
 
+def with_sum(data):
+    data.X[:, 2] = data.X[:, 0] - 2 * data.X[:, 1]
+    return data
+
+
 TABLES = {
+    "a sum of two others": (1, with_sum(wave(400, features=210))),
+    "many small categories": (1, levelled(500, *[6] * 42, missing=0.02)),
+    "repeated rows": (1, wave(40, features=220).take(np.arange(70) % 40)),
     "one category": (1, levelled(900, 250)),
     "gaps": (2, levelled(900, 150, 3, 120, missing=0.05)),
     "nested": (1, nested(900)),
@@ -61,7 +69,7 @@ def test_a_shortcut_reports_what_the_factor_does(name, lam, penalty):
     assert isinstance(quick, ShortcutFit)
     assert_allclose(quick.evaluate(data.X), factored.evaluate(data.X), atol=1e-8)
     assert quick.notes == factored.notes
-    if penalty == 1 and name in ("nested", "more levels than rows"):
+    if penalty == 1 and name in ("a sum of two others", "nested", "more levels than rows"):
         return  # Many sets of weights are equally good.
     assert_allclose(quick.evaluate(new), factored.evaluate(new), atol=1e-8)
     assert_allclose(quick.penalised, factored.penalised, atol=1e-9)
@@ -71,7 +79,7 @@ def test_a_shortcut_reports_what_the_factor_does(name, lam, penalty):
     assert quick.degrees_of_freedom == pytest.approx(factored.degrees_of_freedom)
 
 
-@pytest.mark.parametrize("name", ["one category", "nested", "wide"])
+@pytest.mark.parametrize("name", ["one category", "nested", "wide", "a sum of two others"])
 @pytest.mark.parametrize(("loss", "lam", "penalty"), [("log", 0, 0), ("log", 3, 0), ("log", 5, 0.9), ("huber", 300, 0)])
 def test_other_losses_reach_the_same_optimum(name, lam, penalty, loss):
     data, model = TABLES[name][1], Linear(1, lam, penalty, robust=loss == "huber")
