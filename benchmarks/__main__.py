@@ -6,7 +6,19 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-SUITES = ("linear", "shapes", "forests", "boosting", "ensembles", "choosing", "audit", "scale", "keyboard", "views")
+SUITES = (
+    "linear",
+    "shapes",
+    "forests",
+    "boosting",
+    "ensembles",
+    "choosing",
+    "audit",
+    "reading",
+    "scale",
+    "keyboard",
+    "views",
+)
 
 
 def main(names: list[str]) -> None:

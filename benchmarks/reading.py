@@ -37,6 +37,11 @@ def _read_sales(path: Path, date_format: str | None) -> pd.DataFrame:
     return frame.assign(amount=frame.amount.str.replace("[$,]", "", regex=True).astype(float))
 
 
+def _read_lines(path: Path) -> pd.DataFrame:
+    frame = pd.read_json(path, lines=True)
+    return frame.assign(time=pd.to_datetime(frame.time))
+
+
 def _agree(table: Table, frame: pd.DataFrame) -> str:
     for column in table.columns:
         found = frame[column.name]
@@ -55,7 +60,7 @@ def cases(folder: Path) -> Iterator[tuple[str, Path, Callable[[], pd.DataFrame]]
         write_sales(path := folder / f"{name}.csv", ROWS, spelling)
         yield f"{name} timestamps and amounts", path, partial(_read_sales, path, spelling)
     sales(ROWS).to_json(path := folder / "lines.json", orient="records", lines=True, date_format="iso", date_unit="s")
-    yield "JSON lines", path, partial(pd.read_json, path, lines=True, convert_dates=["time"])
+    yield "JSON lines", path, partial(_read_lines, path)
 
 
 def rows() -> Iterator[Row]:

@@ -193,7 +193,7 @@ def test_a_far_cell_in_a_sheet_is_refused_before_it_is_allocated(row):
 
 
 def test_the_readers_are_imported_only_when_a_file_is_opened():
-    heavy = "{'pandas', 'clevercsv', 'ftfy', 'python_calamine', 'pyarrow'}"
+    heavy = "{'pandas', 'ftfy', 'python_calamine', 'pyarrow'}"
     code = f"import sys, engine.data.loading, engine.data.samples; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

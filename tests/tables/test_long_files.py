@@ -13,6 +13,7 @@ from scipy.stats import kstest
 from engine import InputError, limits, spool
 from engine.data.loading import ReadOptions, Subsample, load, read_rows, read_table, write_table
 from engine.data.tables import files, parsing, reading, records, streaming
+from engine.data.tables.shapes import ByteTexts
 
 ROWS = 3_000
 RNG = np.random.default_rng(0)
@@ -146,3 +147,79 @@ def test_uniform_json_lines_are_read_as_any_others(monkeypatch):
     quick = texts()
     monkeypatch.setattr(records, "UNIFORM_KEYS", 0)
     assert texts() == quick and quick['deep.a":'][5:8] == ["a, b", 'say "a": 1', "é /"]
+
+
+def stamps(spelling):
+    moments = pd.to_datetime(RNG.integers(-(10**14), 10**15, ROWS), unit="us")
+    return list(moments.strftime(spelling))
+
+
+def amounts(spelling, scale=1e4):
+    return [spelling.format(value) for value in RNG.lognormal(0, 2, ROWS) * RNG.choice([-1, 1, 1], ROWS) * scale]
+
+
+SPELLED = {
+    "iso": stamps("%Y-%m-%d %H:%M:%S"),
+    "fractions": stamps("%Y-%m-%dT%H:%M:%S.%fZ") + stamps("%Y-%m-%dT%H:%M:%S.%f123Z"),
+    "zones": stamps("%Y-%m-%d %H:%M+05:30") + stamps("%Y-%m-%d %H:%M:%S-0800"),
+    "day first": [*stamps("%d/%m/%Y %H:%M"), "01/02/2003 24:10", "01/02/2003 10:61", "31/02/2003 10:10", "soon"],
+    "twelve hours": stamps("%m/%d/%y %I:%M:%S %p"),
+    "month names": stamps("%d %b %Y, %H:%M:%S"),
+    "dollars": [*amounts("${:,.2f}"), "NA", " $5.00 ", "", "free", "free", "<$1", "$1,23.4"],
+    "brackets": [f"({text[1:]})" if text[0] == "-" else text for text in amounts("{:,.3f}", 1)],
+    "euros": [text.translate(str.maketrans(",.", ".,")) for text in amounts("{:,.2f} €")],
+    "magnitudes": amounts("${:.3f}K", 10) + amounts("${:.6f}M", 1),
+    "units": amounts("{:.9f} kg", 100) + amounts("{:.1f} g") + amounts("{:.13f} kg", 1e-2),
+    "zeros": [f"{n % 10},{n:03}"[:5] for n in range(ROWS)],
+    "durations": [f"{n // 60}:{n % 60:02}:{n % 7:02}" for n in range(ROWS)],
+    "longer further down": [*amounts("{:.1f}%"), "1234567890123456789012345678.5%"],
+    "mostly one word": [*amounts("{:.1f}%"), *["none"] * 30_000],
+    "names after all": [*amounts("{:.1f}%")[:500], *(f"n{n}x" for n in range(ROWS))],
+}
+
+
+@pytest.mark.parametrize("name", SPELLED)
+def test_reading_by_shape_gives_what_reading_each_text_does(name, as_csv, monkeypatch):
+    content = as_csv({"y": range(len(SPELLED[name])), "v": SPELLED[name]})
+
+    def read(many):
+        monkeypatch.setattr(parsing, "MANY_TEXTS", many)
+        column = read_table(content).column("v")
+        said = column.kind, column.reading, column.spelling, column.units, column.notes, column.levels
+        arrays = column.values, column.local_days, column.is_missing
+        return said, [array.tobytes() for array in arrays], column.words and column.words.texts, column.cells.texts
+
+    *quick, texts = read(2_900)
+    assert quick == list(read(10**9)[:-1])
+    assert isinstance(texts, ByteTexts) == (name != "longer further down")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "",
+        "NA,inf,3\n",
+        "1,2\n",
+        "1,2,3,4\n",
+        "1,2\n1,2,3,4\n",
+        ",,\n",
+        "\n",
+        "a,b,c\n",
+        '"1",2,3\n',
+        "1,x,3\n",
+        "1,2,3\r",
+    ],
+)
+def test_reading_at_once_gives_what_reading_in_blocks_does(lines, tmp_path, monkeypatch):
+    body = "".join(f"{number},{n},{n / 7}\n" for n, number in enumerate(NUMBERS[:500]))
+    (path := tmp_path / "table.gz").write_bytes(f"A title, of sorts\na,b,c\n{body}{lines}{body}".encode())
+
+    def read(sizes):
+        monkeypatch.setattr(parsing, "AT_ONCE_BYTES", sizes)
+        table = read_table(path)
+        return table.notes, [(c.values.tobytes(), c.spelling, c.notes) for c in table.columns]
+
+    in_blocks = read(())
+    if not lines:
+        monkeypatch.delattr(parsing.Parser, "frames")
+    assert read(range(10**9)) == in_blocks

@@ -17,6 +17,7 @@ from engine.data.feature import MISSING_LEVEL, Feature
 from engine.data.names import tidy
 from engine.data.tables.dates import date_text, days_since_1970
 from engine.data.tables.numbers import H_MM_SS, PLAIN, Numbers, clock_text, read_bound, read_numbers
+from engine.data.tables.shapes import ByteTexts
 
 _MISSING = ("", "NA", "N/A", "NaN", "-NaN", "null", "?", ".", "#N/A", "<NA>", "NaT", "\\N")
 _INFINITE = tuple(sign + word for sign in ("", "-", "+") for word in ("Inf", "Infinity", "∞"))
@@ -40,11 +41,11 @@ def number_text(value: float) -> str:
 
 @dataclass(frozen=True, eq=False)
 class TextCells:
-    """Cells as text. Each distinct text is kept, and later interpreted, once."""
+    """Cells as text. Each distinct text is kept, and later interpreted, once; unless they are `ByteTexts`."""
 
     codes: NDArray[np.int32]
     """Positions in `texts`, or -1 where the cell is blank."""
-    texts: list[str]
+    texts: Sequence[str]
 
     @property
     def rows(self) -> int:
@@ -58,9 +59,12 @@ class TextCells:
     def numbers(self) -> Numbers:
         return read_numbers(self.texts, self.counts)
 
-    @property
-    def sample(self) -> list[str]:
-        return self.texts[:: 1 + len(self.texts) // 100]
+    @cached_property
+    def sample(self) -> Sequence[str]:
+        texts = self.texts
+        if isinstance(texts, ByteTexts):
+            texts = texts.take(slice(None, None, 1 + len(texts) // 5_000)).distinct()[1]
+        return texts[:: 1 + len(texts) // 100]
 
     @property
     def judged(self) -> int:
@@ -90,17 +94,28 @@ class TextCells:
         if kept.all():
             return self
         codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
-        return TextCells(codes[self.codes], list(compress(self.texts, kept)))
+        texts = self.texts.take(kept) if isinstance(self.texts, ByteTexts) else list(compress(self.texts, kept))
+        return TextCells(codes[self.codes], texts)
 
     def without(self, is_blank: Callable[[str], bool]) -> "TextCells":
         return self.only(~np.fromiter(map(is_blank, self.texts), bool, len(self.texts)))
+
+    def without_missing(self) -> "TextCells":
+        if not isinstance(self.texts, ByteTexts):
+            return self.without(is_missing)
+        codes, shapes = self.texts.shapes
+        return self.only(~np.fromiter(map(is_missing, shapes), bool, len(shapes))[codes])
 
     def take(self, rows: Bools) -> "TextCells":
         cells = TextCells(self.codes[rows], self.texts)
         return cells.only(cells.counts > 0)
 
     def as_text(self) -> "TextCells":
-        return self
+        """With each text just once."""
+        if not isinstance(self.texts, ByteTexts):
+            return self
+        codes, texts = self.texts.distinct()
+        return TextCells(np.append(codes, -1).astype(np.int32)[self.codes], texts).renamed(texts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,14 +126,16 @@ class GuidedCells(TextCells):
 
     @classmethod
     def of(cls, cells: TextCells, guide: TextCells) -> "GuidedCells":
-        return cls(np.where(cells.codes < 0, -1, cells.codes + len(guide.texts)), guide.texts + cells.texts, guide)
+        own = cells.texts
+        texts = own.after(guide.texts) if isinstance(own, ByteTexts) else [*guide.texts, *own]
+        return cls(np.where(cells.codes < 0, -1, cells.codes + len(guide.texts)), texts, guide)
 
     @cached_property
     def counts(self) -> Ints:
         return np.pad(self.guide.counts, (0, len(self.texts) - self.judged))
 
-    @property
-    def sample(self) -> list[str]:
+    @cached_property
+    def sample(self) -> Sequence[str]:
         return self.guide.sample
 
     @property
@@ -159,6 +176,9 @@ class NumberCells:
             return self
         words = self.words.without(is_blank)
         return replace(self, words=words if words.texts else None)
+
+    def without_missing(self) -> "NumberCells":
+        return self.without(is_missing)
 
     def take(self, rows: Bools) -> "NumberCells":
         offsets = None if self.utc_offsets is None else self.utc_offsets[rows]

@@ -125,7 +125,7 @@ class TableContext:
         return bool(self.na) and as_number_text(text).casefold() in self.na_texts
 
     def without_missing(self, cells: AnyCells) -> AnyCells:
-        filled = cells.without(is_missing)
+        filled = cells.without_missing()
         return filled.without(self.is_given_na) if self.na else filled
 
 
@@ -221,7 +221,7 @@ def _unit_reading(units: tuple[str, ...]) -> str:
 def date_column(name: str, cells: Cells, context: TableContext) -> Column | None:
     if isinstance(cells, NumberCells) and cells.kind == "date":
         return Column(name, "date", cells, cells.values, (), ISO, "in days", utc_offsets=cells.utc_offsets)
-    cells = cells.as_text()
+    cells = cells.as_text() if isinstance(cells, NumberCells) else cells
     if not (dates := read_dates(cells.texts, cells.sample, cells.judged, context.date_format, context.last_year)):
         return None
     reading = "in days" if dates.format == ISO else f"{dates.format}, in days"
@@ -300,7 +300,7 @@ def _may_be_dates(name: str, cells: Cells, context: TableContext) -> bool:
 
 
 def _words(cells: TextCells, is_word: Bools) -> TextCells | None:
-    return cells.only(is_word) if is_word.any() else None
+    return cells.only(is_word).as_text() if is_word.any() else None
 
 
 def _plain_values(column: Column) -> Floats:

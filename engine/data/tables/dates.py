@@ -2,14 +2,16 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from engine.arrays import Floats, Ints
+from engine.data.tables.shapes import ZERO, ByteTexts, whole_numbers
 from engine.messages import InputError
 from engine.work import checkpoint
 
@@ -42,7 +44,10 @@ _SHAPES = {
 _PATTERNS = {re.compile(rf"{shape}(?:,?[ T]\d\d?:\d\d.*)?", re.I): formats for shape, formats in _SHAPES.items()}
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", ", %H:%M:%S", ", %I:%M:%S %p")
 _FORMAT_WORDS = {"yyyy": "%Y", "yy": "%y", "mmm": "%b", "mm": "%m", "dd": "%d"}
+_TIMED = re.compile("%[HIMSfpzZXcT]")
+_FAR_YEAR = re.compile(r"(?<!\d)(?!0000|1[7-9]|2[01])\d{4}(?=\d{4}$|\D|$)")
 _BATCH = 5_000
+_CLOCK_SHAPE = re.compile(rb"(?<=9[ T])(99?):(99)(?::(99)(?:\.(9{1,9}))?)?(?![9:.])( ?[AaPp][Mm])?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +96,15 @@ def read_dates(
     """
     shaped = [format for text in sample for format in date_formats(text)]
     formats = [format for format in dict.fromkeys(shaped) if shaped.count(format) > len(sample) / 10]
-    if preferred and preferred not in formats and not np.isnan(_days(sample, preferred)).all():
+    if preferred and preferred not in formats and not np.isnat(_moments(sample, preferred)).all():
         formats.insert(0, preferred)
-    readings = [Dates(_days(texts, format), format, judged) for format in formats]
+    if isinstance(texts, ByteTexts) and formats and ("%H:%M" in preferred or not _TIMED.search(preferred)):
+        clocks, midnights = _without_clocks(texts)
+        codes, distinct = midnights.distinct()
+        moments: Iterable[np.ndarray] = (_moments(distinct, format)[codes] + clocks for format in formats)
+    else:
+        moments = (_moments(texts, format) for format in formats)
+    readings = [Dates(days_since_1970(own), format, judged) for own, format in zip(moments, formats, strict=True)]
     readings = [replace(d, days=_in_century(d.days, last_year)) if "%y" in d.format else d for d in readings]
     if not readings:
         return None
@@ -158,27 +169,65 @@ def utc_offsets(texts: Sequence[str], sample: Sequence[str]) -> Floats | None:
     """In days, how far each text's clock is ahead of UTC. None if the texts do not say."""
     if not any(map(_OFFSET.search, sample)):
         return None
-    zones = map(_OFFSET.search, texts)
-    return np.array([int(z[1] + "1") * (60 * int(z[2]) + int(z[3] or 0)) / 1_440 if z else 0 for z in zones], float)
+    if isinstance(texts, ByteTexts):
+        codes, distinct = _without_clocks(texts)[1].distinct()
+        return np.array([_offset(text) for text in distinct])[codes]
+    return np.array([_offset(text) for text in texts])
 
 
-def _days(texts: Sequence[str], format: str) -> Floats:
+def _offset(text: str) -> float:
+    zone = _OFFSET.search(text)
+    return int(zone[1] + "1") * (60 * int(zone[2]) + int(zone[3] or 0)) / 1_440 if zone else 0.0
+
+
+def _without_clocks(texts: ByteTexts) -> tuple[np.ndarray, ByteTexts]:
+    """The time on each text's clock, and the texts with their clocks at zero. Few of those are distinct."""
+    clocks, rest = np.zeros(len(texts), np.int64), ByteTexts(texts.array.copy())
+    for shape, places, matrix in texts.alike():
+        checkpoint()
+        if not (clock := _CLOCK_SHAPE.search(shape)):
+            continue
+        spans = [range(*clock.span(part)) for part in (1, 2, 3, 4)]
+        spans[0] = range(0) if clock[5] else spans[0]  # The hours of a twelve-hour clock stay, as it has no zero.
+        hours, minutes, seconds, fraction = (whole_numbers(matrix, span[:6]) for span in spans)
+        is_valid = (hours < 24) & (minutes < 60) & (seconds < 60)
+        microseconds = ((hours * 60 + minutes) * 60 + seconds) * 10**6 + fraction * 10 ** (6 - len(spans[3][:6]))
+        clocks[places] = microseconds * is_valid
+        for column in chain(*spans):
+            matrix[:, column] = ZERO
+        rest.array[places[is_valid]] = matrix.view(rest.array.dtype)[is_valid, 0]
+    return clocks.view("timedelta64[us]"), rest
+
+
+def _moments(texts: Sequence[str], format: str) -> np.ndarray:
+    """In UTC. NaT where a text does not have this format."""
     if format == PERIOD:
-        return _days([_period_start(text) for text in texts], ISO)
-    days = np.full(len(texts), np.nan)
-    timed = format == ISO or bool(re.search("%[HIMSfpzZXcT]", format))
+        return _moments([_period_start(text) for text in texts], ISO)
+    moments = _parsed(texts, format)
+    # pandas 2 knows only the years from 1678 to 2261. The calendar repeats every 400.
+    failed = np.flatnonzero(np.isnat(moments)).tolist() if pd.__version__.startswith("2.") else []
+    if far := {place: year for place in failed if (year := _FAR_YEAR.search(texts[place]))}:
+        cycles, years = np.divmod([int(year[0]) - 1800 for year in far.values()], 400)
+        moved = [_FAR_YEAR.sub(str(1800 + year), texts[place], 1) for place, year in zip(far, years, strict=True)]
+        moments[list(far)] = _parsed(moved, format) + cycles * np.timedelta64(146_097, "D")
+    return moments
+
+
+def _parsed(texts: Sequence[str], format: str) -> np.ndarray:
+    moments = np.full(len(texts), np.datetime64("NaT", "us"))
+    timed = format == ISO or bool(_TIMED.search(format))
     for start in range(0, len(texts), _BATCH):
         batch = np.array([text.removesuffix(" UTC") for text in texts[start : start + _BATCH]], dtype=object)
-        found = days[start : start + _BATCH]
+        found = moments[start : start + _BATCH]
         checkpoint()
         has_clock = np.array([":" in text for text in batch])
         # pandas takes these two words for the present moment, whatever the format.
         unread = (batch != "now") & (batch != "today")
         for clock in _CLOCKS[: 1 if timed else None]:
-            if (tried := unread & np.isnan(found) & (timed or has_clock == bool(clock))).any():
-                moments = pd.to_datetime(batch[tried], format=format + clock, errors="coerce", utc=True, cache=False)
-                found[tried] = days_since_1970(moments.tz_localize(None).to_numpy())
-    return days
+            if (tried := unread & np.isnat(found) & (timed or has_clock == bool(clock))).any():
+                read = pd.to_datetime(batch[tried], format=format + clock, errors="coerce", utc=True, cache=False)
+                found[tried] = read.tz_localize(None).to_numpy().astype(found.dtype)
+    return moments
 
 
 def days_since_1970(moments: np.ndarray) -> Floats:

@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -20,6 +20,10 @@ NO_SEPARATOR = "\x1f"
 """For a table of one column."""
 SNIFFED_LINES = 40
 SNIFFED_CHARACTERS = 8_000
+SEPARATORS = ",\t;| "
+_OTHER_SEPARATOR = re.compile(r"[\t|]|[,;](?! )")
+"""Prose has a space after its commas."""
+_LOOSE_QUOTE = re.compile(r"""^["']|^[^"]*"$|^[^']*'$""")
 _END = "\x1eend"
 
 # The default refuses a cell that holds a long document, which pandas reads.
@@ -77,20 +81,41 @@ def unclosed_quote(line: int) -> InputError:
 
 
 def sniff(head: str, sep: str | None) -> Dialect:
-    if sep and "'" not in head and "\\" not in head:
-        return Dialect(sep)
-    import clevercsv  # Its import takes longer than reading a small file.
-
+    """The separator and quote that give the most regular rows of the most ordinary cells."""
     lines = [line for line in head.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
-    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in _typical(lines))
-    with warnings.catch_warnings(action="ignore"):
-        found = clevercsv.Sniffer().sniff(sample, delimiters=[sep] if sep else [",", ";", "\t", "|", " "])
-    sep = sep or (found and found.delimiter) or NO_SEPARATOR
-    # An apostrophe or a backslash is an ordinary character, unless it plainly is not.
-    single = found and found.quotechar == "'" and sep != "'" and re.search(r"(?m)(^|\W)'[^'\n]*'(\W|$)", sample)
-    escaped = found and found.escapechar == "\\" and sep != "\\" and '\\"' in sample
-    return Dialect(sep, "'" if single else '"', "\\" if escaped else None)
+    lines = [line[:SNIFFED_CHARACTERS] for line in _typical(lines)]
+    sample = "\n".join(lines)
+    candidates = []
+    for own in [sep] if sep else [each for each in SEPARATORS if each in sample] + [NO_SEPARATOR]:
+        # An apostrophe or a backslash is an ordinary character, unless it plainly is not.
+        plain, escaped, edge = Dialect(own), Dialect(own, escape="\\"), re.escape(own)
+        has_escapes = own != "\\" and '\\"' in sample and _strict_rows(lines, escaped) > _strict_rows(lines, plain)
+        candidates.append(escaped if has_escapes else plain)
+        if own != "'" and re.search(rf"(?m)(^|{edge}) *'[^'\n]*'({edge}|$)", sample):
+            candidates.append(Dialect(own, "'"))
+    return max(candidates, key=lambda dialect: _regularity(lines, dialect))
+
+
+def _strict_rows(lines: list[str], dialect: Dialect) -> int:
+    """How many come before the first misplaced quote."""
+    rows = 0
+    with suppress(csv.Error):
+        for _ in csv.reader(lines, delimiter=dialect.sep, strict=True, **dialect.marks):
+            rows += 1
+    return rows
+
+
+def _regularity(lines: list[str], dialect: Dialect) -> float:
+    """After van den Burg, Nazábal and Sutton's measure: few widths of row, many cells, and few odd ones."""
+    text = "\n".join(lines) + "\n"
+    rows = [row.cells for row in dialect.split(text)[0] if row.cells] or [[text]]
+    widths = Counter(map(len, rows))
+    pattern = sum(count * max(width - 1, 0.001) / width for width, count in widths.items()) / len(widths)
+    cells = [cell.strip() for row in rows for cell in row]
+    unsplit = (cell for cell in filter(_OTHER_SEPARATOR.search, cells) if dialect.sep not in cell)
+    odd = sum(not is_value(cell) for cell in unsplit) + len(list(filter(_LOOSE_QUOTE.search, cells)))
+    return pattern * max(1 - odd / len(cells), 0.001)
 
 
 def _typical(lines: list[str]) -> list[str]:

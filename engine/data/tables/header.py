@@ -101,8 +101,8 @@ class DataSample:
     def _values(self, cells: list[str]) -> int:
         """How many cells are like those below them. Above bare numbers, 10m and 25% are names."""
         return sum(
-            self._is_usual(cells, place)
-            or (is_value(cells[place]) and (not _has_unit(cells[place]) or any(_has_unit(r[place]) for r in self.rows)))
+            (is_value(cells[place]) and (not _has_unit(cells[place]) or any(_has_unit(r[place]) for r in self.rows)))
+            or self._is_usual(cells, place)
             for place in self.value_columns
         )
 

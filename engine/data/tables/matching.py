@@ -144,7 +144,7 @@ class ColumnMatcher:
         if feature.kind == "category":
             levels = cells.as_text().without(context.is_given_na)
             places = match_levels(levels.texts, feature)
-            self._name_unseen(levels.texts[place] for place in np.flatnonzero(np.isnan(places)))
+            self._name_unseen(levels.texts[place] for place in np.flatnonzero(np.isnan(places)).tolist())
             return {feature.name: np.append(places, feature.missing_code)[levels.codes]}, levels.codes < 0
         cells = context.without_missing(cells)
         if isinstance(cells, TextCells) and isinstance(self._guide, TextCells):
@@ -218,7 +218,7 @@ class ColumnMatcher:
         places = match_levels(words.texts, text)
         has_value = np.bincount(words.codes + 1, ~np.isnan(column.values), len(words.texts) + 1)[1:] > 0
         sides = [bound.relation if (bound := read_bound(level)) else level for level in text.levels]
-        new_bounds = np.flatnonzero(np.isnan(places) & has_value)
+        new_bounds = np.flatnonzero(np.isnan(places) & has_value).tolist()
         for place in new_bounds:
             # A new bound gives its number, and the level of one on the same side.
             side = bound.relation if (bound := read_bound(words.texts[place])) else ""

@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from engine.data.tables.shapes import ZERO, ByteTexts, whole_numbers
 from engine.work import checkpoint
 
 PLAIN = {mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+)(?:[eE][-+]?\d+)?", re.ASCII) for mark in ".,"}
@@ -30,6 +31,8 @@ _DIGITS = {
     for mark, other in (".,", ",.")
 }
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_ONE_RUN = re.compile(rb"[^9]*9[9.,' _]*[^9]*")
+"""The shape of a text with a single number in it."""
 _LOOKALIKES = str.maketrans("−–‒‐‑’ʼ", "-----''")
 _GROUPING = {".": str.maketrans("", "", ",' _"), ",": str.maketrans(",", ".", ".' _")}
 
@@ -342,8 +345,15 @@ def read_numbers(
 ) -> Numbers:
     values, is_bound = np.full((2, len(texts)), np.nan), np.zeros(len(texts), bool)
     unit_codes, units = np.full(len(texts), -1), {"": 0}
-    for place, text in enumerate(texts):
-        if not place % 10_000:
+    unread: Iterable[tuple[int, str]] = enumerate(texts)
+    if isinstance(texts, ByteTexts):
+        for own, with_marks, example in _read_by_shape(texts) if read is read_number_or_bound else ():
+            values[0, own], values[1, own] = with_marks
+            unit_codes[own], is_bound[own] = units.setdefault(example.unit, len(units)), bool(example.relation)
+        unread = zip(np.flatnonzero(unit_codes < 0).tolist(), texts.take(unit_codes < 0), strict=True)
+        read = lru_cache(100_000)(read)
+    for done, (place, text) in enumerate(unread):
+        if not done % 10_000:
             checkpoint()
         if number := read(text):
             values[0, place], values[1, place], unit, relation = number
@@ -353,3 +363,30 @@ def read_numbers(
     values[np.isinf(values)] = np.nan
     unit_codes[np.isnan(values).all(axis=0)] = -1
     return Numbers(values, counts, unit_codes, list(units), is_bound)
+
+
+def _read_by_shape(texts: ByteTexts) -> Iterator[tuple[Ints, list[Floats], Number]]:
+    """Some places, their values with each mark, and how one text of their shape reads.
+
+    Its value shows what the digits are to be divided by. Only a leading zero can change that, as in 0,125.
+    """
+    for shape, places, matrix in texts.alike():
+        checkpoint()
+        columns = [place for place, byte in enumerate(shape) if byte == ord("9")]
+        if not _ONE_RUN.fullmatch(shape) or len(columns) > sys.float_info.dig:
+            continue
+        digits, has_zero = whole_numbers(matrix, columns), matrix[:, columns[0]] == ZERO
+        for own in map(np.flatnonzero, (~has_zero, has_zero)):
+            largest = own[digits[own].argmax()] if len(own) else None
+            if largest is not None and (example := read_number_or_bound(texts[places[largest]])):
+                divisors = [_divisor(int(digits[largest]), value) for value in example[:2]]
+                if all(divisors):
+                    yield places[own], [digits[own] / divisor for divisor in divisors], example
+
+
+def _divisor(digits: int, value: float) -> float:
+    """The power of ten, with its sign, that turns one into the other; or 0. It is NaN for NaN."""
+    if not value or math.isnan(value):
+        return value
+    divisor = math.copysign(10.0 ** round(math.log10(digits / abs(value))), value)
+    return divisor if abs(divisor) >= 1 and digits / divisor == value else 0

@@ -1,29 +1,40 @@
 """Delimited text as columns of cells, parsed by pandas a block at a time. Rows that are not data are named."""
 
+import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from engine.arrays import Bools
 from engine.data.names import tidy
 from engine.data.tables.cells import MISSING_SPELLINGS, Cells, NumberCells, TextCells, is_missing
 from engine.data.tables.columns import MOST_LEVELS
 from engine.data.tables.dialect import Structure, is_blank, unclosed_quote
-from engine.data.tables.files import BLOCK, TextFile
+from engine.data.tables.files import BLOCK, InputFile, TextFile
 from engine.data.tables.header import Row, is_comment, is_value
 from engine.data.tables.numbers import AMBIGUOUS, PLAIN, read_number, read_number_or_bound
+from engine.data.tables.shapes import WORD, ByteTexts
 from engine.data.tables.stored import RowFilter, StoredTable
 from engine.messages import InputError, Note, counted, listed
 from engine.work import checkpoint
 
 FEW_WORDS = 0.05
 """The share of a column's cells that may be words before its text is needed to decide what it is."""
+EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
+"""Older versions of pandas can otherwise be out in the last digit."""
+MANY_TEXTS = 5_000
+"""From so many rows, timestamps and amounts are parsed as bytes."""
+AT_ONCE_BYTES = range(BLOCK, 200 * BLOCK)
+"""Sizes that are worth one call of pandas. A longer one could not be interrupted."""
+_STRINGS = np.dtype(object)
 
 
 @dataclass
@@ -37,12 +48,15 @@ class Parser:
     swallowing: list[int] = field(default_factory=list)
     """Lines that open a quoted field with just the separators in it that whole rows would have."""
 
-    def frames(self, as_text: Collection[int], mark: str = ".") -> Iterator[pd.DataFrame]:
+    spells_missing: bool = False
+    """Whether NA or the like has been met among numbers. Looking out for it takes a quarter of the time."""
+
+    def frames(self, as_text: Mapping[int, np.dtype[Any]], mark: str = ".", size: int = 0) -> Iterator[pd.DataFrame]:
         """In the columns that are read as text, a spelling of "missing" stays as it is."""
         self.set_aside, self.swallowing = {}, []
         dialect, line, unfinished = self.structure.dialect, self.structure.start, ""
         # pandas has a cost for each column of each block, so a wide table needs larger blocks.
-        for block in self.text.after(line, max(2 * BLOCK, 2_000 * self.structure.width)):
+        for block in self.text.after(line, max(size, BLOCK // 2, 2_000 * self.structure.width)):
             checkpoint(min(1.0, line / self.text.lines))
             block, unfinished = unfinished + dialect.delimited(block), ""
             frame = self._parse(block, as_text, mark)
@@ -79,14 +93,13 @@ class Parser:
             )
         return tuple(notes)
 
-    def _parse(self, block: str, as_text: Collection[int], mark: str) -> pd.DataFrame | None:
+    def _parse(self, block: str, as_text: Mapping[int, np.dtype[Any]], mark: str) -> pd.DataFrame | None:
         """None if a row is too long, or the block ends inside quotes."""
         dialect, width = self.structure.dialect, self.structure.width
         # pandas would cut a first row that is too long, but refuses any later one.
         lead = dialect.sep.join([f"{dialect.quote}0{dialect.quote}"] * width) + "\n"
-        missing: dict[Any, list[str]] = {
-            place: [""] if place in as_text else MISSING_SPELLINGS for place in range(width)
-        }
+        spellings = MISSING_SPELLINGS if self.spells_missing else [""]
+        missing: dict[Any, list[str]] = {place: [""] if place in as_text else spellings for place in range(width)}
         try:
             frame: pd.DataFrame = pd.read_csv(
                 io.BytesIO((lead + block).encode(errors="replace")),
@@ -95,18 +108,23 @@ class Parser:
                 header=None,
                 names=range(width),
                 index_col=False,
-                dtype=dict.fromkeys(as_text, object),
+                dtype=dict(as_text.items()),
                 decimal=mark,
                 keep_default_na=False,
-                na_values=missing if as_text else MISSING_SPELLINGS,
+                na_values=missing if as_text else spellings,
                 skip_blank_lines=False,
                 low_memory=False,
                 quotechar=dialect.quote,
                 escapechar=dialect.escape,
+                **EXACT_FLOATS,
                 skipinitialspace=" " in block,  # It slows the tokenizer even where there are none.
             )
         except (pd.errors.ParserError, OverflowError):
             return None
+        worded = (dtype.kind == "O" and place not in as_text for place, dtype in enumerate(frame.dtypes))
+        if not self.spells_missing and any(worded):
+            self.spells_missing = True
+            return self._parse(block, as_text, mark)
         return frame.iloc[1:]
 
     @cached_property
@@ -131,10 +149,10 @@ class Parser:
         # No suspect line begins with a number, so a first column full of them saves the search.
         if (frame[0].dtype.kind not in "fi" or frame[0].hasnans) and self._suspect_line.search("\n" + block):
             return False
-        open_ended = frame.iloc[:, -1].isna()
+        open_ended = _is_empty(frame.iloc[:, -1])
         if not open_ended.any():
             return True
-        if dialect.sep == " " or frame[open_ended].isna().all(axis=1).any():
+        if dialect.sep == " " or np.all([_is_empty(cells) for _, cells in frame[open_ended].items()], axis=0).any():
             return False
         unquoted = "".join(block.split(dialect.quote)[::2])
         return unquoted.count(dialect.sep) == len(frame) * (self.structure.width - 1)
@@ -166,6 +184,12 @@ class Parser:
         return None
 
 
+def _is_empty(cells: pd.Series) -> Bools:
+    """Bytes are never NaN."""
+    values = cells.to_numpy()
+    return np.asarray(values == b"" if len(values) and isinstance(values[0], bytes) else pd.isna(values))
+
+
 def _named(lines: list[int]) -> str:
     numbers = listed([str(line + 1) for line in lines[:5]], total=len(lines))
     return f"lines {numbers}" if len(lines) > 1 else f"line {numbers}"
@@ -184,6 +208,34 @@ class _TextBuilder:
 
     def finish(self) -> Cells:
         return TextCells(np.concatenate(self.pieces), list(self.places))
+
+
+class _ByteBuilder:
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.pieces = [np.empty(0, dtype)]
+
+    def add(self, cells: pd.Series) -> None:
+        self.pieces.append(np.asarray(cells, self.pieces[0].dtype))
+
+    def finish(self) -> Cells:
+        texts = ByteTexts(np.concatenate(self.pieces))
+        cells = TextCells(np.arange(len(texts), dtype=np.int32), texts)
+        repeats = len(texts.take(slice(MANY_TEXTS)).distinct()[1]) <= 2 * MOST_LEVELS
+        return cells.as_text() if repeats and not _is_cut(cells) else cells.without_missing()
+
+
+def _is_cut(cells: Cells) -> bool:
+    """Whether some text may have been too long for its bytes."""
+    return (
+        isinstance(cells, TextCells) and isinstance(cells.texts, ByteTexts) and cells.texts.matrix[:, -1].any().item()
+    )
+
+
+def _dtype_for(sample: list[str]) -> np.dtype[Any]:
+    """Bytes for numbers and dates, with room for longer ones further down."""
+    longest = max((len(cell.encode(errors="replace")) for cell in sample), default=0)
+    are_values = 0 < longest < 50 and 2 * sum(map(is_value, sample[:10])) > len(sample[:10])
+    return np.dtype(f"S{WORD * ((longest + 4) // WORD + 1)}") if are_values else _STRINGS
 
 
 class _NumberBuilder:
@@ -221,60 +273,98 @@ class _NumberBuilder:
 class DelimitedTable(StoredTable):
     """Columns whose first cells are plain numbers are parsed as such, and read again as text if that proves wrong."""
 
-    def __init__(self, parser: Parser, as_text: set[int], given_mark: str) -> None:
+    def __init__(self, source: InputFile, parser: Parser, as_text: set[int], given_mark: str) -> None:
         structure, sep = parser.structure, parser.structure.dialect.sep
         self.parser, self.header, self.width = parser, structure.header, structure.width
+        self._source = source
         self.most_rows, self.size = max(0, parser.text.lines - structure.start), parser.text.size
         rows = structure.sample[: max(20, 4_000 // structure.width)]
         self._samples = [[row[place] for row in rows if not is_missing(row[place])] for place in range(self.width)]
         self._mark = mark = "." if sep == "," else given_mark or _usual_mark(self._samples, sep)
-        self._as_text = as_text | {place for place, sample in enumerate(self._samples) if not _is_plain(sample, mark)}
+        self._as_text = {
+            place: _dtype_for(sample) if self.most_rows > MANY_TEXTS else _STRINGS
+            for place, sample in enumerate(self._samples)
+            if not _is_plain(sample, mark)
+        } | dict.fromkeys(as_text, _STRINGS)
         self._shows_mark = [_shows(sample, mark) for sample in self._samples]
 
     def read(self, keep: RowFilter | None = None) -> list[Cells]:
         while True:
-            columns = self._built(self._frames(keep), 0 if keep else self.most_rows)
+            columns = (not keep and self._read_at_once()) or self._built(
+                self._frames(keep), 0 if keep else self.most_rows
+            )
             numeric = {place: cells for place, cells in enumerate(columns) if isinstance(cells, NumberCells)}
             padded = _padded_further_down(self.parser, numeric, self._samples)
-            self._as_text |= padded
+            self._as_text |= dict.fromkeys(padded, _STRINGS)
             if not self.revise(columns) and not padded:
                 return columns
 
     def blocks(self) -> Iterator[list[Cells]]:
-        return (self._built([frame], len(frame)) for frame in self._frames(None))
+        return (self._built([frame], len(frame)) for frame in self._frames(None, 2 * BLOCK))
 
     def revise(self, block: list[Cells]) -> bool:
         first = self.parser.structure.sample[:20]
         doubtful = {
             place
             for place, cells in enumerate(block)
-            if isinstance(cells, NumberCells) and _needs_text(cells, [row[place] for row in first])
+            if _is_cut(cells) or (isinstance(cells, NumberCells) and _needs_text(cells, [row[place] for row in first]))
         }
-        self._as_text |= doubtful
+        self._as_text |= dict.fromkeys(doubtful, _STRINGS)
         return bool(doubtful)
 
     def written(self) -> Iterator[list[list[str]]]:
-        for frame in self.parser.frames(range(self.width)):
+        for frame in self.parser.frames(dict.fromkeys(range(self.width), _STRINGS)):
             yield [cells.to_numpy(object, na_value="").tolist() for _, cells in frame.items()]
 
     def notes(self) -> tuple[Note, ...]:
         return (*self.parser.text.notes, *self.parser.structure.notes, *self.parser.notes(self.rows))
 
-    def _frames(self, keep: RowFilter | None) -> Iterator[pd.DataFrame]:
+    def _read_at_once(self) -> list[Cells] | None:
+        """A file of nothing but full rows of numbers needs no closer look, and saves a third of the time."""
+        source, structure, sep = self._source, self.parser.structure, self.parser.structure.dialect.sep
+        is_plain = self.parser.text.encoding == "utf-8" and not source.unpack and not structure.dialect.cuts
+        if self._as_text or not is_plain or sep == " " or self.size not in AT_ONCE_BYTES:
+            return None
+        spellings = list(set(MISSING_SPELLINGS).intersection(chain([""], *structure.sample)))
+        keywords: dict[str, Any] = {"sep": sep, "decimal": self._mark, "quoting": csv.QUOTE_NONE, **EXACT_FLOATS}
+        with source.open() as stream:
+            top = sum(stream.readline().count(sep.encode()) for _ in range(structure.start))
+            # pandas fills a short row without saying so, and can overlook a long one.
+            marks = sum(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(sep)) for block in source.blocks())
+            rows, extra = divmod(int(marks) - top, max(self.width - 1, 1))
+            if extra or not self.most_rows - 1 <= rows <= self.most_rows:
+                return None
+            try:
+                frame = pd.read_csv(
+                    stream, header=None, na_values=spellings, keep_default_na=False, dtype=float, **keywords
+                )
+            except ValueError:
+                return None
+        if frame.shape != (rows, self.width) or frame[frame[0].isna()].isna().all(axis=1).any():
+            return None
+        self.rows, columns = rows, (values.to_numpy() for _, values in frame.items())
+        finite = (
+            np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values for values in columns
+        )
+        return [NumberCells(v, None, self._mark * shows) for v, shows in zip(finite, self._shows_mark, strict=True)]
+
+    def _frames(self, keep: RowFilter | None, size: int = 0) -> Iterator[pd.DataFrame]:
         self.rows = 0
-        for frame in self.parser.frames(self._as_text, self._mark):
+        for frame in self.parser.frames(self._as_text, self._mark, size):
             start, self.rows = self.rows, self.rows + len(frame)
             yield frame[keep(np.arange(start, self.rows) + 1)] if keep else frame
 
     def _built(self, frames: Iterable[pd.DataFrame], rows: int) -> list[Cells]:
-        builders = [
-            _TextBuilder() if place in self._as_text else _NumberBuilder(rows, self._mark, shows_mark)
-            for place, shows_mark in enumerate(self._shows_mark)
-        ]
+        builders = [self._builder(place, rows) for place in range(self.width)]
         for frame in frames:
             for builder, (_, cells) in zip(builders, frame.items(), strict=True):
                 builder.add(cells)
         return [builder.finish() for builder in builders]
+
+    def _builder(self, place: int, rows: int) -> _NumberBuilder | _TextBuilder | _ByteBuilder:
+        if (dtype := self._as_text.get(place)) is None:
+            return _NumberBuilder(rows, self._mark, self._shows_mark[place])
+        return _TextBuilder() if dtype is _STRINGS else _ByteBuilder(dtype)
 
 
 def _usual_mark(samples: list[list[str]], sep: str) -> str:
@@ -290,11 +380,11 @@ def _shows(sample: list[str], mark: str) -> bool:
 
 def _is_plain(sample: list[str], mark: str) -> bool:
     """Not so for 1.234 alone, whose meaning depends on other columns, or for codes that a float would change."""
-    if any(cell.isdecimal() and (len(cell) > 15 or (cell[0] == "0" and len(cell) > 1)) for cell in sample):
+    if any(len(cell) > 15 or (cell[0] == "0" and len(cell) > 1) for cell in filter(str.isdecimal, sample)):
         return False
-    if any(map(AMBIGUOUS.fullmatch, sample)) and not _shows(sample, mark):
+    if not _shows(sample, mark) and any(map(AMBIGUOUS.fullmatch, sample)):
         return False
-    return sum(not PLAIN[mark].fullmatch(cell) for cell in sample) <= FEW_WORDS * len(sample)
+    return list(map(PLAIN[mark].fullmatch, sample)).count(None) <= FEW_WORDS * len(sample)
 
 
 def _needs_text(cells: NumberCells, start: list[str]) -> bool:

@@ -111,7 +111,7 @@ def open_table(source: InputFile, options: ReadOptions, features: Sequence[Featu
     as_text = {find_name(name, names) for name in column_names(options.category, names)}
     levelled = (match_name(feature.name, names) for feature in features if feature.levels and not legacy)
     as_text |= {place for place in levelled if place is not None}
-    return DelimitedTable(Parser(text, structure, keeps_all=bool(needed)), as_text, options.decimal_mark)
+    return DelimitedTable(source, Parser(text, structure, keeps_all=bool(needed)), as_text, options.decimal_mark)
 
 
 def require_data(stored: StoredTable, source: InputFile) -> None:

@@ -20,6 +20,7 @@ from engine.data.tables.files import InputFile
 from engine.data.tables.matching import TableMatcher
 from engine.data.tables.options import ReadOptions
 from engine.data.tables.reading import open_table, require_data, typed_table
+from engine.data.tables.shapes import ByteTexts
 from engine.data.tables.stored import StoredTable
 from engine.messages import Note, distinct, listed
 from engine.work import checkpoint
@@ -130,10 +131,10 @@ class _Guide:
         counts = np.bincount(cells.codes[sampled] + 1, minlength=len(cells.texts) + 1)[1:]
         for place in self._new_shapes(cells.texts):
             counts[place] = max(counts[place], 1)
-        self._texts += [cells.texts[place] for place in np.repeat(np.arange(len(counts)), counts)]
+        self._texts += [cells.texts[place] for place in np.repeat(np.arange(len(counts)), counts).tolist()]
 
-    def _new_shapes(self, texts: list[str]) -> Iterator[int]:
-        joined = "\0" + "\0".join(texts)
+    def _new_shapes(self, texts: Sequence[str]) -> Iterator[int]:
+        joined = "\0" + (texts.joined() if isinstance(texts, ByteTexts) else "\0".join(texts))
         for pattern in _TELLING:
             if pattern not in self._shapes and (found := pattern.search(joined)):
                 self._shapes.add(pattern)
