@@ -1,5 +1,7 @@
 """Figures of an explanation. The dashboard, `regtui explain` and the report share them."""
 
+import re
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -63,7 +65,12 @@ def effect_figure(found: Explanation, driver: Driver) -> Chart | Bars:
 
 
 def drivers_sheet(found: Explanation) -> Sheet:
-    rows = [[(driver.name, styles.STRONG), (driver.summary, styles.PLAIN)] for driver in found.leading]
+    """Each clause has a line, since a pane would cut a long summary short."""
+    rows = [
+        [("" if place else driver.name, styles.STRONG), (clause, styles.PLAIN)]
+        for driver in found.leading
+        for place, clause in enumerate(re.split(r"(?<=;) |(?<=,) (?=then to )", driver.summary))
+    ]
     nothing = [] if rows else [[(NO_DRIVERS, styles.MUTED)]]
     return Sheet(title="Drivers", header=("feature", f"effect on {found.subject}"), rows=rows, paragraphs=nothing)
 
