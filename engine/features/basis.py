@@ -125,27 +125,30 @@ class Basis:
         np.copyto(known[:, :-1], np.arange(levels), where=frequencies > 0)
         return known[np.arange(len(known))[:, None], np.where(is_level, codes, levels).astype(np.int64)]
 
-    def add_level_effects(self, basis_coef: Floats, X: Floats, total: Floats) -> None:
-        """Add the indicators' part of `expand(X).mT @ basis_coef.mT`, by looking each level up."""
+    def sparse_product(self, basis_coef: Floats, X: Floats, dense: Floats) -> Floats:
+        """`basis_coef @ expand(X)`, given the dense columns, by looking each level up."""
+        total = dense.mT @ basis_coef[..., self.design.dense_columns].mT
         for place, columns, frequencies in self.categories():
             effects = np.zeros((len(X), frequencies.shape[1] + 1, basis_coef.shape[1]))
             effects[:, 1:-1] = basis_coef[..., columns].mT * _has_indicator(frequencies)[..., None]
             effects[:, -1:] = frequencies[:, None] @ effects[:, :-1]
             total += effects[np.arange(len(X))[:, None], self.known_codes(X, place, frequencies)]
+        return total.mT
 
-    def gram(self, X: Floats, y: Floats) -> Floats:
-        """Of a single fit's columns and then y, by counting levels."""
+    def gram(self, X: Floats, y: Floats, weights: Floats) -> Floats:
+        """Of a single fit's columns and then y, with a weight for each row, by counting levels."""
         width, dense = self.design.width + 1, self.dense().expand(X[None], y)[0]
         gram, own = np.zeros((width, width)), np.append(self.design.dense_columns, width - 1)
-        gram[np.ix_(own, own)] = dense @ dense.T
+        weighted = dense * weights
+        gram[np.ix_(own, own)] = weighted @ dense.T
         earlier: list[tuple[slice, Floats, Ints]] = []
         for place, columns, frequencies in self.categories():
             codes, slots = self.known_codes(X[None], place, frequencies)[0], frequencies.shape[1] + 1
-            sums = _by_indicator(np.array([np.bincount(codes, column, slots) for column in dense]), frequencies)
+            sums = _by_indicator(np.array([np.bincount(codes, column, slots) for column in weighted]), frequencies)
             gram[own, columns], gram[columns, own] = sums, sums.T
             earlier.append((columns, frequencies, codes))
             for others, their_frequencies, theirs in earlier:
-                pairs = np.bincount(theirs * slots + codes, minlength=(their_frequencies.shape[1] + 1) * slots)
+                pairs = np.bincount(theirs * slots + codes, weights, (their_frequencies.shape[1] + 1) * slots)
                 sums = _by_indicator(_by_indicator(pairs.reshape(-1, slots), frequencies).T, their_frequencies)
                 gram[columns, others], gram[others, columns] = sums, sums.T
         return gram

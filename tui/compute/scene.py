@@ -66,6 +66,10 @@ class Scene:
         self.settings, self._log = settings, log
         self._computed: dict[Query, Any] = {} if data is None else {rows_query(settings.source, settings.seed): data}
 
+    def remember(self, value: Any, function: Callable[..., Any], *arguments: Hashable) -> None:
+        """An answer that the caller has already."""
+        self._computed[Query(function, arguments)] = value
+
     def varied(self, settings: Settings | None = None, **changes: Any) -> "Scene":
         return Scene((settings or self.settings).changed(**changes), self._log)
 

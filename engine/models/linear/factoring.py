@@ -12,7 +12,7 @@ from engine.features.basis import Basis, stand_ins
 from engine.features.design import Design
 from engine.features.random import basis_type
 from engine.models.linear.system import System
-from engine.models.linear.triangular import merged, safe_cholesky, triangle
+from engine.models.linear.triangular import SAFE_CONDITION, merged, safe_cholesky, triangle
 
 SMALL_CELLS = 2**15
 """Up to this many rows × columns, the calls cost more than the arithmetic, so fits are stacked."""
@@ -87,9 +87,33 @@ def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
         for block in blocks(rows, width, 2 * BLOCK_CELLS, fewest):
             yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
 
-    if basis.design.is_sparse and (factor := safe_cholesky(basis.gram(data.X[rows], data.y[rows] - shift))) is not None:
-        return factor
+    if basis.design.is_sparse:
+        factor = sparse_factor(basis, data.X[rows], data.y[rows] - shift, np.ones(len(rows)))
+        if factor is not None:
+            return factor
     return _factor_in_blocks(expanded, len(rows), width)
+
+
+def sparse_factor(basis: Basis, X: Floats, y: Floats, weights: Floats) -> Floats | None:
+    """Of [columns, y], from counts of levels. None unless each direction is well determined, or nothing at all."""
+    width, dense = basis.design.width + 1, basis.dense()
+    pieces = list(blocks(np.arange(len(y)), dense.design.width, TASK_CELLS, width**2 // 8))
+    gram = sum((basis.gram(X[rows], y[rows], weights[rows]) for rows in pieces), np.zeros((width, width)))
+    if (factor := safe_cholesky(gram)) is not None:
+        return factor
+    used = np.flatnonzero(gram.diagonal())
+    scale = np.sqrt(gram.diagonal()[used])
+    values, vectors = np.linalg.eigh(gram[np.ix_(used, used)] / scale / scale[:, None])
+    is_weak = values < SAFE_CONDITION**-2
+    if values[is_weak].max(initial=0) > 1e-12:
+        return None
+    weak, factor = np.zeros((is_weak.sum(), width)), np.zeros(((~is_weak).sum(), width))
+    weak[:, used], factor[:, used] = vectors.T[is_weak] / scale, (vectors * scale[:, None]).T[~is_weak]
+    left = np.zeros(len(weak))
+    for rows in blocks(np.arange(len(y)), dense.design.width + len(weak), TASK_CELLS):
+        moved = basis.sparse_product(weak[None, :, :-1], X[None, rows], dense.expand(X[None, rows]))[0]
+        left += np.square(moved + weak[:, -1:] * y[rows]) @ weights[rows]
+    return None if left.max(initial=0) > 1e-23 else merged(factor * np.sqrt(values[~is_weak, None]))
 
 
 def factor_of_columns(columns: Floats, weights: Floats) -> Floats:

@@ -24,9 +24,10 @@ SEPARABLE = warning(
 class IterativeFit(LinearFit):
     """Its weights are those of least squares on its own linear predictor, so they convert to units in the same way."""
 
-    def __init__(self, model: LinearParams, data: Data, near: Floats | None = None) -> None:
-        problem = IterativeProblem(model, data, near)
-        (best,) = problem.solutions([model.solved_directly()])
+    def __init__(self, model: LinearParams, data: Data, known: tuple[Floats, Floats] | None = None) -> None:
+        """The best weights, and their linear predictor, may be `known` already."""
+        problem = IterativeProblem(model, data)
+        (best,) = [problem.adopted(*known)] if known else problem.solutions([model.solved_directly()])
         found = best if model.solver == "direct" else problem.descended(model, best.loss)
         if not np.isfinite(found.basis_coef).all():
             raise InputError(f"Descent diverges at --rate {model.rate:g}. Lower it.")
@@ -38,8 +39,9 @@ class IterativeFit(LinearFit):
             penalty = 0 if solution.weights is None else model.lam * float(penalty_of(solution.weights, model.l1_ratio))
             return best.loss.total(solution.basis_coef @ problem.columns) + penalty
 
-        self._is_unsettled = not height(found) - height(best) <= 1e-9 * best.loss.total(np.zeros(data.rows))
-        fitted = found.basis_coef @ problem.columns
+        start = best.loss.total(np.zeros(data.rows))
+        self._is_unsettled = found is not best and not height(found) - height(best) <= 1e-9 * start
+        fitted = known[1] if known else found.basis_coef @ problem.columns
         self._pulls, curvatures = found.loss.derivatives(fitted)
         if not self.is_logistic:
             curvatures = 1.0 * (curvatures == 1)  # Past the threshold, Huber's loss is straight.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.models.linear.descent import descend_on_rows
-from engine.models.linear.factoring import factor_of_columns, gram_of
+from engine.models.linear.factoring import factor_of_columns, gram_of, sparse_factor
 from engine.models.linear.lasso import lasso
 from engine.models.linear.least_squares import row_space
 from engine.models.linear.losses import LOSSES, Loss
@@ -106,15 +107,27 @@ def minimise(loss: Loss, coordinates: _Coordinates, point: Floats) -> tuple[Floa
 class IterativeProblem:
     """One training set, for models that differ only in their penalty or solver. It holds every row's columns."""
 
-    def __init__(self, model: LinearParams, data: Data, near: Floats | None = None) -> None:
-        """`near` is the linear predictor of an earlier fit without a penalty, which then needs few steps."""
-        self.system, self._loss, self._near = model.system(data), LOSSES[model.objective(data)](data.y), near
-        cells = data.rows * self.system.design.width
+    def __init__(self, model: LinearParams, data: Data) -> None:
+        self.system, self._loss, self._X = model.system(data), LOSSES[model.objective(data)](data.y), data.X
+
+    @cached_property
+    def columns(self) -> Floats:
+        cells = len(self._X) * self.system.design.width
         limits.require(cells, limits.CELLS, "cells (rows × terms)", "Use fewer terms, or squared error.")
-        self.columns = self.system.basis.expand(data.X[None])[0]
+        return np.asarray(self.system.basis.expand(self._X[None])[0])
 
     def reweighted(self, curvatures: Floats, target: Floats) -> System:
-        return self.system.with_factor(factor_of_columns(np.vstack([self.columns, target]), curvatures))
+        basis = self.system.basis
+        factor = sparse_factor(basis, self._X, target, curvatures) if basis.design.is_sparse else None
+        if factor is None:
+            factor = factor_of_columns(np.vstack([self.columns, target]), curvatures)
+        return self.system.with_factor(factor)
+
+    def adopted(self, weights: Floats, fitted: Floats) -> Solution:
+        """One that was found in another way, with a free intercept."""
+        basis_coef = self.system.with_constant(self.system.basis_coef(weights[None, None]), shifted=False)[0, 0]
+        basis_coef[0] += fitted.mean()
+        return Solution(basis_coef, weights, self._loss.rescaled(fitted))
 
     def solutions(self, models: Sequence[LinearParams]) -> list[Solution]:
         found: dict[int, Solution] = {}
@@ -139,11 +152,7 @@ class IterativeProblem:
         space = row_space(self.system, self.system.size)
         axes = self.system.over_columns(space.directions)
         coordinates = _Smooth(axes @ self.columns, np.zeros((len(axes), len(axes))))
-        point = np.zeros(len(axes))
-        loss: Loss = self._loss
-        if self._near is not None:
-            point, loss = coordinates.columns @ self._near, loss.rescaled(self._near)
-        point, loss, last_move = minimise(loss, coordinates, point)
+        point, loss, last_move = minimise(self._loss, coordinates, np.zeros(len(axes)))
         basis_coef = point @ axes
         if not space.complete:  # Of all that make these predictions, take the smallest weights.
             basis_coef = solve(self.system.fitted_by(basis_coef), [models[0].solved_directly()])[0, 0]

@@ -39,11 +39,7 @@ class FittedStack:
         basis, design = self.basis, self.basis.design
 
         def combined(columns: Floats) -> Floats:
-            if not design.is_sparse:
-                return self.basis_coef @ columns
-            by_row = columns.mT @ self.basis_coef[..., design.dense_columns].mT
-            basis.add_level_effects(self.basis_coef, X, by_row)
-            return by_row.mT
+            return basis.sparse_product(self.basis_coef, X, columns) if design.is_sparse else self.basis_coef @ columns
 
         with np.errstate(over="ignore", invalid="ignore"):
             columns = (basis.dense() if design.is_sparse else basis).expand(X)

@@ -22,12 +22,11 @@ from engine.models.objectives import sigmoid
 
 def full_fit(model: LinearParams, data: Data) -> LinearFit | ShortcutFit:
     """With all that can be said about it."""
-    if model.solver == "direct" and has_shortcut(design := model.design_for(data), data.rows):
+    is_squared = model.objective(data) == "squared"
+    if model.solver == "direct" and has_shortcut(design := model.design_for(data), data.rows, is_squared):
         with suppress(IllConditioned):
             return ShortcutFit(model, design, data)
-    if model.objective(data) != "squared":
-        return IterativeFit(model, data)
-    return LinearFit(model, model.system(data), data)
+    return LinearFit(model, model.system(data), data) if is_squared else IterativeFit(model, data)
 
 
 def predictions_from(models: Sequence[LinearParams], training: Data, X: Floats, rows: Ints) -> Floats:

@@ -61,8 +61,8 @@ def normal_equations(model: LinearParams, data: Data) -> NormalEquations:
 
 
 def _large_terms(model: LinearParams, data: Data) -> Terms | None:
-    design = model.design_for(data)
-    return terms_of(design, data, gaps_in(data.X)) if has_shortcut(design, data.rows) else None
+    design, is_squared = model.design_for(data), model.objective(data) == "squared"
+    return terms_of(design, data, gaps_in(data.X)) if has_shortcut(design, data.rows, is_squared) else None
 
 
 @work.session()

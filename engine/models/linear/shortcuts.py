@@ -27,10 +27,13 @@ LARGE_WIDTH = 200
 HELD_CELLS = 3 * 10**7
 
 
-def has_shortcut(design: Design, rows: int) -> bool:
-    """With many more rows than dense terms, the factor comes from a Gram matrix anyway."""
-    is_wide = design.width >= LARGE_WIDTH and rows < np.clip(HELD_CELLS / design.width**2, 4, 16) * design.width
-    return design.centred and design.is_standardised and (design.is_sparse or is_wide)
+def has_shortcut(design: Design, rows: int, is_squared: bool) -> bool:
+    """With very many rows, a factor takes one pass through them and is cheap. Other losses would need many factors."""
+    if not (design.centred and design.is_standardised and design.width >= LARGE_WIDTH):
+        return False
+    if design.is_sparse:
+        return not is_squared or rows * (len(design.dense_columns) + len(design.categories)) < 2 * design.width**2
+    return bool(rows < np.clip(HELD_CELLS / design.width**2, 4, 16) * design.width)
 
 
 def terms_of(design: Design, data: Data, gaps: Bools) -> Terms:
@@ -69,7 +72,7 @@ def solved_by_shortcut(
     design: Design, models: Sequence[LinearParams], data: Data, gaps: Bools, loss: Loss | None = None
 ) -> FittedStack | None:
     """None where there is none."""
-    if not has_shortcut(design, data.rows) or any(model.solver != "direct" for model in models):
+    if not has_shortcut(design, data.rows, loss is None) or any(model.solver != "direct" for model in models):
         return None
     basis_coef = np.zeros((len(models), design.width))
     with suppress(IllConditioned):
@@ -112,7 +115,7 @@ class ShortcutFit(WeightedFit):
         model, data = self.model, self._data
         if model.objective(data) == "squared":
             return LinearFit(model, model.system(data), weights=self._all_weights)
-        return IterativeFit(model, data, self.solved.predictions(data.X, np.arange(data.rows))[0])
+        return IterativeFit(model, data, (self._all_weights, self.solved.predictions(data.X, np.arange(data.rows))[0]))
 
     def _notes(self) -> Iterator[Note]:
         yield from super()._notes()

@@ -39,7 +39,13 @@ HELD_CELLS = 10**7
 def can_share(group: ModelGroup, folds: Folds) -> bool:
     """Bumps and splines move with the training rows, and merging factors pays only when there are many rows."""
     design, rows = group.design, group.data.rows
-    if design.basis != "poly" or has_shortcut(design, rows) or is_small(design, rows) or rows < 8 * design.width:
+    if (
+        design.basis != "poly"
+        or design.is_sparse
+        or has_shortcut(design, rows, True)
+        or is_small(design, rows)
+        or rows < 8 * design.width
+    ):
         return False
     return len(folds) <= 10 or len(folds) * design.width**2 <= HELD_CELLS
 

@@ -12,6 +12,7 @@ from engine.data.folds import make_folds
 from engine.messages import InputError
 from engine.metrics import MSE
 from engine.models.linear import Linear
+from engine.models.linear.factoring import sparse_factor
 from engine.models.linear.fit import LinearFit
 from engine.models.linear.iterative_fit import IterativeFit
 from engine.models.linear.shortcuts import ShortcutFit
@@ -101,6 +102,20 @@ def test_a_level_with_one_class_is_found_separable():
     assert isinstance(quick, ShortcutFit)
     assert [note.code for note in quick.notes] == ["separable"]
     assert_allclose(quick.evaluate(data.X), factored.evaluate(data.X), atol=1e-7)
+
+
+@pytest.mark.parametrize("gap", [0, 1e-8, 1])
+def test_counting_levels_gives_the_factor_of_the_columns(gap):
+    data, weights = nested(900), np.linspace(0.1, 2, 900)
+    data.X[:, 1] = data.X[:, 0] + gap * np.cos(np.arange(900))
+    data.X[::50, 2:] = np.nan
+    basis = Linear().learned_basis(data)
+    factor, columns = sparse_factor(basis, data.X, data.y, weights), basis.expand(data.X[None], data.y)[0]
+    if 0 < gap < 1:
+        assert factor is None
+    else:
+        assert_allclose(factor.T @ factor, columns * weights @ columns.T, atol=1e-9)
+        assert np.linalg.matrix_rank(factor) == np.linalg.matrix_rank(columns)
 
 
 def test_errors_equal_a_pipeline_on_dense_indicators():

@@ -10,7 +10,8 @@ from engine.data.loading import find_name
 from engine.messages import InputError, format_number
 from engine.metrics import MSE, guessing_summary
 from engine.studies.evaluation import FitReport, fit_report
-from engine.studies.inspection.held_out import permutation_importances
+from engine.studies.inspection.held_out import held_out, permutation_importances
+from engine.studies.inspection.intervals import CALIBRATION_ROWS
 from engine.studies.results import final
 from engine.studies.tuning.estimate import promised_rows
 from tui.cli.console import progress_bar
@@ -68,7 +69,11 @@ def _print(given: Given, printer: Printer, settings: Settings, data: Data, repor
             ("feature", "importance (MSE rise if shuffled)", "± SE"), _with_rest(rows, len(found.names) - LISTED_ROWS)
         )
     with suppress(InputError):  # The numbers stand even where there are too few rows for a plot.
-        printer.plot(fit_chart(Scene(settings, data=data)))
+        scene = Scene(settings, data=data)
+        if report.held_out:
+            asked = settings.model, scene.data, settings.cv, settings.seed, CALIBRATION_ROWS
+            scene.remember(report.held_out.some(CALIBRATION_ROWS), held_out, *asked)
+        printer.plot(fit_chart(scene))
 
 
 def _weight_row(term: str, weight: float, std_errors: dict[str, float] | None) -> Sequence[str]:
