@@ -1,30 +1,68 @@
-"""How long tuning takes, and how well it chooses on made-up tables whose truth is known."""
+"""How long tuning takes, and how well it chooses and promises on made-up tables whose truth is known."""
 
+import warnings
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.linear_model import LassoCV
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import engine
+from benchmarks.forests import friedman_table
 from benchmarks.harness import Row, cpus, duration, timed
-from engine.data.problems import PROBLEMS
+from benchmarks.tables import categorical, wide
+from engine.studies.inspection.intervals import Intervals
 
 TABLES = 40
+RIGHT_KINDS = {
+    "a line": ("line",),
+    "a smooth curve": ("polynomial", "splines", "random features"),
+    "steps": ("tree", "forest", "boost"),
+    "pure noise": ("mean",),
+}
 
 
-def _tuned(name: str, data: engine.Data, seconds: float, errors: tuple[float, float]) -> Row:
-    """`errors` bound what a good choice can expect."""
-    with cpus(2):
-        taken, tuning = timed(lambda: engine.tune(data))
-    if not errors[0] < tuning.expected_mse < errors[1]:
-        raise AssertionError(f"an expected MSE of {tuning.expected_mse:.4g} is outside {errors}")
-    check = f"chose {tuning.choice.model}, expected MSE {tuning.expected_mse:.4g}"
-    return Row(f"Tune, {name}, two CPUs", duration(taken), "", "", duration(seconds), taken < seconds, check)
+def _race(name: str, data: engine.Data, rival, most: float, ours) -> Row:
+    """`rival` gives an RMSE, and `ours` the one to set beside it. Tuning may take `most` times as long."""
+    with cpus(1), warnings.catch_warnings(action="ignore"):
+        (taken, tuning), (rival_taken, error) = timed(lambda: engine.tune(data, pick="best")), timed(rival)
+    ratio, check = taken / rival_taken, f"RMSE {ours(tuning):.3g} against {error:.3g}"
+    return Row(name, duration(taken), duration(rival_taken), f"{ratio:.1f} of its time", f"{most}", ratio < most, check)
 
 
-def _made_up(kind: str, rng: np.random.Generator) -> tuple[engine.Data, engine.Data]:
-    """A table, and many more rows like it."""
+def _against_lasso(name: str, table: pd.DataFrame) -> Row:
+    X, y = table.drop(columns="y"), table.y
+    levels = OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_exclude="number")
+    lasso = make_pipeline(make_column_transformer(levels, remainder=StandardScaler()), LassoCV())
+
+    def nested() -> float:
+        return np.sqrt(-cross_val_score(lasso.fit(X, y), X, y, scoring="neg_mean_squared_error").mean())
+
+    return _race(f"Tune, {name}; nested LassoCV", engine.Data(X, y), nested, 3, lambda tuning: tuning.expected_rmse)
+
+
+def _against_catboost(rows: int, width: int) -> Row:
+    from catboost import CatBoostRegressor
+
+    X, y, queries, targets = friedman_table(rows, width)
+
+    def once() -> float:
+        fit = CatBoostRegressor(verbose=0, thread_count=1, allow_writing_files=False).fit(X, y)
+        return np.sqrt(np.mean((fit.predict(queries) - targets) ** 2))
+
+    data = engine.Data(X, y, test=engine.Data(queries, targets))
+    return _race(f"Tune, {rows:,} × {width}; one CatBoost fit", data, once, 2.5, lambda tuning: tuning.test_rmse)
+
+
+def _made_up(kind: str, rng: np.random.Generator) -> engine.Data:
+    """A table, with many more rows like it to test on."""
     rows, width = int(rng.choice([40, 80, 150, 400, 1000])), int(rng.integers(1, 9))
-    X, slopes, edges = rng.uniform(-1, 1, (rows + 20_000, width)), rng.uniform(0.5, 2, width), rng.uniform(-0.6, 0.6, 2)
+    X, slopes, edges = rng.uniform(-1, 1, (rows + 5_000, width)), rng.uniform(0.5, 2, width), rng.uniform(-0.6, 0.6, 2)
     truth = {
         "a line": X @ slopes,
         "a smooth curve": np.sin(rng.uniform(2.5, 4) * X[:, 0]) + X[:, -1] ** 2,
@@ -32,37 +70,36 @@ def _made_up(kind: str, rng: np.random.Generator) -> tuple[engine.Data, engine.D
         "pure noise": np.zeros(len(X)),
     }[kind]
     y = truth + rng.uniform(0.15, 0.4) * (truth.std() or 1) * rng.standard_normal(len(X))
-    return engine.Data(X[:rows], y[:rows]), engine.Data(X[rows:], y[rows:])
+    return engine.Data(X[:rows], y[:rows], test=engine.Data(X[rows:], y[rows:]))
 
 
-def _is_right(kind: str, model: str, degree: int | None) -> bool:
-    if kind == "steps":
-        return model in ("tree", "forest")
-    return degree is not None and min(degree, 2) == {"pure noise": 0, "a line": 1, "a smooth curve": 2}[kind]
-
-
-def _calibration(kind: str) -> Row:
-    rng, right, ratios, sizes = np.random.default_rng(), 0, [], []
+def _calibration(kind: str, pick: str) -> Row:
+    rng, found = np.random.default_rng([*kind.encode()]), []
     for _ in range(TABLES):
-        data, fresh = _made_up(kind, rng)
-        tuning = engine.tune(data)
-        sizes.append(data.rows)
-        right += _is_right(kind, tuning.choice.model, tuning.choice.knobs.get("degree"))
-        ratios.append(
-            tuning.expected_mse / np.mean((tuning.choice.fitted_as.fit(data).predict(fresh.X) - fresh.y) ** 2)
-        )
-    mean, median, larger = np.mean(ratios), np.median(ratios), np.mean(ratios, where=np.array(sizes) >= 150)
-    work, check = (
-        f"Expected ÷ true error: {kind}",
-        f"median {median:.2f}; from 150 rows up {larger:.2f}; right choice {right}/{TABLES}",
+        tuning = engine.tune(data := _made_up(kind, rng), pick=pick)
+        predicted = tuning.choice.fitted_as.fit(data).predict(data.test.X)
+        low, high = Intervals.of(data, tuning.held_out).around(predicted, data.test.X, 0.9)
+        found.append({
+            "ratio": tuning.expected_rmse / tuning.test_rmse,
+            "small": data.rows < 150,
+            "covered": np.mean((low <= data.test.y) & (data.test.y <= high)),
+            "right": tuning.choice.kind in RIGHT_KINDS[kind],
+            "skill": not tuning.verdict.startswith("These models found nothing"),
+        })  # fmt: skip
+    runs = pd.DataFrame(found)
+    ratio, small = (np.exp(np.log(each.ratio).mean()) for each in (runs, runs[runs.small]))
+    check = (
+        f"under 150 rows {small:.2f}; 90% intervals hold {runs.covered.mean():.0%}; skill {runs.skill.sum()}/{TABLES}"
     )
-    return Row(work, f"{mean:.2f}", "", "", "within 10%", abs(mean - 1) <= 0.1, check)
+    check += f"; right kind {runs.right.sum()}/{TABLES}" * (pick == "simplest")
+    work = f"Promised ÷ true RMSE: {kind}, {pick}"
+    return Row(work, f"{ratio:.2f}", "", "", "within 5%", abs(ratio - 1) <= 0.05, check)
 
 
 def rows() -> Iterator[Row]:
     engine.tune(engine.problem())  # Loads the compiled kernels.
-    yield _tuned("diabetes (442 × 10)", engine.sample("diabetes"), 5, (2_800, 3_200))
-    rng = np.random.default_rng()
-    X = rng.random((20_000, 8))
-    yield _tuned("20,000 × 8", engine.Data(X, PROBLEMS["friedman"].targets(rng, X)), 60, (0.9, 1.5))
-    yield from map(_calibration, ("a line", "a smooth curve", "steps", "pure noise"))
+    if find_spec("catboost"):
+        yield from (_against_catboost(*shape) for shape in ((400, 10), (5_000, 50), (20_000, 8)))
+    yield _against_lasso("5,000 rows, 3 × 300 levels", categorical(5_000, 3, 300))
+    yield _against_lasso("200 × 3,000", wide(200, 3_000))
+    yield from (_calibration(kind, pick) for kind in RIGHT_KINDS for pick in ("simplest", "best"))
