@@ -24,8 +24,10 @@ ROUNDS = 400, 2_000
 FINALISTS = 2
 CLOSE = 1.06
 """Times the best shape's error."""
-HOPELESS = 1.5
+HOPELESS, HOPELESS_IF_COSTLY = 1.5, 1.2
 """Times the lowest error of any family."""
+HASTY = 1.08
+"""Times the screened error of a shape that draws nothing at random. It learns sooner, and so screens too well."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ class BoostSearch(Generic[Family]):
 
     @property
     def _is_promising(self) -> bool:
-        return self._errors[self._best] < HOPELESS * self._search.lowest()
+        is_costly = self._most_rounds(_Shape(4)) == ROUNDS[0]
+        return self._errors[self._best] < (HOPELESS_IF_COSTLY if is_costly else HOPELESS) * self._search.lowest()
 
     def _shapes(self) -> Iterator[_Shape]:
         """Each varies one thing in the best so far."""
@@ -79,15 +82,13 @@ class BoostSearch(Generic[Family]):
         if width > 2:
             yield replace(self._best, max_features=(width + 2) // 3)
         yield replace(self._best, subsample=1.0)
-        if self._best.subsample < 1:
-            yield replace(self._best, subsample=0.5)
         yield replace(self._best, leaves=8 if self._best.leaves == 4 else 48)
         yield replace(self._best, leaves=2 if self._best.leaves == 4 else 8 if self._best.leaves <= 16 else 48)
 
     def _screen(self, shape: _Shape) -> None:
         most, folds = self._most_rounds(shape) // 2, self._search.screening_folds
         models, predictions = self._stopped(shape, SCREENING_RATE, most, folds, (1,))
-        self._errors[shape] = float(self._search.screen(models, predictions)[0])
+        self._errors[shape] = float(self._search.screen(models, predictions)[0]) * (HASTY if shape.subsample == 1 else 1)
         self._rounds[shape] = models[0].trees  # type: ignore[attr-defined]
 
     def _finalists(self) -> list[_Shape]:
