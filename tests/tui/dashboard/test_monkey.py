@@ -19,7 +19,8 @@ EVENTS = int(os.environ.get("REGTUI_MONKEY", 300))
 KEYS = [
     *["left", "right", "down"] * 6,
     *["up", "shift+left", "shift+right", "escape", "space", "right_square_bracket"],
-    *"drptbBnuzxc12345678",
+    *["plus", "minus", "tab"],
+    *"drptbBnuzxcaeE12345678",
 ]
 SIZES = [(80, 24), (120, 40), (200, 55), (50, 14), (69, 19), (1, 1), (30, 8), (111, 23)]
 SOURCES = [*(Source(problem=name) for name in PROBLEMS), *(Source(sample=name) for name in SAMPLES)]
@@ -41,7 +42,8 @@ def test_nothing_crashes_and_no_stale_plot_remains(use, opening, stage, source):
                 dashboard.apply(Change(replace(user.settings, lesson=rng.choice(LESSONS), page=rng.randrange(2))))
             elif luck < 0.15:
                 kind = rng.choice([events.MouseDown, events.MouseMove, events.MouseUp, events.MouseScrollUp])
-                app.post_message(kind(None, rng.randrange(35), rng.randrange(1, 13), 0, 0, 1, False, False, False))
+                cell, button = (rng.randrange(60), rng.randrange(1, 13)), rng.choice([1, 1, 3])
+                app.post_message(kind(None, *cell, 0, 0, button, False, False, False))
             else:
                 app.post_message(events.Key(rng.choice(KEYS), None))
             await asyncio.sleep(rng.choice([0, 0.001, 0.01]))
