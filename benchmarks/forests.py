@@ -13,8 +13,11 @@ from engine.data.problems import PROBLEMS
 from engine.models.base import Model
 from engine.models.trees import Forest
 
-SHAPES = ((400, 10, 100), (20_000, 8, 100), (5_000, 50, 100), (150_000, 12, 30))
-"""Rows, features and trees."""
+SHAPES = (
+    (400, 10, 100), (20_000, 8, 100), (5_000, 50, 100), (150_000, 12, 30), (200, 3_000, 100),
+    (2_000, 12, 100, 5), (20_000, 12, 100, 5), (150_000, 12, 30, 5), (20_000, 30, 100, 2),
+)  # fmt: skip
+"""Rows, features, trees and, for tied data, each feature's values."""
 LEVEL = 0.12
 """How far two forests' test errors may differ by chance. On the smallest table their ratio has an SD of 3%."""
 
@@ -37,14 +40,16 @@ def level_with(targets: Floats) -> Callable[[Floats, Floats], str]:
     return level
 
 
-def _against_scikit_learn(rows: int, width: int, trees: int) -> Row:
+def _against_scikit_learn(rows: int, width: int, trees: int, values: int = 0) -> Row:
     X, y, queries, targets = friedman_table(rows, width)
+    if values:
+        X, queries = np.floor(X * values), np.floor(queries * values)
 
     return race(
-        f"Forest fit and predict, {rows:,} × {width}, {trees} trees",
+        f"Forest fit and predict, {rows:,} × {width:,}{f' of {values} values' * bool(values)}, {trees} trees",
         lambda: Forest(trees).fit(X, y).predict(queries),
         lambda: RandomForestRegressor(trees, max_features=width // 3).fit(X, y).predict(queries),
-        6,
+        10,
         level_with(targets),
     )
 

@@ -69,7 +69,7 @@ def rank_feature(values: Floats, order: Ints, feature: int, training: Training) 
 
 
 @helper
-def _centre(rows: Ints, y: Floats, counts: Bytes, residuals: Floats) -> tuple[bool, float, Sums]:
+def _centre(rows: Ints, y: Floats, counts: Bytes, scratch: Scratch) -> tuple[bool, float, Sums]:
     """Measure a node's targets from one of their own, so that no offset costs digits and equal ones give zeros.
 
     Returns whether they differ, their mean, and the node's sums.
@@ -78,7 +78,8 @@ def _centre(rows: Ints, y: Floats, counts: Bytes, residuals: Floats) -> tuple[bo
     for place in range(len(rows)):
         row = unsigned(rows[place])
         residual = counts[row] * (y[row] - origin)
-        residuals[row] = residual
+        scratch.residuals[row] = scratch.node_residuals[place] = residual
+        scratch.node_sizes[place] = 1 << 32 | counts[row]
         weight, total, spread = weight + counts[row], total + residual, spread + abs(residual)
     # Added to every gain, this swamps the rounding in gains of zero, and moves round ones off the edge of a bit.
     floor = (spread / weight) ** 2 * (np.pi / 1e4 / weight)
@@ -115,14 +116,13 @@ def _best_in_column(span: Ints, counts: Bytes, residuals: Floats, sums: Sums, mi
 
 
 @helper
-def _best_in_bins(rows: Ints, feature: int, counts: Bytes, sums: Sums, min_leaf: int, scratch: Scratch) -> int:
+def _best_in_bins(rows: Ints, feature: int, sums: Sums, min_leaf: int, scratch: Scratch) -> int:
     """The best score, whose cut is the bins on either side; 0 if no cut is allowed."""
     sizes, totals, in_use = scratch.bin_sizes, scratch.bin_totals, 0
     for place in range(len(rows)):
-        row = unsigned(rows[place])
-        own = scratch.bins[row, unsigned(feature)]
-        sizes[own] += 1 << 32 | counts[row]
-        totals[own] += scratch.residuals[row]
+        own = scratch.bins[unsigned(rows[place]), unsigned(feature)]
+        sizes[own] += scratch.node_sizes[place]
+        totals[own] += scratch.node_residuals[place]
         in_use |= 1 << own
     best, left_size, left_total, below = 0, 0, 0.0, trailing_zeros(in_use)
     while True:
@@ -138,6 +138,17 @@ def _best_in_bins(rows: Ints, feature: int, counts: Bytes, sums: Sums, min_leaf:
 
 
 @helper
+def _best_of_two(rows: Ints, feature: int, sums: Sums, min_leaf: int, scratch: Scratch) -> int:
+    """The same for two values, whose sums stay in registers rather than wait for each other in memory."""
+    size, total = 0, 0.0
+    for place in range(len(rows)):
+        own = signed(scratch.bins[unsigned(rows[place]), unsigned(feature)])
+        size, total = size + scratch.node_sizes[place] * own, total + scratch.node_residuals[place] * own
+    allowed = unsigned((size >> 32) - min_leaf) <= unsigned(len(rows) - 2 * min_leaf)
+    return int((_score(float(np.int32(size)), total, sums) | 1) & -np.int64(allowed))
+
+
+@helper
 def _best_split(
     start: int, stop: int, key: int, counts: Bytes, sums: Sums, distinct: Ints, rules: Rules, scratch: Scratch
 ) -> tuple[int, int]:
@@ -150,8 +161,10 @@ def _best_split(
         pick = unsigned(draw + random_below(width - draw, key, 2 + draw))
         feature, features[pick] = features[pick], features[draw]
         if stop > scratch.spent_until[unsigned(feature)]:
-            if min(len(rows), distinct[unsigned(feature)]) <= BINS:
-                score = _best_in_bins(rows, feature, counts, sums, rules.min_leaf, scratch)
+            if distinct[unsigned(feature)] == 2:
+                score = _best_of_two(rows, feature, sums, rules.min_leaf, scratch)
+            elif min(len(rows), distinct[unsigned(feature)]) <= BINS:
+                score = _best_in_bins(rows, feature, sums, rules.min_leaf, scratch)
             else:
                 span = scratch.columns[feature, start:stop]
                 score = _best_in_column(span, counts, scratch.residuals, sums, rules.min_leaf, scratch.running)
@@ -208,7 +221,7 @@ def _grow_tree(
         node, size, best = nodes[unsigned(index)], stop - start, 0
         mixed, mean, sums = False, training.y[unsigned(scratch.rows[unsigned(start)])], (1.0, 0.0, 0.0)
         if size > 1:
-            mixed, mean, sums = _centre(scratch.rows[start:stop], training.y, counts, scratch.residuals)
+            mixed, mean, sums = _centre(scratch.rows[start:stop], training.y, counts, scratch)
         node["value"] = mean * training.unit
         if mixed and size >= 2 * rules.min_leaf and depth < rules.depth:
             if size <= BINS and stop > binned_until:
@@ -229,6 +242,8 @@ def _grow_tree(
         gap = scratch.gaps[unsigned(splits)]
         left_rows, gap[2], gap[3] = _divide(start, stop, chosen, best & CUT, distinct, scratch)
         gap[0], gap[1], node["feature"], node["left"] = index, chosen, chosen, 2 * splits + 1
+        if distinct[unsigned(chosen)] == 2:
+            spent_until[unsigned(chosen)] = stop
         gains[unsigned(chosen)] += max(0.0, np.int64(best & ~CUT).view(np.float64) - sums[2]) * sums[0]
         if size > BINS and depth + 1 < rules.depth:
             for feature in range(len(columns)):

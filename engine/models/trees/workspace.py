@@ -50,6 +50,9 @@ class Scratch(NamedTuple):
     columns: Ints
     spare: Ints
     residuals: Floats
+    node_residuals: Floats
+    node_sizes: Ints
+    """These two follow the order of the node's rows. A size is as in `bin_sizes`."""
     goes_right: Bytes
     bins: Bytes
     examples: Ints
@@ -85,6 +88,8 @@ def scratch_for(training: Training) -> Scratch:
         columns=np.empty((width, rows + 1), np.int64),
         spare=np.empty(rows, np.int64),
         residuals=np.empty(rows),
+        node_residuals=np.empty(rows),
+        node_sizes=np.empty(rows, np.int64),
         goes_right=np.empty(rows, np.uint8),
         bins=training.bins.copy(),
         examples=training.examples.copy(),
