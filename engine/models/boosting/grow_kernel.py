@@ -37,6 +37,8 @@ HUBER_CLIPPED_VARIANCE = 0.7102
 """Of a standard Gaussian that is clipped at the bend."""
 LONGEST_LOGIT_STEP = 4.0
 FEWEST_SHARED = 2_000
+PROVEN, UNPROVEN = 0.4, 0.02
+"""A column with the first share of the average column's gains is fully trusted. With none, it has the second's odds."""
 CLEARLY_BETTER = 5.0**2
 """The best threshold replaces a random one if it gains this many times the residuals' variance more: five standard
 errors. A sharp step is then found exactly, while a smooth slope is cut in ever new places, which evens out the stairs.
@@ -242,12 +244,15 @@ def _cut_with(score: int, column: Ints, node: Node, are_groups: bool) -> int:
 
 
 @helper
-def _find_split(leaf: Any, histogram: Ints, binned: Binned, order: Ints, rules: Rules, units: Units, key: int) -> None:
+def _find_split(
+    leaf: Any, histogram: Ints, binned: Binned, scratch: Scratch, rules: Rules, units: Units, key: int
+) -> None:
     """Among columns drawn at random. Drawing goes on until one can split."""
-    total, sizes = leaf["total"], binned.sizes
+    total, sizes, order = leaf["total"], binned.sizes, scratch.order
     least_weight = rules.min_leaf * int(int32(total)) // _drawn_rows(leaf)
     node = Node(total, least_weight, float32(units.l2))
     best = chosen = cut = 0
+    best_merit = -np.inf
     for draw in range(len(order)):
         pick = unsigned(draw + random_below(len(order) - draw, key, draw))
         order[pick], order[draw] = order[draw], order[pick]
@@ -256,8 +261,9 @@ def _find_split(leaf: Any, histogram: Ints, binned: Binned, order: Ints, rules: 
             score, at = _best_of_random(column, node, rules.random_cuts, random_bits(key, len(order) + draw))
         else:
             score, at = _best_score(column, node), -1
-        if score > best:
-            best, chosen, cut = score, order[draw], at
+        merit = _removed(score) + scratch.credits[order[draw]] * units.variance
+        if score and merit > best_merit:
+            best, best_merit, chosen, cut = score, merit, order[draw], at
         if best and draw + 1 >= rules.columns_per_split:
             break
     if not best:
@@ -324,7 +330,7 @@ def _grow_tree(binned: Binned, rules: Rules, units: Units, key: int, scratch: Sc
             leaf["gain"] = 0.0
             if _can_split(leaf, rules):
                 own_key = random_bits(key, leaf["node"])
-                _find_split(leaf, histograms[place], binned, scratch.order, rules, units, own_key)
+                _find_split(leaf, histograms[place], binned, scratch, rules, units, own_key)
         for place in range(count):
             if leaves[place]["gain"] > leaves[parent]["gain"]:
                 parent = place
@@ -356,6 +362,19 @@ def _plant(fraction: float, key: int, scratch: Scratch) -> None:
 
 
 @helper
+def _credit(scratch: Scratch) -> None:
+    """A column's gains so far give the prior odds that a split on it is real. A gain is twice the log of the evidence.
+
+    Among many columns that tell nothing, one would otherwise often win by luck.
+    """
+    gains, mean = scratch.gains, 0.0
+    for gain in gains:
+        mean += gain / len(gains)
+    for column in range(len(gains) if mean > 0 else 0):
+        scratch.credits[column] = 2 * np.log(min(gains[column] / mean, PROVEN) + UNPROVEN)
+
+
+@helper
 def _finish(leaf: Any, rules: Rules, units: Units, scratch: Scratch, nodes: Nodes) -> None:
     """Give a leaf its Newton step, and add that to its rows' scores."""
     step = (leaf["total"] >> 32) * units.gradient / (int32(leaf["total"]) * units.weight + rules.l2)
@@ -375,6 +394,8 @@ def grow_rounds(binned: Binned, rules: Rules, first_round: int, scratch: Scratch
     for tree in range(len(starts) - 1):
         own, key = nodes[starts[tree] :], random_bits(rules.seed, first_round + tree)
         units = _pack(rules, scratch)
+        if rules.random_cuts:
+            _credit(scratch)
         _plant(rules.subsample, random_bits(key, signed(0)), scratch)
         count = _grow_tree(binned, rules, units, random_bits(key, signed(1)), scratch, own)
         for place in range(count):

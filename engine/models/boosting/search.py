@@ -88,7 +88,9 @@ class BoostSearch(Generic[Family]):
     def _screen(self, shape: _Shape) -> None:
         most, folds = self._most_rounds(shape) // 2, self._search.screening_folds
         models, predictions = self._stopped(shape, SCREENING_RATE, most, folds, (1,))
-        self._errors[shape] = float(self._search.screen(models, predictions)[0]) * (HASTY if shape.subsample == 1 else 1)
+        self._errors[shape] = float(self._search.screen(models, predictions)[0]) * (
+            HASTY if shape.subsample == 1 else 1
+        )
         self._rounds[shape] = models[0].trees  # type: ignore[attr-defined]
 
     def _finalists(self) -> list[_Shape]:

@@ -76,6 +76,8 @@ class Scratch(NamedTuple):
     """One number, which follows the spread of the residuals from round to round."""
     gains: Floats
     """The loss that each column's splits have removed."""
+    credits: Floats
+    """What each column's splits are favoured by, in variances of the residuals."""
     packed: Ints
     rows: Rows
     """The rows that this tree drew, then the others. A leaf owns a span of each."""
@@ -96,6 +98,7 @@ def scratch_for(binned: Binned, targets: Floats, baseline: float, huber_scale: f
         scores=np.full(rows, baseline),
         huber_scale=np.array([huber_scale]),
         gains=np.zeros(len(binned.sizes)),
+        credits=np.zeros(len(binned.sizes)),
         packed=np.empty(rows, np.int64),
         rows=np.empty(rows, np.uint32),
         spare=np.empty(rows, np.uint32),
