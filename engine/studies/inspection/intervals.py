@@ -21,6 +21,8 @@ FEWEST_IN_BIN = 15
 MOST_BINS = 8
 MOST_FACTORS, MOST_WEAK_SPOTS = 3, 5
 CLEARLY_WORSE = 1.4
+LEAST_TREND = 0.3
+"""Of the mean error. A straight trend could otherwise reach 0."""
 PRIOR_ROWS = 10
 """A bin's typical error is shrunk towards the overall one by this many rows."""
 
@@ -72,11 +74,29 @@ class _BinnedRows:
             yield np.bincount(codes, ranks, len(bins)) / spread * (counts >= FEWEST_IN_BIN)
 
 
+def _relative(sizes: Floats) -> Floats:
+    capped = np.minimum(sizes, np.quantile(sizes, 0.99) or np.inf)
+    return capped / capped.mean() if capped.any() else np.ones(len(sizes))
+
+
 def _shrunk_ratios(sizes: Floats, codes: Ints, bins: int) -> Floats:
-    relative = np.minimum(sizes, np.quantile(sizes, 0.99) or np.inf)
-    relative = relative / relative.mean() if relative.any() else np.ones(len(sizes))
-    totals, counts = np.bincount(codes, relative, bins), np.bincount(codes, minlength=bins)
+    totals, counts = np.bincount(codes, _relative(sizes), bins), np.bincount(codes, minlength=bins)
     return np.asarray((totals + PRIOR_ROWS) / (counts + PRIOR_ROWS))
+
+
+def _scales(predicted: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """Some predictions, and the size of errors there: a straight trend, times each bin's departure from it."""
+    bins = Bins.of(predicted, int(np.clip(len(sizes) // ROWS_PER_KNOT, 1, MOST_KNOTS)))
+    codes, count = bins.codes(predicted), len(bins) - 1
+    middles = np.bincount(codes, predicted, count) / np.bincount(codes, minlength=count)
+    knots = np.unique([*middles, *np.quantile(predicted, [0.01, 0.99])])
+    relative, along = _relative(sizes), (predicted - predicted.mean()) / (span := np.ptp(predicted) or 1)
+    slope, doubt = along @ relative, np.square(along * (relative - 1)).sum()
+    # A slope within its own standard error is taken for none.
+    slope *= max(0, 1 - doubt / slope**2) / (along @ along) if slope**2 and len(sizes) >= ROWS_PER_KNOT else 0
+    trend = np.maximum(1 + slope * (knots - predicted.mean()) / span, LEAST_TREND)
+    departures = _shrunk_ratios(relative / np.interp(predicted, knots, trend), codes, count)
+    return knots, trend * np.interp(knots, middles, departures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +117,7 @@ class Intervals:
         errors = seen.actual - seen.predicted
         if not np.isfinite(errors).all():
             raise InputError("Some held-out predictions are not finite, so there are no intervals.")
-        bins = Bins.of(seen.predicted, int(np.clip(len(errors) // ROWS_PER_KNOT, 1, MOST_KNOTS)))
-        codes, count = bins.codes(seen.predicted), len(bins) - 1
-        knots = np.bincount(codes, seen.predicted, count) / np.bincount(codes, minlength=count)
-        scales = _shrunk_ratios(np.abs(errors), codes, count)
+        knots, scales = _scales(seen.predicted, np.abs(errors))
         scores, factors = errors / np.interp(seen.predicted, knots, scales), list[ScaleFactor]()
         rows = _BinnedRows(data, seen) if most_factors else None
         while rows and len(factors) < most_factors:

@@ -12,6 +12,7 @@ from engine import Data, Forest, InputError, Linear
 from engine.storage import load_model, save
 from engine.studies.inspection.classification import calibration, confusion, roc_curve
 from engine.studies.inspection.held_out import HeldOut
+from engine.studies.inspection.intervals import Intervals
 
 
 def reloaded(model, data, folder):
@@ -177,3 +178,14 @@ def test_score_allows_for_subjects_and_rare_levels_but_not_for_a_broken_target(t
     assert "shifted" in alarms(new.assign(age=new.age + 15))
     assert "biased" in alarms(new.assign(y=new.y + 0.7))
     assert alarms(new.assign(y=new.y.where(new.index % 5 == 0))) == {"missing-target"}
+
+
+def test_intervals_widen_with_the_prediction_even_on_a_small_table():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(40):
+        x, new = rng.uniform(1, 10, 100), rng.uniform(7.75, 10, 200)
+        data = engine.Data(x, x * rng.normal(1, 0.2, 100))
+        intervals = Intervals.of(data, HeldOut(rows=np.arange(100), actual=data.y, predicted=x), most_factors=0)
+        (low, high), y = intervals.around(new, new[:, None], 0.9), new * rng.normal(1, 0.2, 200)
+        covered.append(np.mean((low <= y) & (y <= high)))
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.03)
