@@ -16,6 +16,7 @@ SUITES = (
     "audit",
     "reading",
     "scale",
+    "compiling",
     "keyboard",
     "views",
 )

@@ -3,12 +3,15 @@
 No other module imports numba: threads that enter it by different submodules at once can deadlock.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event, registry
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
@@ -16,6 +19,9 @@ from engine import work
 from engine.messages import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+LONGEST_WAIT = 20.0
+"""In seconds. The other process may have been suspended."""
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 trailing_zeros = numbers.trailing_zeros
 
 if numba.config.DISABLE_JIT:
@@ -60,23 +66,76 @@ class _CacheFile(caching.IndexDataCacheFile):  # type: ignore[misc]
         return self._version, self._source_stamp, key
 
 
+class _LinkOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever part of a caller's. numba would optimise and assemble it again at every level of calls."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _SubroutineCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Subroutine(registry.CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """A constant as an argument would have it compiled again, for that value."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+    def __call__(self, *_: Any) -> NoReturn:
+        raise TypeError("Only a kernel can call a subroutine.")
+
+
+@contextmanager
+def _taking_turns(lock: str) -> Iterator[None]:
+    """Wait a while for another process that is compiling the same kernel, as the dashboard's own may be."""
+    with ExitStack() as stack:
+        with suppress(ImportError, OSError):  # Without a lock, both compile it.
+            import fcntl
+
+            file, deadline = stack.enter_context(Path(lock).open("a")), time.monotonic() + LONGEST_WAIT
+            while time.monotonic() < deadline:
+                with suppress(BlockingIOError):
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                work.compiling.add(file)
+                stack.callback(work.compiling.discard, file)
+                work.report_waiting()
+                time.sleep(0.05)
+        yield
+
+
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile on first call, without the GIL, and keep the machine code on disk where there is room for it."""
 
     def decorate(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        compiled = numba.njit(nogil=True, **_OPTIONS | options)(function)
         # Where neither the installation nor the home folder is writable, it is compiled on every run.
         with suppress(RuntimeError):
             compiled.enable_caching()
-            compiled._cache._cache_file.__class__ = _CacheFile
+            (cache := compiled._cache._cache_file).__class__ = _CacheFile
+            compiled.compile = _taking_turns(f"{cache._index_path}.lock")(compiled.compile)
         return cast(Function, compiled)
 
     return decorate
 
 
+def subroutine(**options: Any) -> Callable[[Function], Function]:
+    """For a function that only kernels call."""
+    own = _OPTIONS | options | {"nopython": True, "no_cpython_wrapper": True}
+    return lambda function: _Subroutine(function, {}, own, _SubroutineCompiler)
+
+
 # For kernels that allocate nothing. They do without reference counts, which can cost more than their work.
 entry_point = kernel(_nrt=False)
-helper = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+helper = subroutine(_nrt=False, forceinline=True)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

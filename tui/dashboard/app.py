@@ -13,6 +13,7 @@ from textual.screen import Screen
 
 from engine.data.dataset import Data
 from engine.messages import InputError
+from tui.compute.compiling import compile_ahead
 from tui.dashboard.screen import Dashboard
 from tui.render.cells.grid import TerminalCaps
 from tui.state.settings import Settings
@@ -72,6 +73,11 @@ class Regtui(App[None], inherit_bindings=False):
             await self.push_screen(import_module(f"tui.dashboard.dialogs.{name}").dialog(self.dashboard))
         except InputError as error:
             self.dashboard.say(str(error))
+
+    def on_ready(self) -> None:
+        """After the first frame."""
+        if not self.is_headless:
+            threading.Thread(target=compile_ahead, daemon=True).start()
 
     def on_dashboard_settled(self) -> None:
         self.set_timer(WARM_UP_DELAY, threading.Thread(target=_warm_up, daemon=True).start)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel
+from engine.compiled import kernel, subroutine
 
 SUMS = {"reassoc", "contract"}
 POLISHES = 4
@@ -19,7 +19,7 @@ PROJECTIONS = 3
 IDLE, SUSPECT, ACTIVE, BARRED = 0, 1, 2, 3
 
 
-@kernel(fastmath=SUMS)
+@subroutine(fastmath=SUMS)
 def _dot(rows: Floats, row: int, vector: Floats, count: int) -> float:
     total = 0.0
     for i in range(count):
@@ -27,24 +27,24 @@ def _dot(rows: Floats, row: int, vector: Floats, count: int) -> float:
     return total
 
 
-@kernel(fastmath=SUMS)
+@subroutine(fastmath=SUMS)
 def _subtract(rows: Floats, row: int, amount: float, vector: Floats, count: int) -> None:
     for i in range(count):
         vector[i] -= amount * rows[row, i]
 
 
-@kernel(fastmath=SUMS)
+@subroutine(fastmath=SUMS)
 def _slope(terms: Floats, j: int, residual: Floats) -> float:
     """The terms are columns of a triangle, so term j ends at entry j."""
     return _dot(terms, j, residual, min(j + 1, terms.shape[1]))
 
 
-@kernel(fastmath=SUMS)
+@subroutine(fastmath=SUMS)
 def _explain(terms: Floats, j: int, weight: float, residual: Floats) -> None:
     _subtract(terms, j, weight, residual, min(j + 1, terms.shape[1]))
 
 
-@kernel()
+@subroutine()
 def _extend_by_cholesky(terms: Floats, active: Ints, k: int, l2: float, lower: Floats) -> None:
     """Give the factor its row k, where the ridge part keeps the condition number low."""
     row, term = lower[k], terms[active[k]]
@@ -53,7 +53,7 @@ def _extend_by_cholesky(terms: Floats, active: Ints, k: int, l2: float, lower: F
     row[k] = math.sqrt(max(_slope(terms, active[k], term) - _dot(lower, k, row, k), 0.0) + l2)
 
 
-@kernel()
+@subroutine()
 def _extend_by_projection(terms: Floats, j: int, k: int, l2: float, lower: Floats, axes: Floats, width: int) -> None:
     """The same by Gram-Schmidt, for any condition number. A ridge part is one more entry, √l2, in each term."""
     rest, length = axes[k], terms.shape[1]
@@ -76,7 +76,7 @@ def _extend_by_projection(terms: Floats, j: int, k: int, l2: float, lower: Float
         rest[i] /= lower[k, k]
 
 
-@kernel()
+@subroutine()
 def _drop(active: Ints, gone: int, count: int, lower: Floats, axes: Floats, width: int, turns: Floats) -> None:
     """Close up the factor's rows, and rotate it back to a triangle."""
     for i in range(gone, count - 1):
@@ -95,7 +95,7 @@ def _drop(active: Ints, gone: int, count: int, lower: Floats, axes: Floats, widt
             this[j], below[j] = cosine * this[j] + sine * below[j], cosine * below[j] - sine * this[j]
 
 
-@kernel()
+@subroutine()
 def _entering(terms: Floats, residual: Floats, l1: float, slack: Floats, status: Ints) -> int:
     """The term whose slope most exceeds the penalty, or -1. Those that came close last time are tried first."""
     best, steepest = -1, 0.0

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel
+from engine.compiled import kernel, subroutine
 
 summing = kernel(_nrt=False, fastmath={"reassoc", "contract"})
-summing_helper = kernel(_nrt=False, fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+summing_helper = subroutine(_nrt=False, fastmath={"reassoc", "contract"})
 TOLERANCE = 1e-13
 
 
