@@ -69,7 +69,9 @@ def command_for(settings: Settings, data: Data | None) -> str:
         kept = [param.name for param in opening if screen.applies(screen.family, param)]
     kept += ["rows"] if screen.source.table and screen.source.table.sample else []
     needed = _fewest(_values(flags, screen), reopens, [*kept, *_naming_flags(screen)])
-    return " ".join(map(_quoted, ["regtui", *_table_words(screen.source), *_words(flags, needed, screen)]))
+    # A page finds its own table, which lies elsewhere on another machine.
+    table = () if screen.lesson and "text-only" not in needed else _table_words(screen.source)
+    return " ".join(map(_quoted, ["regtui", *table, *_words(flags, needed, screen)]))
 
 
 def _naming_flags(settings: Settings) -> list[str]:

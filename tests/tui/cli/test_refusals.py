@@ -92,5 +92,5 @@ def test_numbers_must_be_in_range(regtui, name):
 @pytest.mark.parametrize("command", list(map(Command, COMMANDS)), ids=lambda command: command.name)
 def test_help_lists_every_flag_of_a_command(regtui, command):
     shown = regtui("--seed 1" if command.hidden else command.name, "--help").out
-    assert set(command.spellings) <= set(shown.split())
+    assert set(command.spellings) <= set(shown.replace(",", " ").split())
     assert shown.isascii()

@@ -115,6 +115,7 @@ def test_every_page_is_the_same_however_it_is_reached_and_its_command_reopens_it
                 replace(screen_of(each), source=replace(each.source.sized(), table=None)) for each in (again, screen)
             ]
             assert unread[0] == unread[1], words
+            assert not any(word.endswith(".csv") for word in words)
         settings = turned_page(moved, 1)
     assert settings == moved
 

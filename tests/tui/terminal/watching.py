@@ -33,7 +33,7 @@ class Watched(Screen):
         self.wait_for(lambda: self.knob(label) == str(value))
 
     def wait_for_dashboard(self):
-        self.wait_for(lambda: "Fit" in self.text and self.knob("degree") and "quit" in self.text)
+        self.wait_for(lambda: "Fit" in self.text and (self.knob("degree") or self.knob("k")) and "quit" in self.text)
 
     def turn(self, key, label):
         before = self.knob(label)
