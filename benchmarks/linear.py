@@ -22,6 +22,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
 from engine.models.linear import Linear
+from engine.studies.audit.checks import audit
 
 RANDOM = np.random.default_rng()
 DEGREES = range(1, 16)
@@ -33,7 +34,7 @@ read <- function(name) as.matrix(read.table(name))
 X <- read("X"); y <- read("y")[, 1]; alphas <- read("alphas")[, 1]; folds <- read("folds")[, 1]
 run <- function() cv.glmnet(X, y, lambda = alphas, foldid = folds)
 fit <- run()
-cat(min(replicate(3, system.time(run())[["elapsed"]])), format(as.vector(coef(fit, s = min(alphas))), digits = 17))
+cat(min(replicate(15, sum(system.time(run())[1:2]))), format(as.vector(coef(fit, s = min(alphas))), digits = 17))
 """
 
 
@@ -49,10 +50,10 @@ def rows() -> Iterator[Row]:
 
 
 def table(count: int, features: int) -> Data:
-    """Standardised, mildly correlated features, of which ten matter."""
+    """Standardised, mildly correlated features, of which ten matter. They are audited, as `engine.load` leaves them."""
     X = RANDOM.normal(size=(count, features)) + 0.5 * RANDOM.normal(size=(count, 1))
     X = StandardScaler().fit_transform(X)
-    return Data(X, X[:, :10] @ RANDOM.normal(size=10) + RANDOM.normal(size=count))
+    return audit(Data(X, X[:, :10] @ RANDOM.normal(size=10) + RANDOM.normal(size=count)))
 
 
 def polynomial(degree: int = 1) -> Any:
@@ -167,7 +168,7 @@ def against_glmnet(data: Data) -> Row:
         ours, _ = timed(lambda: our_lasso_curve(data, lams))
     theirs, intercept, *weights = map(float, printed.stdout.split())
     check = lower_objective(data, lams[-1], intercept, np.array(weights))
-    return Row(title, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", "report", True, check)
+    return Row(title, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", "1.5×", theirs >= 1.5 * ours, check)
 
 
 def second_cpu(data: Data) -> Row:

@@ -136,6 +136,9 @@ def subroutine(**options: Any) -> Callable[[Function], Function]:
 # For kernels that allocate nothing. They do without reference counts, which can cost more than their work.
 entry_point = kernel(_nrt=False)
 helper = subroutine(_nrt=False, forceinline=True)
+# These may also add up in any order, which lets sums vectorise.
+summing_entry_point = kernel(_nrt=False, fastmath={"reassoc", "contract"})
+summing_helper = subroutine(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
 
 
 @intrinsic  # type: ignore[untyped-decorator]

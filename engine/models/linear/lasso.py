@@ -23,7 +23,7 @@ def lasso(system: System, size: int, l1_ratio: float, lams: Floats) -> Floats:
 def lasso_on_terms(
     terms: Floats, target: Floats, rounding: Floats, degrees: Ints, l1_ratio: float, lams: Floats
 ) -> Floats:
-    """For a stack of triangles, given each term's relative uncertainty and its degree."""
+    """For a stack of triangles, or of terms that outnumber their rows, with each one's uncertainty and degree."""
     stack = terms.mT.copy()
     copies = list(_copies(terms, rounding, degrees)) if l1_ratio == 1 else []
     for fit, group, _ in copies:
@@ -42,13 +42,15 @@ def _paths(stack: Floats, targets: Floats, l1s: Floats, l2s: Floats) -> Floats:
     sizes = lengths(stack.mT)
     noise, safe_l2 = 16 * EPSILON * sizes * lengths(targets.T)[:, None], 1e-10 * np.square(sizes).sum(axis=1)
     most_active = size if l2s.any() else min(size, rows + 1)
-    weights, cursor = np.zeros((fits, len(l1s), size)), np.zeros(5, dtype=np.int64)
-    marks, vectors, turns = np.zeros((2, size), dtype=np.int64), np.zeros((5, size)), np.zeros((2, size))
+    weights, cursor = np.zeros((fits, len(l1s), size)), np.zeros(7, dtype=np.int64)
+    marks, vectors, turns = np.zeros((3, size), dtype=np.int64), np.zeros((7, size)), np.zeros((2, size))
     lower, axes = np.zeros((most_active, most_active)), np.zeros((most_active, rows + size * l2s.any()))
     budget = 1 + CELLS_PER_CALL // (size * most_active + 2000)
     while cursor[0] < fits * len(l1s):
         work.checkpoint()
-        advance(stack, targets, noise, safe_l2, l1s, l2s, weights, cursor, marks, vectors, turns, lower, axes, budget)
+        advance(
+            stack, targets, sizes, noise, safe_l2, l1s, l2s, weights, cursor, marks, vectors, turns, lower, axes, budget
+        )
     return weights
 
 

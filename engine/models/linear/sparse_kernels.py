@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel, subroutine
+from engine.compiled import summing_entry_point, summing_helper
 
-summing = kernel(_nrt=False, fastmath={"reassoc", "contract"})
-summing_helper = subroutine(_nrt=False, fastmath={"reassoc", "contract"})
 TOLERANCE = 1e-13
 
 
@@ -44,7 +42,7 @@ def _add(amount: float, vector: Floats, total: Floats) -> None:
         total[i] += amount * vector[i]
 
 
-@summing
+@summing_entry_point
 def forward(table: Table, weights: Floats, fitted: Floats) -> None:
     """fitted = Z · weights"""
     for i in range(len(fitted)):
@@ -65,7 +63,7 @@ def forward(table: Table, weights: Floats, fitted: Floats) -> None:
             fitted[i] += effects[slots[i]]
 
 
-@summing
+@summing_entry_point
 def backward(table: Table, residual: Floats, slopes: Floats) -> None:
     """slopes = Zᵀ · residual"""
     for j in range(len(slopes)):
@@ -84,7 +82,7 @@ def backward(table: Table, residual: Floats, slopes: Floats) -> None:
             own[level] = scales[level] * (own[level] - frequencies[level] * total)
 
 
-@summing
+@summing_entry_point
 def conjugate_gradients(table: Table, lam: float, by_slot: Floats, by_row: Floats, sums: Floats, steps: int) -> bool:
     """Take that many steps of ridge or least squares (CGLS), and say whether it is solved.
 
@@ -110,7 +108,7 @@ def conjugate_gradients(table: Table, lam: float, by_slot: Floats, by_row: Float
     return False
 
 
-@summing
+@summing_entry_point
 def proximal_gradients(
     table: Table, l1: float, l2: float, stride: float, slack: float, by_slot: Floats, by_row: Floats, pace: Floats,
     steps: int,

@@ -195,7 +195,7 @@ class DenseTerms(Terms):
         columns = np.vstack([self._terms, target])
         columns -= (columns @ by_row / by_row.sum())[:, None]
         columns *= np.sqrt(by_row)
-        factor = triangle(columns.T)[None, : len(self._terms)]
+        factor = (columns.T if len(self._terms) > self.rows else triangle(columns.T))[None, : len(self._terms)]
         design = self.basis.design
         rounding = np.full((1, design.width - 1), 256 * EPSILON)
         return np.asarray(

@@ -14,8 +14,6 @@ from engine.compiled import entry_point, helper
 LEAF_SIZE = 64
 RUN = 128
 """Lower bounds that are compared together."""
-signed: Any = np.int64
-"""A bare constant as an argument would have numba compile the callee again, for that value."""
 START, STOP, LEFT, COPIES = range(4)
 """A node's span of points, its first child (0 in a leaf), and how many rows each point of a leaf stands for."""
 
@@ -227,7 +225,7 @@ def average_screened(
             _add_levels(bounds, levels, own_levels[query], differences)
         for place in range(len(heap)):
             heap[place] = np.inf
-        reach, limit, count = np.inf, np.float32(np.inf), signed(0)
+        reach, limit, count = np.inf, np.float32(np.inf), 0
         for start in range(0, len(bounds), RUN):
             run, is_near = bounds[start : start + RUN], False
             for place in range(len(run)):
@@ -238,7 +236,7 @@ def average_screened(
                     for feature in range(len(own)):
                         square += min((point[feature] - own[feature]) ** 2, caps[feature])
                     if square <= reach:
-                        count = _admit(square, signed(1), y[start + place], heap, found, count)
+                        count = _admit(square, 1, y[start + place], heap, found, count)
                         reach = _tied_with(heap[0], slack)
                         limit = np.float32(reach * (1 + 1e-6) + 1e-30)
         _average(heap, found, count, ks, slack, rings, means[query])

@@ -112,9 +112,9 @@ def _repeating(data: Data) -> Iterator[tuple[str, Ints]]:
             yield feature.name, groups
 
 
-def _mixed(values: Floats, column: int) -> np.ndarray:
+def _mixed(values: Floats, column: int | Ints) -> np.ndarray:
     """A 64-bit hash of each value. Those of a row are added up, so that one column can be taken out again."""
-    bits = (values + 0.0).view(np.uint64) + np.uint64((column + 1) * 0xD1B54A32D192ED03 % 2**64)
+    bits = (values + 0.0).view(np.uint64) + np.atleast_1d(column + 1).astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
     for shift in (32, 29):
         bits ^= bits >> np.uint64(shift)
         bits *= np.uint64(0x9E3779B97F4A7C15)
@@ -124,9 +124,9 @@ def _mixed(values: Floats, column: int) -> np.ndarray:
 def row_hashes(X: Floats) -> np.ndarray:
     """Sorting these is far quicker than sorting the rows."""
     hashes = np.zeros(len(X), np.uint64)
-    for start in range(0, len(X), 8_192):
-        block = np.ascontiguousarray(X[start : start + 8_192].T)
-        hashes[start : start + 8_192] = sum(_mixed(values, column) for column, values in enumerate(block))
+    columns, step = np.arange(X.shape[1]), 2**15 // (X.shape[1] + 1) + 1
+    for start in range(0, len(X), step):
+        hashes[start : start + step] = np.einsum("ij->i", _mixed(X[start : start + step], columns))
     return hashes
 
 

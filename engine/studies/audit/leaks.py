@@ -52,7 +52,11 @@ def _respellings(data: Data) -> Iterator[Leak]:
     # Whatever is in the target's order is correlated with its ranks, and that is quick to see.
     nearness = np.abs(standardised(classes.astype(np.float64)) @ as_numbers(data)) / data.rows
     trends = any(is_time(each) and _is_monotone(x, data.y) for each, x in zip(data.features, data.X.T, strict=True))
-    for feature, values, near in zip(data.features, data.X.T, nearness, strict=True):
+    order = np.argsort(data.y)
+    steps = np.diff(data.X[order], axis=0)[np.diff(data.y[order]) > 0]
+    ups, downs = np.count_nonzero(steps > 0, axis=0), np.count_nonzero(steps < 0, axis=0)
+    one_way = np.minimum(ups, downs) <= 0.3 * (ups + downs)
+    for feature, values, near, is_one_way in zip(data.features, data.X.T, nearness, one_way, strict=True):
         name, target = repr(feature.column), repr(data.target)
         if feature.source:
             continue
@@ -61,7 +65,7 @@ def _respellings(data: Data) -> Iterator[Leak]:
         elif has_classes and _relabels(np.isnan(values).astype(np.float64), classes):
             yield Leak((feature.name,), f"whether {name} is missing gives {target}")
         # Two running totals are in each other's order only because both grow with time.
-        elif near > 0.1 and not feature.levels and not trends and _is_monotone(values, data.y):
+        elif near > 0.1 and is_one_way and not feature.levels and not trends and _is_monotone(values, data.y):
             yield Leak((feature.name,), f"{name} is {target} on another scale")
         elif near > 0.5 and not has_classes and not is_time(feature) and _is_banding(values, data.y):
             yield Leak((feature.name,), f"{name} is {target} cut into bands")
