@@ -120,6 +120,8 @@ class Search(Protocol):
     screening_folds: Sequence[Fold]
     """The first one or two."""
     training_rows: int
+    fewest_rows: int
+    """No model may need more to train on. Going forward in time, it is fewer than `training_rows`."""
     seed: int
 
     def screen(self, models: Sequence["Model"], predictions: Floats | None = None) -> Floats:
@@ -307,7 +309,7 @@ class Model(ABC):
         start, knob = cls().with_param(SEED, search.seed), cls.sliders[0]
         values = start.sweep_values(knob, search.data, search.training_rows)[:: knob.flexible or 1]
         models = (start.with_param(knob, value) for value in values)
-        if possible := [model for model in models if model.can_fit(search.data, search.training_rows)]:
+        if possible := [model for model in models if model.can_fit(search.data, search.fewest_rows)]:
             search.score(cls.family, possible)
         yield 1.0
 

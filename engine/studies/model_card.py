@@ -89,12 +89,12 @@ def model_card(
     """None if the model cannot be validated on these rows."""
     try:
         seen = (seen or final(held_out(model, data, cv, seed, CALIBRATION_ROWS))).some(CALIBRATION_ROWS)
+        losses = MSE.of(seen.predicted, seen.actual)
+        if not math.isfinite(largest := float(losses.max())) or not math.isfinite(largest * len(losses)):
+            return None
+        found: Explanation = final(explanation_study(model, data, cv, seed, predictor, seen, is_brief=True))
     except InputError:
         return None
-    losses = MSE.of(seen.predicted, seen.actual)
-    if not math.isfinite(largest := float(losses.max())) or not math.isfinite(largest * len(losses)):
-        return None
-    found: Explanation = final(explanation_study(model, data, cv, seed, predictor, seen, is_brief=True))
     sample = data.some(PROFILED_ROWS)
     columns = zip(data.features, sample.X.T, strict=True)
     return ModelCard(

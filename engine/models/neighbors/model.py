@@ -157,7 +157,7 @@ class Neighbors(Model):
     def search(cls, search: Search) -> Iterator[float]:
         data = search.data
         if len(data.features) <= KD_TREE_WIDTH or data.rows * data.X.size <= SEARCHED_CELLS:
-            search.score(cls.family, [cls(k) for k in reversed(COUNTS[:10]) if k <= search.training_rows])
+            search.score(cls.family, [cls(k) for k in reversed(COUNTS[:10]) if k <= search.fewest_rows])
         else:
             message = "Neighbours were not tried: they are too slow with this many rows and features."
             search.note(Note("no-neighbors", message))

@@ -37,6 +37,8 @@ LOG_PATIENCE = 3
 class FamilySearch:
     jury: Jury
     seed: int
+    fewest_rows: int
+    """That any fold trains on, whether it judges or not. `fit` would refuse a model that needs more."""
     trials: list[Trial] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     ranks: dict[str, float] = field(default_factory=dict)
@@ -137,7 +139,7 @@ class _LogSearch(FamilySearch):
     """Families are shown the logarithm of the target. Their predictions are judged in its own units."""
 
     def __init__(self, plain: FamilySearch) -> None:
-        super().__init__(plain.jury, plain.seed, plain.trials, plain.notes, plain.ranks)
+        super().__init__(plain.jury, plain.seed, plain.fewest_rows, plain.trials, plain.notes, plain.ranks)
         self.data, self._plain = logged(plain.data), plain
 
     def run(self) -> Iterator[float]:

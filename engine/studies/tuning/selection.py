@@ -69,7 +69,7 @@ def is_tied(jury: Jury, losses: Floats, best: Floats, counted: Rows = slice(None
     paired, own = jury.standard_error(losses - best, counted), jury.standard_error(best, counted)
     if jury.data.groups is not None:
         # Rows that err together are worth fewer, and so allow more luck.
-        worth = max(jury.units.max() + 1, (best[counted].std() / (own or 1)) ** 2)
+        worth = max(jury.units.max() + 1, np.var(best[counted] / own) if own else 0)
         return bool(gap <= max(luck / worth * lowest, min(TIE_ERRORS * paired, own / 2)))
     return bool(gap <= min(TIE_ERRORS * paired, own / 2))
 
@@ -84,19 +84,23 @@ def select(jury: Jury, trials: Sequence[Trial], counted: Rows = slice(None)) -> 
     if jury.spans is not None:  # So few spans cannot vouch for weights that were fitted to them.
         blends = [blend for blend in blends if not is_tied(jury, single.losses, blend.losses, counted)]
 
-    def is_adequate(option: Option) -> bool:
+    def is_adequate(option: Option, bar: float = 0) -> bool:
+        if jury.data.classes and _is_too_sure(jury, option, single, counted) and option not in blends:
+            return False
+        if option.error <= bar or option in blends:
+            return True
         if not is_tied(jury, option.losses, single.losses, counted):
-            return option in blends
-        if jury.data.classes and option is not single and _is_too_sure(jury, option, single, counted):
             return False
         return all(_is_tied_with_blend(jury, option.losses, blend.losses, counted) for blend in blends)
 
     options = [*by_rank.values(), *blends]
-    simplest = next(filter(is_adequate, options))
+    # Ties are judged in pairs, so one may be found for a model that a simpler one beats.
+    bar = next(filter(is_adequate, options)).error
+    simplest = next(option for option in options if is_adequate(option, bar))
     shown = {option.kind: option for option in sorted(options, key=lambda option: -option.error)}
     shown[simplest.kind] = simplest
     options = [option for option in options if option is shown[option.kind]]
-    return Selection(options, list(map(is_adequate, options)))
+    return Selection(options, [is_adequate(option, bar) for option in options])
 
 
 def _is_too_sure(jury: Jury, option: Option, best: Option, counted: Rows) -> bool:
@@ -125,7 +129,7 @@ def _blend(jury: Jury, options: Sequence[Option], counted: Rows) -> list[Option]
         return []
     predictions = np.array([member.predictions for member in members]).clip(*jury.reach)
     residuals = (predictions - jury.y)[:, counted]
-    residuals /= np.abs(residuals).max()
+    residuals /= np.abs(residuals).max() or 1
     products, counts = residuals @ residuals.T, np.zeros(len(members))
     products += np.diag(products.diagonal()) * SPREAD_ROWS / residuals.shape[1]
     for _ in range(BLEND_STEPS):

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.data.dataset import Data
-from engine.data.folds import Fold, Scheme, check_scheme, count_units, make_folds
+from engine.data.folds import Fold, Folds, Scheme, check_scheme, count_units, make_folds
 from engine.messages import InputError, Note, counted, warnings_in
 from engine.metrics import ERROR_RATE, MSE, ErrorSummary, Metric, prepared
 from engine.models.ensembles.blend import Blend
@@ -42,10 +42,10 @@ def tune_study(data: Data, cv: Scheme, metric: Metric, seed: int, pick: Pick = "
     data, cv, pick = prepared(data, metric), check_scheme(cv), PICK.check(pick)
     places = _searched_rows(data, seed)
     searched = (data if len(places) == data.rows else data.take(places)).changed(test=None)
-    folds, shortcuts = _judging_folds(searched, cv, seed)
+    every_fold, folds, shortcuts = _judging_folds(searched, cv, seed)
     # With a rare class, no model may change a decision, and only the probabilities tell them apart.
     jury = Jury(searched, folds, MSE if metric is ERROR_RATE and has_rare_class(data) else metric)
-    search = FamilySearch(jury, seed)
+    search = FamilySearch(jury, seed, every_fold.fewest_training_rows)
     result = Tuning(metric=metric, validation=data.validation, stage="searching", candidates=[], errors={})
     for done in search.run():
         selection = select(jury, search.trials)
@@ -102,8 +102,8 @@ def _searched_rows(data: Data, seed: int) -> Ints:
     return np.sort(np.random.default_rng([seed, 13]).choice(data.rows, most, replace=False))
 
 
-def _judging_folds(data: Data, cv: Scheme, seed: int) -> tuple[Sequence[Fold], list[Note]]:
-    """Last first, since going forward those train on the most rows. A note says why any are left out."""
+def _judging_folds(data: Data, cv: Scheme, seed: int) -> tuple[Folds, Sequence[Fold], list[Note]]:
+    """All, and those that judge: last first, since going forward they train on the most rows. A note says why."""
     folds, notes = make_folds(data, cv, seed), []
     if len(folds) > MOST_FOLDS:
         reason = f"it refits every candidate to each fold, so it takes at most {MOST_FOLDS}"
@@ -115,7 +115,7 @@ def _judging_folds(data: Data, cv: Scheme, seed: int) -> tuple[Sequence[Fold], l
         reason = "earlier spans train on too few rows to speak for later ones"
         reason = reason if used == latest else "that holds out enough rows to tell the candidates apart"
         notes.append(Note("last-folds", f"The search used the last {counted(used, 'fold')} of {len(folds)}: {reason}."))
-    return folds[::-1][:used], notes
+    return folds, folds[::-1][:used], notes
 
 
 def _sample_notes(data: Data, searched: Data) -> Iterator[Note]:

@@ -188,6 +188,11 @@ def test_a_trend_is_promised_its_error_further_ahead():
     assert 0.5 < np.median(ratios) < 2
 
 
+def test_going_forward_every_candidate_can_be_fitted_to_the_first_span_too():
+    data = made_up("nothing", 60, times=np.arange(60))
+    assert all(each.fitted_as.can_fit(data, 10) for each in engine.tune(data).candidates)
+
+
 def test_a_saved_model_promises_what_the_search_did(tmp_path):
     data = made_up("curve", 80)
     result = engine.tune(data, pick="best")

@@ -5,6 +5,7 @@ import pytest
 from textual import events
 
 import engine
+from tui.state.source import Source
 
 
 def test_knobs_step_jump_and_undo(use, opening):
@@ -207,3 +208,14 @@ def test_the_footer_and_help_come_from_the_bindings(use, opening):
         assert "g play" in await user.press("6") and "m missing" in await user.press("8")
 
     use(opening(), story, size=(200, 55))
+
+
+def test_the_best_of_tune_opens_even_as_a_blend(use, opening):
+    async def story(user):
+        await user.press("T")
+        tuning = user.pilot.app.screen._tuning
+        assert tuning.best is tuning.candidates[-1] and tuning.best.kind == "blend"
+        await user.press(*["down"] * (len(tuning.candidates) - 1 - tuning.candidates.index(tuning.choice)), "enter")
+        assert user.settings.model == tuning.best.fitted_as
+
+    use(opening(Source(problem="friedman", rows=80)), story, (80, 24))

@@ -18,10 +18,10 @@ from tui.naming import candidate_table
 from tui.render.cells import palette
 
 
-def _aligned(row: Sequence[str]) -> str:
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """The name comes last, where a narrow window cuts off the least."""
-    name, error, spread, remark = row
-    return f"{error:>9} {spread:>8}  {remark:14} {name}"
+    _, first, second, marks = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [f"{row[1]:>{first}}  {row[2]:>{second}}  {row[3]:{max(marks, len('simplest'))}}  {row[0]}" for row in rows]
 
 
 class Tune(Dialog):
@@ -53,12 +53,13 @@ class Tune(Dialog):
             at = min(self.choices.highlighted or 0, len(tuning.candidates) - 1)
             if tuning.choice and not self._has_moved:
                 at = tuning.candidates.index(tuning.choice)
-            header, rows = candidate_table(tuning)
+            names, cells = candidate_table(tuning)
+            header, *rows = _aligned([names, *cells])
             lines = [
-                self.words(_aligned(row), palette.BOLD if each is tuning.choice else palette.PLAIN)
+                self.words(row, palette.BOLD if each is tuning.choice else palette.PLAIN)
                 for each, row in zip(tuning.candidates, rows, strict=True)
             ]
-            self._header.update(self.words(_aligned(header), palette.MUTED))
+            self._header.update(self.words(header, palette.MUTED))
             self.choices.offer(lines, at)
         self._tuning = tuning
         if tuning.verdict is None:
