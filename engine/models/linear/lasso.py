@@ -25,7 +25,7 @@ def lasso_on_terms(
 ) -> Floats:
     """For a stack of triangles, or of terms that outnumber their rows, with each one's uncertainty and degree."""
     stack = terms.mT.copy()
-    copies = list(_copies(terms, rounding, degrees)) if l1_ratio == 1 else []
+    copies = list(copies_in(terms, rounding, degrees)) if l1_ratio == 1 else []
     for fit, group, _ in copies:
         stack[fit, group[1:]] = 0
     order = np.argsort(-lams, kind="stable")
@@ -54,7 +54,7 @@ def _paths(stack: Floats, targets: Floats, l1s: Floats, l2s: Floats) -> Floats:
     return weights
 
 
-def _copies(terms: Floats, rounding: Floats, degrees: Ints) -> Iterator[tuple[int, Ints, Floats]]:
+def copies_in(terms: Floats, rounding: Floats, degrees: Ints) -> Iterator[tuple[int, Ints, Floats]]:
     """Groups of terms that are equal but for sign, with each one's portion of the weight that the first would get.
 
     The pure lasso is indifferent between them. Those of lowest degree share equally, so column order cannot matter.

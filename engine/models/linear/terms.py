@@ -6,6 +6,7 @@ Each way of solving them checks that it is accurate, and raises `IllConditioned`
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from engine import work
 from engine.arrays import Bools, Floats
 from engine.data.dataset import Data
 from engine.features.basis import EPSILON, Basis
-from engine.models.linear.lasso import lasso_on_terms
+from engine.models.linear.lasso import copies_in, lasso_on_terms
 from engine.models.linear.system import COARSEST, lazy
 from engine.models.linear.triangular import (
     SAFE_CONDITION,
@@ -27,6 +28,7 @@ from engine.models.linear.triangular import (
 SOLVES_PER_EIGH = 12
 POWER_STEPS = 20
 REFINEMENTS = 2
+ROUNDING = 256 * EPSILON
 CELLS_PER_CALL = 3 * 10**7
 """Bounds a kernel's work between chances to cancel."""
 FLATTEST = 1e-9
@@ -197,7 +199,7 @@ class DenseTerms(Terms):
         columns *= np.sqrt(by_row)
         factor = (columns.T if len(self._terms) > self.rows else triangle(columns.T))[None, : len(self._terms)]
         design = self.basis.design
-        rounding = np.full((1, design.width - 1), 256 * EPSILON)
+        rounding = np.full((1, design.width - 1), ROUNDING)
         return np.asarray(
             lasso_on_terms(factor[..., :-1], factor[..., -1], rounding, design.degrees[1:], l1_ratio, lams)[0]
         )
@@ -294,15 +296,25 @@ class SparseTerms(Terms):
             self.steepest * by_row.max(),
         )
 
+        table = self._without_copies if l1_ratio == 1 else self._table
+
         def solve(l1: float, l2: float) -> None:
             stride, slack, pace = 1 / (1.05 * steepest + l2 or 1), 1e-10 * l1 + noise, np.zeros(1)
-            arguments = self._table, l1, l2, stride, slack, by_slot, rows, pace
+            arguments = table, l1, l2, stride, slack, by_slot, rows, pace
             self._iterate(lambda steps: self._kernels.proximal_gradients(*arguments, steps))
 
         for found, lam in zip(weights, lams.tolist(), strict=True):
             solve(lam * l1_ratio, lam * (1 - l1_ratio))
             found[:] = by_slot[0, self._slots]
         return weights
+
+    @lazy
+    def _without_copies(self) -> Any:
+        """Iterations share a weight equally among copies of a term, so those of a higher degree are taken out."""
+        dense, degrees = self._table.dense.copy(), self.basis.design.dense.degrees[1:]
+        for _, group, portions in copies_in(dense.T[None], np.full((1, len(dense)), ROUNDING), degrees):
+            dense[group[portions == 0]] = 0
+        return self._table._replace(dense=dense)
 
     def rotated(self, lam: float) -> tuple[Terms, Callable[[Floats], Floats]]:
         if lam or not (len(self.scales) >= self.rows or self.loose().any()):
