@@ -13,6 +13,7 @@ import threading
 import uuid
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -271,3 +272,10 @@ def test_odd_parquet_columns_are_named_and_do_not_refuse_the_file():
 def test_a_few_symbols_are_enough_to_know_utf_8(levels, ascii_rows):
     content = ("g,y\n" + "a,1\n" * ascii_rows + "".join(f"{levels[n % 2]},{n}\n" for n in range(6))).encode()
     assert set(read_table(content).column("g").levels) - {"a"} == set(levels)
+
+
+@pytest.mark.parametrize("ending", ["xls", "ods"])
+def test_older_workbooks_give_durations_in_hours_and_percentages_as_stored(ending):
+    table = read_table(Path(__file__).parents[1] / "fixtures" / "workbooks" / f"formats.{ending}")
+    assert table.column("took").values[:3].tolist() == [1.5, 30.25, 0.5]
+    assert table.column("share").values[:3].tolist() == [0.25, 0.075, 1.2]

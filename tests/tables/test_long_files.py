@@ -192,6 +192,9 @@ def test_reading_by_shape_gives_what_reading_each_text_does(name, as_csv, monkey
     *quick, texts = read(2_900)
     assert quick == list(read(10**9)[:-1])
     assert isinstance(texts, ByteTexts) == (name != "longer further down")
+    monkeypatch.setattr(records, "MANY_TEXTS", 0)
+    stored = read_table(pd.DataFrame({"v": SPELLED[name]}).to_parquet()).column("v")
+    assert stored.values.tobytes() == quick[1][0] and isinstance(stored.cells.texts, ByteTexts)
 
 
 @pytest.mark.parametrize(

@@ -151,3 +151,10 @@ def test_reports_say_how_a_column_was_read():
     report = describe(read_table(content(["1.234,5 €", "2,5 €", ""], ";")))[0]
     assert (report.reason, report.summary) == ("decimal comma, thousands marks, in €", "2.5 to 1234.5")
     assert (report.missing, report.distinct, report.histogram) == (1, 2, (1, *[0] * 10, 1))
+
+
+@pytest.mark.parametrize("bare", [["20"], ["20", "20"]])
+def test_a_bare_number_among_percentages_is_missing_with_a_warning(column, bare):
+    found = column(["20%", "35%", "41%", "7%", *bare])
+    assert np.isnan(found.values).tolist() == [False] * 4 + [True] * len(bare)
+    assert [note.severity for note in found.notes] == ["warning"]

@@ -443,7 +443,11 @@ def _with_recurring_words(column: Column, words: TextCells, context: TableContex
     if not kept.texts:
         return replace(column, words=None)
     shown = listed([quoted(text) for text in alphabetical(kept.texts)], 3)
-    return replace(column, words=kept).described(f"with {shown}")
+    notes = []
+    if bare := listed(list(filter(PLAIN["."].fullmatch, kept.texts)), 3) if column.units else "":
+        message = f"In {column.name!r}, numbers with no unit could be on any scale, and were taken as missing: {bare}."
+        notes.append(warning("unit", f"{message} Write them like the others."))
+    return replace(column, words=kept).described(f"with {shown}", *notes)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from engine.data.tables.dialect import Structure, is_blank, unclosed_quote
 from engine.data.tables.files import BLOCK, InputFile, TextFile
 from engine.data.tables.header import Row, is_comment, is_value
 from engine.data.tables.numbers import AMBIGUOUS, PLAIN, read_number, read_number_or_bound
-from engine.data.tables.shapes import WORD, ByteTexts
+from engine.data.tables.shapes import LONGEST, MANY_TEXTS, WORD, ByteTexts
 from engine.data.tables.stored import RowFilter, StoredTable
 from engine.messages import InputError, Note, counted, listed
 from engine.work import checkpoint
@@ -30,10 +30,8 @@ FEW_WORDS = 0.05
 """The share of a column's cells that may be words before its text is needed to decide what it is."""
 EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 """Older versions of pandas can otherwise be out in the last digit."""
-MANY_TEXTS = 5_000
-"""From so many rows, timestamps and amounts are parsed as bytes."""
 AT_ONCE_BYTES = range(BLOCK, 200 * BLOCK)
-"""Sizes that are worth one call of pandas. A longer one could not be interrupted."""
+"""Sizes that are worth one call of pandas. A longer one would be held twice for a moment."""
 _STRINGS = np.dtype(object)
 
 
@@ -184,6 +182,22 @@ class Parser:
         return None
 
 
+class _Watched(io.BufferedIOBase):
+    """A stream that reports how far it has been read, and can be cancelled."""
+
+    def __init__(self, stream: IO[bytes], size: int) -> None:
+        self._stream, self._size = stream, size
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int | None = -1) -> bytes:
+        checkpoint(min(1.0, self._stream.tell() / self._size))
+        return self._stream.read(-1 if size is None else size)
+
+    read1 = read
+
+
 def _is_empty(cells: pd.Series) -> Bools:
     """Bytes are never NaN."""
     values = cells.to_numpy()
@@ -234,7 +248,7 @@ def _is_cut(cells: Cells) -> bool:
 def _dtype_for(sample: list[str]) -> np.dtype[Any]:
     """Bytes for numbers and dates, with room for longer ones further down."""
     longest = max((len(cell.encode(errors="replace")) for cell in sample), default=0)
-    are_values = 0 < longest < 50 and 2 * sum(map(is_value, sample[:10])) > len(sample[:10])
+    are_values = 0 < longest < LONGEST and 2 * sum(map(is_value, sample[:10])) > len(sample[:10])
     return np.dtype(f"S{WORD * ((longest + 4) // WORD + 1)}") if are_values else _STRINGS
 
 
@@ -334,9 +348,10 @@ class DelimitedTable(StoredTable):
             rows, extra = divmod(int(marks) - top, max(self.width - 1, 1))
             if extra or not self.most_rows - 1 <= rows <= self.most_rows:
                 return None
+            watched: Any = _Watched(stream, self.size)
             try:
                 frame = pd.read_csv(
-                    stream, header=None, na_values=spellings, keep_default_na=False, dtype=float, **keywords
+                    watched, header=None, na_values=spellings, keep_default_na=False, dtype=float, **keywords
                 )
             except ValueError:
                 return None

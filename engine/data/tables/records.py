@@ -12,6 +12,8 @@ import numpy as np
 from engine.data.names import tidy
 from engine.data.tables.cells import Cells, NumberCells, TextCells, time_cells
 from engine.data.tables.files import AS_CSV, BLOCK, InputFile, TextFile, as_csv, require_rows, require_size
+from engine.data.tables.header import is_value
+from engine.data.tables.shapes import LONGEST, MANY_TEXTS, ByteTexts
 from engine.data.tables.stored import RowFilter, StoredTable
 from engine.machine import require_memory
 from engine.messages import InputError, Note, listed, quoted
@@ -262,7 +264,10 @@ def _arrow_cells(column: Any, legacy: bool) -> Cells:
     packed = column.unify_dictionaries().combine_chunks()
     texts = _arrow_text(packed.dictionary).fill_null("").to_pylist()
     cells = TextCells(packed.indices.cast("int32").fill_null(-1).to_numpy(), texts).renamed(map(str.strip, texts))
-    return cells.only(cells.counts > 0)
+    cells = cells.only(cells.counts > 0)
+    if len(texts := cells.texts) > MANY_TEXTS and max(map(len, texts)) < LONGEST and any(map(is_value, texts[:10])):
+        return TextCells(cells.codes, ByteTexts.of(texts))
+    return cells
 
 
 def _arrow_text(column: Any) -> Any:

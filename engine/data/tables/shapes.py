@@ -19,6 +19,9 @@ WORD = 8
 """The array's width is a multiple of this, so that its bytes can be compared as integers."""
 ZERO = ord("0")
 FEWEST_ALIKE = 20
+MANY_TEXTS = 5_000
+"""Fewer are not worth reading by shape."""
+LONGEST = 50
 _AS_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
@@ -27,6 +30,11 @@ class ByteTexts(Sequence[str]):
     """In UTF-8. Unlike a column's usual list of texts, it may hold one twice."""
 
     array: NDArray[np.bytes_]
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "ByteTexts":
+        array = np.array([text.encode(errors="replace") for text in texts], np.bytes_)
+        return cls(array.astype(f"S{WORD * -(-array.itemsize // WORD)}"))
 
     def __len__(self) -> int:
         return len(self.array)
@@ -45,9 +53,8 @@ class ByteTexts(Sequence[str]):
         return ByteTexts(np.ascontiguousarray(self.array[places]))
 
     def after(self, texts: Sequence[str]) -> "ByteTexts":
-        """With these in front, each of which must fit."""
-        first = np.array([text.encode(errors="replace") for text in texts], self.array.dtype)
-        return ByteTexts(np.concatenate([first, self.array]))
+        """With these in front."""
+        return ByteTexts(np.concatenate([ByteTexts.of(texts).array, self.array]))
 
     def joined(self) -> str:
         """With a null between each and the next."""

@@ -34,7 +34,7 @@ def test_kernels_run_from_a_read_only_installation_without_a_home(start, tmp_pat
         place.touch()
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     homeless = {"HOME": str(blocked / "home"), "XDG_CACHE_HOME": str(blocked / "cache")}
-    screen = start("--neighbors", 3, env=homeless, cwd=installation)
+    screen = start("--neighbors", 3, size=(120, 40), env=homeless, cwd=installation)
     screen.wait_for(lambda: error_of(screen, "Neighbours"))
     screen.press("q")
     assert screen.wait_for_exit() == 0
