@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LassoCV
 from sklearn.model_selection import cross_val_score
@@ -19,6 +20,7 @@ from benchmarks.tables import categorical, wide
 from engine.studies.inspection.intervals import Intervals
 
 TABLES = 40
+LINGERING = {"a steady trend": 0.6, "a random walk": 1.0}
 RIGHT_KINDS = {
     "a line": ("line",),
     "a smooth curve": ("polynomial", "splines", "random features"),
@@ -96,6 +98,21 @@ def _calibration(kind: str, pick: str) -> Row:
     return Row(work, f"{ratio:.2f}", "", "", "within 5%", abs(ratio - 1) <= 0.05, check)
 
 
+def _forward(kind: str) -> Row:
+    """A trend, a yearly wave and errors that linger or pile up. A third as many months again are predicted."""
+    rng, ratios = np.random.default_rng([*kind.encode()]), []
+    for _ in range(TABLES):
+        month = np.arange(int(rng.choice([120, 240, 600])) * 4 // 3)
+        errors = lfilter([1], [1, -LINGERING[kind]], rng.standard_normal(len(month)))
+        X = np.column_stack([month, month % 12])
+        y, cut = rng.uniform(0, 0.2) * month + 3 * np.sin(month * np.pi / 6) + errors, len(month) * 3 // 4
+        tuning = engine.tune(engine.Data(X[:cut], y[:cut], times=month[:cut], test=engine.Data(X[cut:], y[cut:])))
+        ratios.append(tuning.expected_rmse / tuning.test_rmse)
+    median, near = np.median(ratios), np.sum(np.abs(np.log2(ratios)) < 1)
+    check = f"the median; within a factor of two {near}/{TABLES}"
+    return Row(f"Promised ÷ true RMSE: later rows, {kind}", f"{median:.2f}", "", "", "2×", 0.5 < median < 2, check)
+
+
 def rows() -> Iterator[Row]:
     engine.tune(engine.problem())  # Loads the compiled kernels.
     if find_spec("catboost"):
@@ -103,3 +120,4 @@ def rows() -> Iterator[Row]:
     yield _against_lasso("5,000 rows, 3 × 300 levels", categorical(5_000, 3, 300))
     yield _against_lasso("200 × 3,000", wide(200, 3_000))
     yield from (_calibration(kind, pick) for kind in RIGHT_KINDS for pick in ("simplest", "best"))
+    yield from map(_forward, LINGERING)
