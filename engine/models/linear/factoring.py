@@ -11,6 +11,8 @@ from engine.data.dataset import Data
 from engine.features.basis import Basis, stand_ins
 from engine.features.design import Design
 from engine.features.random import basis_type
+from engine.machine import require_memory
+from engine.messages import format_rounded
 from engine.models.linear.system import System
 from engine.models.linear.triangular import SAFE_CONDITION, merged, safe_cholesky, triangle
 
@@ -24,6 +26,12 @@ Rows = TypeVar("Rows", Floats, Ints)
 
 def is_small(design: Design, rows: int) -> bool:
     return rows * design.width <= SMALL_CELLS
+
+
+def require_room(width: int, rows: int) -> None:
+    """For so many rows of terms."""
+    remedy = "Use a lower --degree, or fewer --terms, --features or --rows."
+    require_memory(8 * width * rows, f"Fitting about {format_rounded(width)} terms", remedy)
 
 
 def blocks(rows: Rows, width: int, cells: int = BLOCK_CELLS, fewest: int = 256) -> Iterator[Rows]:
@@ -72,6 +80,9 @@ def factors_of(basis: Basis, shift: Floats, data: Data, row_sets: Sequence[Ints]
     width = basis.design.width + 1
     fewest = data.rows if basis.design.is_sparse else 8 * width
     tasks = [(owner, part) for owner, rows in enumerate(row_sets) for part in blocks(rows, width, TASK_CELLS, fewest)]
+    longest = max(map(len, row_sets))
+    working = 4 * width if basis.design.is_sparse else min(3 * longest, 9 * width)
+    require_room(width, min(work.jobs(), len(tasks)) * working + 2 * len(row_sets) * min(longest, width))
     factors = [np.empty((0, width)) for _ in row_sets]
     parts = work.parallel_map(lambda task: _factor(basis, shift, data, task[1]), tasks)
     for done, ((owner, _), part) in enumerate(zip(tasks, parts, strict=True), 1):

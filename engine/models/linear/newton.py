@@ -11,7 +11,7 @@ from engine import limits, work
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.models.linear.descent import descend_on_rows
-from engine.models.linear.factoring import factor_of_columns, gram_of, sparse_factor
+from engine.models.linear.factoring import factor_of_columns, gram_of, require_room, sparse_factor
 from engine.models.linear.lasso import lasso
 from engine.models.linear.least_squares import row_space
 from engine.models.linear.losses import LOSSES, Loss
@@ -114,6 +114,7 @@ class IterativeProblem:
     def columns(self) -> Floats:
         cells = len(self._X) * self.system.design.width
         limits.require(cells, limits.CELLS, "cells (rows × terms)", "Use fewer terms, or squared error.")
+        require_room(self.system.design.width, 3 * len(self._X))
         return np.asarray(self.system.basis.expand(self._X[None])[0])
 
     def reweighted(self, curvatures: Floats, target: Floats) -> System:

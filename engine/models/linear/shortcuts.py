@@ -12,7 +12,7 @@ from engine.data.dataset import Data
 from engine.features.basis import Basis, stand_ins
 from engine.features.design import Design
 from engine.messages import Note
-from engine.models.linear.factoring import basis_of
+from engine.models.linear.factoring import basis_of, require_room
 from engine.models.linear.fit import LinearFit, WeightedFit, in_units
 from engine.models.linear.iterative_fit import SEPARABLE, IterativeFit
 from engine.models.linear.losses import LOSSES, Loss
@@ -37,6 +37,7 @@ def has_shortcut(design: Design, rows: int, is_squared: bool) -> bool:
 
 
 def terms_of(design: Design, data: Data, gaps: Bools) -> Terms:
+    require_room(design.width, 0 if design.is_sparse else 2 * data.rows)
     if design.basis == "poly":
         basis = Basis.of_monomials(design, data.X, *stand_ins(design, data.X, [slice(None)], gaps))
     else:

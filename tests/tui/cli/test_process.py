@@ -1,6 +1,7 @@
 """What only a real process shows: exit statuses, signals, pipes, imports and memory."""
 
 import gzip
+import json
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.shell_completion import ShellComplete
 
@@ -97,11 +99,43 @@ def test_limits_are_refused_before_allocating(regtui):
         "fit wide.csv": "5,000",
         "fit long.csv": "20,000,000",
         "fit bomb.gz": "4,000,000,000",
+        "fit --model boost --trees 1e9": "20,000",
+        "fit --leaves 1e9": "4,096",
+        "fit --basis random --terms 1e9": "5,000",
     }
     with ThreadPoolExecutor(2) as pool:
         endings = pool.map(lambda line: regtui.finish(line, MEMORY_CAP), limits)
     for (line, limit), (status, _, err) in zip(limits.items(), endings, strict=True):
         assert status == 2 and "limit" in err and limit in err and len(err.splitlines()) == 1, (line, err)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("--rows 20000000", "--rows"),
+        ("--rows 100000 --trees 1000", "--trees"),
+        ("--rows 100000 --neighbors 3 --bag 500", "--bag"),
+        ("--rows 20000 --trees 20000 --leaves 4096 --min-leaf 1", "--leaves"),
+        ("--rows 50000 --basis random --terms 5000", "--terms"),
+        ("--rows 600000 --degree 2 --robust", "--degree"),
+    ],
+)
+def test_a_fit_that_memory_cannot_hold_is_refused_with_a_remedy(regtui, line, remedy):
+    status, _, err = regtui.finish(f"fit --problem friedman --jobs 2 {line}", MEMORY_CAP)
+    assert status == 2 and "GB of memory, past the limit" in err and remedy in err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
+def test_a_table_that_memory_cannot_hold_is_sampled_scored_and_predicted(regtui):
+    header, block = ",".join(f"x{n}" for n in range(100)), np.random.default_rng(0).integers(10, size=(500, 100))
+    Path("long.csv").write_text(header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in block) * 300)
+    cap = MEMORY_CAP.replace("600", "330")
+    status, _, err = regtui.finish("fit long.csv", cap)
+    assert status == 2 and "of memory" in err and "--rows" in err
+    assert json.loads(regtui.finish("fit long.csv --rows 300 --features x1 --save m --json", cap)[1])["rows"] == 300
+    assert json.loads(regtui.finish("score m long.csv --json", cap)[1])["rows"] == 150_000
+    assert regtui.finish("predict m long.csv", cap)[1].count("\n") == 150_001
 
 
 @pytest.mark.parametrize(
