@@ -94,7 +94,7 @@ def assign_roles(table: Table, selection: Selection) -> Roles:
 def _without_dropped_rows(table: Table, numbers: tuple[int, ...]) -> Table:
     if not numbers:
         return table
-    if numbers[-1] > table.row_numbers[-1]:
+    if numbers[-1] > table.row_numbers[-1] and not table.sample:
         raise InputError(f"--drop-rows names row {numbers[-1]:,}, but the last row is {table.row_numbers[-1]:,}.")
     places = np.flatnonzero(np.isin(table.row_numbers, numbers))
     if len(places) == table.rows:
