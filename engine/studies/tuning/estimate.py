@@ -56,22 +56,32 @@ class ErrorEstimate:
         return self._scaled(float(np.clip(gain.at_half, 1, STEEPEST)) ** (-FADING * min(math.log2(times), 1)))
 
     def further_ahead(self, model: Model, jury: Jury) -> Self:
-        """A fold looks only one span ahead. The promise is raised to the worst of looking from each to the very end."""
-        data, worst = jury.data, self.expected
+        """A fold looks only one span ahead. The errors are raised to the worst of looking from each to the very end."""
+        data, worst, guessing = jury.data, self.expected, self.baseline
         longer = [Fold(fold.train, np.setdiff1d(np.arange(data.rows), fold.train)) for fold in jury.folds]
         for fold, predictions in zip(longer, model.predict_sweep([model], data, longer), strict=True):
             y = data.y[fold.test]
             # A fit to the logarithm errs by a share, and later rows start from the latest level.
             growth = np.mean(data.y[longer[0].test] ** 2) / np.mean(y**2) if isinstance(model, LogTarget) else 1
             worst = max(worst, float(growth * self.metric.mean(predictions[0], y)))
-        return self._scaled(min(worst / self.expected, FURTHEST)) if self.expected else self
+            guessing = max(guessing, float(self.metric.mean(np.asarray(data.y[fold.train].mean()), y)))
+        return self._scaled(min(worst / (self.expected or 1), FURTHEST), guessing / (self.baseline or 1))
 
-    def _scaled(self, share: float) -> Self:
-        seen = self.summaries["expected"]
-        powers = {"mse": 1, "mae": 0.5, "within_90": 0.5, "log_loss": 1, "error_rate": 1}
-        scaled = {name: size * share**power for name, power in powers.items() if (size := getattr(seen, name))}
-        summaries = self.summaries | {"expected": replace(seen, **scaled)}
-        return replace(self, expected=share * self.expected, expected_se=share * self.expected_se, summaries=summaries)
+    def _scaled(self, share: float, of_baseline: float = 1) -> Self:
+        shares = {"expected": share, "baseline": of_baseline}
+        return replace(
+            self,
+            expected=share * self.expected,
+            expected_se=share * self.expected_se,
+            baseline=of_baseline * self.baseline,
+            summaries={rows: _times(errors, shares[rows]) for rows, errors in self.summaries.items()},
+        )
+
+
+def _times(errors: ErrorSummary, share: float) -> ErrorSummary:
+    powers = {"mse": 1, "mae": 0.5, "within_90": 0.5, "log_loss": 1, "error_rate": 1}
+    scaled = {name: size * share**power for name, power in powers.items() if (size := getattr(errors, name))}
+    return replace(errors, **scaled)
 
 
 def promised_rows(data: Data) -> str:

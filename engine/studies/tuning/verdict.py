@@ -16,7 +16,7 @@ from engine.studies.tuning.estimate import ErrorEstimate, promised_rows
 
 HALVED_ROWS = 1_500
 """The error is split from as many halvings as add up to this many rows, within `HALVINGS`."""
-HALVINGS = 1, 20
+HALVINGS = 2, 20
 SURPRISING, SURPRISING_LATER = 1.4, 3.0
 """A test file's error may be this many times the promise, or this many times less, beside the luck of both."""
 

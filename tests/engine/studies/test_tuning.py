@@ -120,6 +120,7 @@ def test_a_large_table_is_searched_on_a_sample_and_some_of_its_folds(monkeypatch
     result = engine.tune(data)
     assert codes(result) == {"searched-sample", "last-folds"}
     assert result.expected_mse == pytest.approx(0.09, rel=0.08)
+    assert "variance is" in result.verdict
     seen = result.held_out
     assert len(set(seen.rows)) == 1600
     assert np.mean((seen.predicted - data.y[seen.rows]) ** 2) == pytest.approx(result.choice.cv_mse)
