@@ -19,6 +19,7 @@ SUITES = (
     "compiling",
     "keyboard",
     "views",
+    "settling",
 )
 
 

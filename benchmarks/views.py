@@ -34,7 +34,7 @@ def write_table(path: Path, rows: int, width: int) -> Path:
     return path
 
 
-def _sliders_and_heading(screen: Screen) -> list[str]:
+def sliders_and_heading(screen: Screen) -> list[str]:
     """What only a key changes: progress and results leave these alone."""
     heading, *lines = screen.text.splitlines()
     return [heading, *(line[:30] for line in lines[:18] if "●" in line[:30])]
@@ -47,7 +47,7 @@ def _stale_panes(screen: Screen) -> int:
 def timed_key(screen: Screen, key: str) -> tuple[float, float, float]:
     """Seconds until the key shows; until the first of the plots left over from before it is replaced; and the last."""
     screen.until_quiet(0.01)
-    before, pressed, acknowledged = _sliders_and_heading(screen), screen.press(key), None
+    before, pressed, acknowledged = sliders_and_heading(screen), screen.press(key), None
     first, left_over = None, 0
     while time.perf_counter() < pressed + PATIENCE:
         # Emulating the terminal is slow, so output is first gathered with its times, and then replayed.
@@ -59,7 +59,7 @@ def timed_key(screen: Screen, key: str) -> tuple[float, float, float]:
             screen.output += chunk.data
             if following and following.at - chunk.at < SAME_FRAME:
                 continue
-            if acknowledged is None and _sliders_and_heading(screen) != before:
+            if acknowledged is None and sliders_and_heading(screen) != before:
                 acknowledged, left_over = chunk.at - pressed, _stale_panes(screen)
             if acknowledged is not None and _stale_panes(screen) < max(left_over, 1):
                 first = first or chunk.at - pressed
