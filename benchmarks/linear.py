@@ -166,8 +166,10 @@ def against_glmnet(data: Data) -> Row:
             np.savetxt(Path(folder, name), values)
         printed = subprocess.run(["Rscript", "-e", GLMNET], cwd=folder, capture_output=True, text=True, check=True)
         ours, _ = timed(lambda: our_lasso_curve(data, lams))
+        auditing, _ = timed(lambda: audit(Data(data.X, data.y)))
     theirs, intercept, *weights = map(float, printed.stdout.split())
     check = lower_objective(data, lams[-1], intercept, np.array(weights))
+    check += f"; {theirs / (ours + auditing):.1f}× with the audit"
     return Row(title, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", "1.5×", theirs >= 1.5 * ours, check)
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, Ridge, RidgeCV
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -29,6 +30,8 @@ def rows() -> Iterator[Row]:
         title = f"Least squares, {count:,} rows, {categories} × {levels} levels"
         yield validating(title, Linear(), categorical(count, categories, levels), LinearRegression())
     yield validating("Least squares, 100,000 × 30, gappy", Linear(), gappy(100_000, 30), LinearRegression())
+    two_classes = categorical(50_000, 3, 300).assign(y=lambda table: 1.0 * (table["y"] > 0))
+    yield validating("Logistic ridge, 50,000 rows, 3 × 300 levels", Linear(lam=10), two_classes, LogisticRegression())
     yield leaving_one_out(categorical(5000, 1, 50, lone=428))
     tables = {
         "20,000 rows, 30 × 8 levels": categorical(20_000, 30, 8),
@@ -51,7 +54,7 @@ def _preparing(X: pd.DataFrame, **options: Any) -> list[Any]:
 
 
 def _errors(ours: float, theirs: float) -> str:
-    """They can differ where the two treat unseen levels, ties or redundant terms in their own ways."""
+    """They can differ where the two treat unseen levels, ties, redundant terms or the penalty in their own ways."""
     if abs(ours / theirs - 1) < 1e-6:
         return f"agree to {abs(ours / theirs - 1):.0e}"
     return f"CV error {ours:.4g} against {theirs:.4g}"
@@ -67,6 +70,10 @@ def validating(title: str, model: Model, table: pd.DataFrame, *steps: Any) -> Ro
 
     def theirs() -> float:
         rival.fit(inputs, y).predict(inputs)
+        if is_classifier(rival):
+            return float(
+                np.mean((cross_val_predict(rival, inputs, y, cv=split, method="predict_proba")[:, 1] - y) ** 2)
+            )
         return float(np.mean((cross_val_predict(rival, inputs, y, cv=split) - y) ** 2))
 
     return race(title, lambda: engine.evaluate(model, data).cv_mse, theirs, 1, _errors)
