@@ -161,8 +161,21 @@ def make_problem(
     for X in (diagonal, probes := problem.probes()):
         problem.truth(X)
         problem.noise_variance(X)
+    _refuse_pole(problem)
     typical = float(np.sqrt(problem.noise_variance(probes).mean()))
     return replace(problem, noise=typical) if problem.noise_along else problem
+
+
+def _refuse_pole(problem: Problem) -> None:
+    """No input lands on one, as in tan(x), so this closes in on the largest value to see whether it levels off."""
+    (low, high), peaks = problem.span, []
+    for _ in range(5):
+        x = np.linspace(low, high, 201)
+        sizes = np.abs(problem.truth(np.tile(x[:, None], problem.width)))
+        low, high = x[np.clip(sizes.argmax() + np.array([-1, 1]), 0, 200)]
+        peaks.append(sizes.max())
+    if peaks[-1] > min(30 * peaks[-3], 1e6 * peaks[0]) > 0:
+        raise InputError(f"--truth {problem.name} grows without bound near x = {low:.6g}. Leave that out of --range.")
 
 
 def _with_noise(problem: Problem, noise: float | Function, can_widen: bool) -> Problem:

@@ -9,6 +9,7 @@ from engine.arrays import Floats
 from engine.data.custom import Function, make_problem
 from engine.data.dataset import Data, numbered_features
 from engine.data.problems import ROWS, Problem
+from engine.linalg import svd
 from engine.machine import require_memory
 from engine.params import SEED
 
@@ -56,6 +57,22 @@ def training_sets(problem: Problem, count: int, rows: int, *seed: int) -> Data:
     else:
         return draw(problem, count * rows, *seed)
     return _as_data(problem, X, problem.targets(rng, X))
+
+
+def can_balance(problem: Problem, count: int, rows: int) -> bool:
+    return problem.is_grid and problem.noise is not None and count > rows
+
+
+def balanced_sets(problem: Problem, count: int, rows: int, *seed: int) -> Data:
+    """Training sets on a grid whose noises have, between them, exactly the mean and covariance that they should.
+
+    So any model that is linear in the targets shows its exact bias and variance.
+    """
+    rng = np.random.default_rng(seed)
+    X, noise = problem.inputs(rng, rows), rng.standard_normal((count, rows))
+    left, _, right = svd(noise - noise.mean(axis=0))
+    y = problem.truth(X) + np.sqrt((count - 1) * problem.noise_variance(X)) * (left @ right)
+    return _as_data(problem, np.tile(X, (count, 1)), y.ravel())
 
 
 def _as_data(problem: Problem, X: Floats, y: Floats) -> Data:

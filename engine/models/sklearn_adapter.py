@@ -138,11 +138,10 @@ class SklearnFit(Predictor):
     def evaluate(self, X: Floats) -> Floats:
         if not len(X):
             return np.empty(0)
-        predictions = np.asarray(self._predict(X), dtype=np.float64).ravel()
-        if len(predictions) != len(X):
-            given = counted(len(predictions), "prediction")
-            raise InputError(f"{type(self.estimator).__name__} gave {given} for {counted(len(X), 'row')}.")
-        return predictions
+        if np.size(predictions := self._predict(X)) != len(X) or predictions is None:
+            given = "None" if predictions is None else f"an array of shape {np.shape(predictions)}"
+            raise InputError(f"{type(self.estimator).__name__}.predict gave {given} for {counted(len(X), 'row')}.")
+        return np.asarray(predictions, dtype=np.float64).ravel()
 
     def _predict(self, X: Floats) -> Any:
         if self.needs_numbers:

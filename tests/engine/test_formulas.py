@@ -122,7 +122,7 @@ def test_on_ten_grid_points_the_cubic_wins_as_linear_algebra_says(seed):
         bias = smoother @ np.sin(2 * np.pi * x) - np.sin(2 * np.pi * at)
         exact.append(np.mean(bias**2) + 0.09 * (1 + np.square(smoother).sum(axis=1).mean()))
     found = engine.bias_variance(Linear(), engine.problem(rows=10, design="grid", seed=seed), "degree", degrees)
-    assert found.total == pytest.approx(exact, rel=0.2) and found.total.argmin() == 2
+    assert found.total == pytest.approx(exact, rel=1e-3) and found.total.argmin() == 2
     assert np.isnan(found.bias2_below[:2]).all() and found.bias2_below[3] < 0.05
 
 
@@ -141,3 +141,20 @@ def test_the_standard_error_of_bias_covers_its_spread():
 def test_the_documented_example_runs():
     page = (Path(__file__).parents[2] / "docs" / "problems.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+
+
+@pytest.mark.parametrize("degree", [1, 2, 4])
+def test_on_a_grid_least_squares_shows_its_exact_split(degree):
+    data = engine.problem(truth="abs(x)", range="-2:2", noise="0.1 + 0.2*(x + 2)", rows=20, design="grid")
+    x, probes = data.X[:, 0], data.problem.probes()[:, 0]
+    hat = np.vander(probes, degree + 1) @ np.linalg.pinv(np.vander(x, degree + 1))
+    found = engine.bias_variance(Linear(degree), data)
+    assert found.variance == pytest.approx(np.mean(hat**2 @ (0.1 + 0.2 * (x + 2)) ** 2), rel=1e-9)
+    assert found.bias2 == pytest.approx(np.mean((hat @ abs(x) - abs(probes)) ** 2), rel=1e-9)
+
+
+def test_a_pole_is_refused_but_a_sharp_peak_is_not():
+    for truth in "tan(x)", "1/(x - 0.7071)^2":
+        with pytest.raises(InputError, match=r"without bound|over the whole"):
+            engine.problem(truth=truth, range="0:2")
+    assert engine.problem(truth="1/(1e-8 + (x - 0.7071)^2)", range="0:2").rows == 30

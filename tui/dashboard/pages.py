@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tui.lessons.lesson import Page, Phrase, Plot
 
 FIGURE_WIDTH = 8
+UNTRIED = "Before trying: "
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,9 @@ def card_for(scene: Scene) -> Card | None:
     lesson, is_answered = lesson_named(settings.lesson or ""), settings.answer or not page.question
     key = "result", settings.lesson, settings.page
     result = scene.latest(key, lambda: _result(scene, page.result)) if is_answered else ""
+    # An answer that was asked for speaks of a change which has yet to be made.
+    if result and page.question and page.hint and replace(settings, answer=False, lesson=None, page=0) == page.screen:
+        result = UNTRIED + result
     return Card(
         lesson.title,
         f"{settings.page + 1}/{len(lesson.pages)}",
@@ -117,7 +121,8 @@ def card_for(scene: Scene) -> Card | None:
         page.answer,
         is_answered,
         "Measuring…" if result is None else result,
-        sum(len(phrase) if isinstance(phrase, str) else FIGURE_WIDTH for phrase in page.result),
+        sum(len(phrase) if isinstance(phrase, str) else FIGURE_WIDTH for phrase in page.result)
+        + len(UNTRIED) * bool(page.result and page.hint),
         not scene.is_waiting,
     )
 

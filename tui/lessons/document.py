@@ -21,6 +21,9 @@ LISTS = ("plots", "knobs")
 TOP = -1
 """In place of a page's number, for the keys before the first page."""
 
+_BACKSLASHES = "For a backslash, put the text in 'single quotes', or write two."
+_EATEN_LETTER = re.compile(r"[\b\f]|(?<![\n\t])[\t\r][a-z]|\$\n(u|abla)\b")
+"""What TOML makes of LaTeX's names, such as those of β, θ and ν."""
 _TOKEN = re.compile(
     r"""\#[^\n]*+ | (?P<page>\[\[[ \t]*+["']?pages["']?[ \t]*+\]\] | \{) | \[++[ \t]*+(?P<table>[\w-]++)
     | \"""(?:\\.|[^"\\]|"(?!""))*+"{0,5} | '''(?:[^']|'(?!''))*+'{0,5}
@@ -107,7 +110,8 @@ def _parsed(text: str, name: str) -> dict[str, Any]:
         reason, _, place = str(error).rpartition(" (at ")
         line = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(text.rstrip().split("\n"))
         hint = 'Text goes in straight "quotes", or in """three""" if it has several lines or quotes of its own.'
-        raise _refusal(name, line, f"{reason[:200]}. {hint}") from None
+        is_escape = "\\" in reason or "hex value" in reason
+        raise _refusal(name, line, f"{reason[:200]}. {_BACKSLASHES if is_escape else hint}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{name} has a number or a nest of brackets that is past any limit.") from None
 
@@ -145,5 +149,7 @@ def _text(value: Any, key: str) -> str:
         raise InputError(f"{key} must be text, in quotes.")
     if len(value) > MOST_CHARACTERS:
         raise InputError(f"{key} is past the limit of {MOST_CHARACTERS:,} characters.")
+    if key != "flags" and _EATEN_LETTER.search(value):
+        raise InputError(f"A backslash in {key} has swallowed the letter after it. {_BACKSLASHES}")
     # Spaces inside a quoted file or column name count.
     return " ".join(value.splitlines()).strip() if key == "flags" else tidy(value)

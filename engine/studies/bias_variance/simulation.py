@@ -10,7 +10,7 @@ from engine.arrays import Bools, Floats
 from engine.data.dataset import Data
 from engine.data.folds import Fold
 from engine.data.problems import Problem
-from engine.data.sampling import FEW_CELLS, training_sets
+from engine.data.sampling import FEW_CELLS, balanced_sets, can_balance, training_sets
 from engine.metrics import ERROR_RATE, MSE, NEGLIGIBLE_ERROR, Metric
 from engine.models.base import Model
 from engine.studies.results import Result, Throttle
@@ -93,7 +93,9 @@ def simulate(
                 bias, variance, noise = _domingos(mean, truth)
             else:
                 variance = np.maximum(squares - gaps**2 / count, 0) / (count - 1)
-                bias, noise = (mean - truth) ** 2 - variance / count, problem.noise_variance(X)
+                # The mean of a few fits wobbles, unless their noises were made to cancel.
+                wobble = 0 if can_balance(problem, min(count, _per_pool(problem, rows)), rows) else variance / count
+                bias, noise = (mean - truth) ** 2 - wobble, problem.noise_variance(X)
             mean_bias, mean_variance = np.maximum(bias.mean(axis=1), 0), variance.mean(axis=1)
             shown = np.array(kept)
             targets = problem.targets(np.random.default_rng([seed, 12]), X, len(shown))
@@ -128,12 +130,17 @@ def simulate(
     yield parts()
 
 
+def _per_pool(problem: Problem, rows: int) -> int:
+    return max(2, POOLED_CELLS // (rows * problem.width))
+
+
 def _fits(models: Sequence[Model], problem: Problem, X: Floats, rows: int, repeats: int, seed: int) -> Iterator[Floats]:
     """Each training set's predictions at X. Sets are drawn a poolful at a time, so that a family can batch them."""
-    per_pool = max(2, POOLED_CELLS // (rows * problem.width))
+    per_pool = _per_pool(problem, rows)
     for start in range(0, repeats, per_pool):
         count = min(per_pool, repeats - start)
-        sets = training_sets(problem, count, rows, seed, 6, start)
+        draw = balanced_sets if can_balance(problem, count, rows) else training_sets
+        sets = draw(problem, count, rows, seed, 6, start)
         pool = sets.changed(X=np.vstack([sets.X, X]), y=np.concatenate([sets.y, problem.truth(X)]))
         probes = np.arange(sets.rows, pool.rows)
         trains = np.arange(sets.rows).reshape(count, rows)

@@ -55,6 +55,8 @@ def test_the_manual_lists_every_plot_and_figure():
         ('flags = "absent.csv"', "no table"),
         ("flags = --degree 3", "quotes"),
         ("text = “Hello”", "straight"),
+        (r'text = "Use $\lambda$"', "single quotes"),
+        (r'text = "Use $\theta$"', "single quotes"),
         ("text = 3", "must be text"),
         ('txet = "a"', "Did you mean 'text'"),
         ('plots = "Fit"', "list"),
