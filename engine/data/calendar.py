@@ -34,20 +34,24 @@ def calendar_features(name: str, local_days: Floats) -> Iterator[Feature]:
         if weekdays.max() <= 0.8 * len(days):
             yield Feature(f"{name} weekday", "category", WEEKDAYS, source=name, part="weekday")
     if span >= HOUR_SPAN:
-        yield from _cycle(name, "hour", _seconds(days) // 3_600 % 24, len(days), HOUR_HARMONICS)
+        yield from _cycle(
+            name, "hour", np.floor(_seconds(days) / 3_600).astype(np.int64) % 24, len(days), HOUR_HARMONICS
+        )
 
 
 def calendar_values(part: Part, local_days: Floats) -> Floats:
     """A phase from 0 up to 1, or a position in `WEEKDAYS`."""
     seconds = _seconds(np.nan_to_num(local_days))
+    days = np.floor(seconds / _DAY).astype(np.int64)
     if part == "season":
-        years = _dates(seconds // _DAY).astype("datetime64[Y]")
-        start, end = ((years + np.timedelta64(n, "Y")).astype("datetime64[D]").astype(np.int64) for n in (0, 1))
-        values = (seconds / _DAY - start) / (end - start)
+        ends = _dates(np.array([days.min(initial=0), days.max(initial=0)])).astype("datetime64[Y]").astype(np.int64)
+        starts = np.arange(ends[0], ends[1] + 2).astype("datetime64[Y]").astype("datetime64[D]").astype(np.int64)
+        year = np.searchsorted(starts, days, "right") - 1
+        values = (seconds / _DAY - starts[year]) / np.diff(starts)[year]
     elif part == "weekday":
-        values = (seconds // _DAY + WEEKDAYS.index("Thursday")) % 7  # 1970 began on one.
+        values = (days + WEEKDAYS.index("Thursday")) % 7 * 1.0  # 1970 began on one.
     else:
-        values = seconds % _DAY / _DAY
+        values = (seconds - days * _DAY) / _DAY
     return np.where(np.isnan(local_days), np.nan, values)
 
 
@@ -62,7 +66,7 @@ def refresh_calendar(X: Floats, features: Sequence[Feature]) -> None:
 
 def _cycle(name: str, part: Part, steps: np.ndarray, rows: int, most: int) -> Iterator[Feature]:
     """`steps` are the months or hours that occur. Each wave needs more than two of them, and rows to be fitted to."""
-    if harmonics := min(most, (len(np.unique(steps)) - 1) // 2, math.isqrt(rows) // 3):
+    if harmonics := min(most, (int(np.count_nonzero(np.bincount(steps))) - 1) // 2, math.isqrt(rows) // 3):
         yield Feature(f"{name} {part}", "cycle", source=name, harmonics=harmonics, part=part)
 
 

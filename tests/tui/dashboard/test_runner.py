@@ -113,3 +113,12 @@ def test_output_never_runs_far_ahead_of_a_slow_link(monkeypatch):
         clock[0] += 1 / 30
     one_megabit_link_takes = sent * 8 / 1e6
     assert 5 < one_megabit_link_takes < 10.3
+
+
+def test_arrays_that_an_answer_keeps_in_closures_or_dicts_count_towards_the_cache():
+    def lazily(rows):
+        return lambda: rows
+
+    cache = Cache()
+    cache.put(Query(len, ()), Answer([lazily(np.zeros(1_000)), {"fit": np.zeros(500)}]), ())
+    assert cache.bytes == 12_000

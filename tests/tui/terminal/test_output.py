@@ -129,5 +129,6 @@ def test_idle_it_neither_writes_nor_wakes(start):
 def test_combining_marks_stay_with_their_letters(start, table):
     screen = start(table(columns=("พื้นที่", "मूल्य")))
     screen.turn("d", "degree")
-    assert "พื้นที่".encode() in screen.output and "मूल्य".encode() in screen.output
-    assert "मलय".encode() not in screen.output
+    screen.wait_for(lambda: "rows" in screen.text.splitlines()[0])
+    written = screen.output.decode(errors="replace")
+    assert "พื้นที่" in written and "मूल्य" in written and "मलय" not in written

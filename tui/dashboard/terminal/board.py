@@ -4,12 +4,13 @@ from functools import cache
 
 import numpy as np
 from rich.color import Color
+from rich.segment import ControlType, Segment
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.render.cells import palette
-from tui.render.cells.grid import BLANK, Grid, TerminalCaps
+from tui.render.cells.grid import BLANK, Codes, Grid, TerminalCaps
 from tui.render.cells.palette import showable_styles
 from tui.render.cells.text import FIRST_CLUSTER, glyph
 
@@ -57,19 +58,26 @@ class Board(Widget):
         row = grid.part(0, y, grid.width, 1)
         if not self.screen.is_active:  # It fades behind a dialog.
             row.styles = np.full_like(row.styles, self._faded)
-        return Strip(row.segments(0))
+        segments, start = list[Segment](), 0
+        for end in _marked_word_ends(row.codes[0]):
+            move = Segment(_column(end), None, [(ControlType.CURSOR_MOVE_TO_COLUMN, end)])
+            segments, start = [*segments, *row.part(start, 0, end - start, 1).segments(0), move], end
+        return Strip([*segments, *row.part(start, 0, row.width - start, 1).segments(0)])
 
 
 def changes(old: Grid, new: Grid) -> str:
     """The escape codes and text that turn a screen showing one grid into the other."""
     visible = (new.codes != BLANK) | ((old.styles | new.styles) & palette.REVERSE != 0)
     changed = (old.codes != new.codes) | ((old.styles != new.styles) & visible)
-    # Half of a wide character cannot be written alone, and terminals differ on the width of combining marks.
-    is_uneven = (np.minimum(old.codes, new.codes) == 0) | (np.maximum(old.codes, new.codes) >= FIRST_CLUSTER)
-    changed[is_uneven.any(axis=1) & changed.any(axis=1)] = True
+    # Half of a wide character cannot be written alone, and a letter with marks may have spilled into the next cell.
+    is_uneven = ((np.minimum(old.codes, new.codes) == 0) | (np.maximum(old.codes, new.codes) >= FIRST_CLUSTER)).any(
+        axis=1
+    )
+    changed[is_uneven & changed.any(axis=1)] = True
     parts, style = [], palette.PLAIN
     for y in np.flatnonzero(changed.any(axis=1)).tolist():
         codes, styles, cursor = new.codes[y].tolist(), new.styles[y].tolist(), -1
+        ends = _marked_word_ends(new.codes[y]) if is_uneven[y] else []
         for x in np.flatnonzero(changed[y]).tolist():
             if cursor < 0:
                 parts.append(f"\x1b[{y + 1};{x + 1}H")
@@ -82,8 +90,22 @@ def changes(old: Grid, new: Grid) -> str:
                     parts.append(_switch(style, styles[place]))
                     style = styles[place]
                 parts.append(glyph(codes[place]))
+                if place + 1 in ends:
+                    parts.append(_column(place + 1))
             cursor = x + 1
     return "".join(parts) + "\x1b[0m" * (style != palette.PLAIN)
+
+
+def _marked_word_ends(codes: Codes) -> list[int]:
+    """Terminals differ on the width of combining marks, so the cursor is put in its place after a word with any."""
+    if not len(marked := np.flatnonzero(codes >= FIRST_CLUSTER)):
+        return []
+    blanks = np.append(np.flatnonzero(codes == BLANK), len(codes))
+    return [int(end) for end in np.unique(blanks[np.searchsorted(blanks, marked)]) if end < len(codes)]
+
+
+def _column(x: int) -> str:
+    return f"\x1b[{x + 1}G"
 
 
 @cache
