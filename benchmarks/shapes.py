@@ -1,6 +1,7 @@
 """Five folds and a full fit on wide, categorical, gappy and tied tables, against scikit-learn's usual pipeline."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 import engine
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, cpus, duration, race, timed
 from benchmarks.tables import categorical, gappy, tied, wide
 from engine import Linear, Neighbors
 from engine.data.folds import make_folds
 from engine.models.base import Model
+from engine.studies.audit.checks import audit
 
 
 def rows() -> Iterator[Row]:
@@ -76,7 +78,9 @@ def validating(title: str, model: Model, table: pd.DataFrame, *steps: Any) -> Ro
             )
         return float(np.mean((cross_val_predict(rival, inputs, y, cv=split) - y) ** 2))
 
-    return race(title, lambda: engine.evaluate(model, data).cv_mse, theirs, 1, _errors)
+    row = race(title, lambda: engine.evaluate(model, data).cv_mse, theirs, 1, _errors)
+    with cpus(1):
+        return replace(row, check=f"{row.check}; audit {duration(timed(lambda: audit(data), 0.5)[0])}")
 
 
 def leaving_one_out(table: pd.DataFrame) -> Row:

@@ -75,11 +75,11 @@ class Basis:
         if y is not None:
             out[:, -1] = y
         if design.degree and design.numbers:
-            x = np.ascontiguousarray(filled(X, self.fills[:, None]).mT[:, design.number_index])
+            x = filled(X, self.fills[:, None]).mT[:, design.number_index]
             if design.basis == "poly":
                 newton.fill_products(design, x, self.nodes, self.gains, out)
             else:
-                self._fill_local(x, out)
+                self._fill_local(np.ascontiguousarray(x), out)
         for place, harmonics in design.cycles:
             out[:, design.starts[place] : design.starts[place] + 2 * harmonics] = waves(X[..., place], harmonics)
         if gappy := len(design.indicated) * bool(design.degree):

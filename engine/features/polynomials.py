@@ -44,7 +44,11 @@ def leja_nodes(x: Floats, first: Floats, degree: int) -> tuple[Floats, Floats]:
 
 def fill_products(design: Design, x: Floats, nodes: Floats, gains: Floats, out: Floats) -> None:
     """Write every product of the numbers' polynomials into its column."""
-    factors = x[:, None] - nodes[..., None]
+    if design.degree == 1 and isinstance(design.first_powers, slice):
+        line = np.subtract(x, nodes[:, 0, :, None], out=out[:, design.first_powers])
+        line *= gains[:, 0, :, None]
+        return
+    factors = np.ascontiguousarray(x)[:, None] - nodes[..., None]
     factors *= gains[..., None]
     factors = factors.reshape(len(x), -1, x.shape[-1])
     out[:, design.first_powers] = factors[:, : x.shape[1]]

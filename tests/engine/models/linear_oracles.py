@@ -51,7 +51,7 @@ def by_scikit_learn(model, train, X):
     return fit.fit(terms[: train.rows], train.y).predict(terms[train.rows :])
 
 
-def standardised(X, degree, number=np.longdouble):
+def standardised(X, degree, number=np.float64):
     """The default terms of these rows, and a function that gives the same terms of others."""
 
     def scaler(values):

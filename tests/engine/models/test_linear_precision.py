@@ -76,7 +76,7 @@ def test_nist_certified_values(shared):
         fit = Linear(case["degree"], intercept=case["intercept"]).fit(table[case["predictors"]], table[case["target"]])
         first = 0 if case["intercept"] else 1
         certified, errors = (np.array(case[field], dtype=float) for field in ("coefficients", "standard_deviations"))
-        assert_allclose([fit.intercept, *fit.coefficients.values()][first:], certified, rtol=1e-11, err_msg=name)
+        assert_allclose([fit.intercept, *fit.coefficients.values()][first:], certified, rtol=1e-13, err_msg=name)
         assert_allclose(list(fit.std_errors.values())[first:], errors, rtol=1e-12, atol=1e-12 * (not errors.any()))
 
 
