@@ -49,7 +49,7 @@ def calendar_values(part: Part, local_days: Floats) -> Floats:
         year = np.searchsorted(starts, days, "right") - 1
         values = (seconds / _DAY - starts[year]) / np.diff(starts)[year]
     elif part == "weekday":
-        values = (days + WEEKDAYS.index("Thursday")) % 7 * 1.0  # 1970 began on one.
+        values = ((days + WEEKDAYS.index("Thursday")) % 7).astype(float)  # 1970 began on one.
     else:
         values = (seconds - days * _DAY) / _DAY
     return np.where(np.isnan(local_days), np.nan, values)
