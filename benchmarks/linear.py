@@ -21,6 +21,7 @@ from benchmarks.harness import Row, cpus, duration, race, timed
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.folds import make_folds
+from engine.data.sampling import balanced_sets, can_balance, training_sets
 from engine.models.linear import Linear
 from engine.studies.audit.checks import audit
 
@@ -70,7 +71,8 @@ def split_over_degrees(count: int, repeats: int = 200) -> Row:
     data = engine.problem("sine", rows=count, seed=(seed := int(RANDOM.integers(2**32))))
     assert data.problem is not None
     # The same training sets and inputs as the study draws.
-    sets, probes = data.problem.training_sets(repeats, count, seed, 6, 0), data.problem.probes()
+    draw = balanced_sets if can_balance(data.problem, repeats, count) else training_sets
+    sets, probes = draw(data.problem, repeats, count, seed, 6, 0), data.problem.probes()
     pairs = list(zip(np.split(sets.X, repeats), np.split(sets.y, repeats), strict=True))
 
     def rival() -> Floats:
