@@ -14,7 +14,7 @@ from engine.models.boosting.encoding import Encoding
 from engine.models.boosting.stopping import EarlyStopping
 
 KIND = "boost"
-LEAVES = 2, 4, 8, 16, 32, 64, 128
+ROWS_TO_LEAF, ROWS_TO_LEAF_IF_COSTLY = 8, 32
 SCREENING_RATE = 0.15
 RATES = 0.02, 0.03, 0.05, 0.08, 0.12
 FIT_STEPS = 3e8
@@ -50,8 +50,9 @@ class BoostSearch(Generic[Family]):
         self._rounds: dict[_Shape, int] = {}
 
     def run(self) -> Iterator[float]:
+        most_leaves = max(4, self._search.training_rows / (ROWS_TO_LEAF_IF_COSTLY if self._is_costly else ROWS_TO_LEAF))
         for shape in self._shapes():
-            if shape not in self._errors and shape.leaves <= max(4, self._search.training_rows / 8):
+            if shape not in self._errors and shape.leaves <= most_leaves:
                 self._screen(shape)
                 yield min(len(self._errors) / 16, 0.5)
         finalists = self._finalists()
@@ -68,9 +69,12 @@ class BoostSearch(Generic[Family]):
         return min(self._errors, key=self._errors.__getitem__)
 
     @property
+    def _is_costly(self) -> bool:
+        return self._most_rounds(_Shape(4)) == ROUNDS[0]
+
+    @property
     def _is_promising(self) -> bool:
-        is_costly = self._most_rounds(_Shape(4)) == ROUNDS[0]
-        return self._errors[self._best] < (HOPELESS_IF_COSTLY if is_costly else HOPELESS) * self._search.lowest()
+        return self._errors[self._best] < (HOPELESS_IF_COSTLY if self._is_costly else HOPELESS) * self._search.lowest()
 
     def _shapes(self) -> Iterator[_Shape]:
         """Each varies one thing in the best so far."""
