@@ -183,17 +183,19 @@ class Parser:
 
 
 class _Watched(io.BufferedIOBase):
-    """A stream that reports how far it has been read, and can be cancelled."""
+    """A stream that reports how far it has been read, can be cancelled, and counts the separators in it."""
 
-    def __init__(self, stream: IO[bytes], size: int) -> None:
-        self._stream, self._size = stream, size
+    def __init__(self, stream: IO[bytes], size: int, sep: int) -> None:
+        self._stream, self._size, self._sep, self.marks = stream, size, sep, 0
 
     def readable(self) -> bool:
         return True
 
     def read(self, size: int | None = -1) -> bytes:
         checkpoint(min(1.0, self._stream.tell() / self._size))
-        return self._stream.read(-1 if size is None else size)
+        block = self._stream.read(-1 if size is None else size)
+        self.marks += int(np.count_nonzero(np.frombuffer(block, np.uint8) == self._sep))
+        return block
 
     read1 = read
 
@@ -337,27 +339,29 @@ class DelimitedTable(StoredTable):
         """A file of nothing but full rows of numbers needs no closer look, and saves a third of the time."""
         source, structure, sep = self._source, self.parser.structure, self.parser.structure.dialect.sep
         is_plain = self.parser.text.encoding == "utf-8" and not source.unpack and not structure.dialect.cuts
-        if self._as_text or not is_plain or sep == " " or self.size not in AT_ONCE_BYTES:
+        if self._as_text or not is_plain or sep == " " or self.width < 2 or self.size not in AT_ONCE_BYTES:
             return None
         spellings = list(set(MISSING_SPELLINGS).intersection(chain([""], *structure.sample)))
         keywords: dict[str, Any] = {"sep": sep, "decimal": self._mark, "quoting": csv.QUOTE_NONE, **EXACT_FLOATS}
         with source.open() as stream:
-            top = sum(stream.readline().count(sep.encode()) for _ in range(structure.start))
-            # pandas fills a short row without saying so, and can overlook a long one.
-            marks = sum(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(sep)) for block in source.blocks())
-            rows, extra = divmod(int(marks) - top, max(self.width - 1, 1))
-            if extra or not self.most_rows - 1 <= rows <= self.most_rows:
+            top = b"".join(stream.readline() for _ in range(structure.start))
+            if b"\r" in top.replace(b"\r\n", b""):  # Such lines were counted, but not passed over.
                 return None
-            watched: Any = _Watched(stream, self.size)
+            watched: Any = _Watched(stream, self.size, ord(sep))
             try:
                 frame = pd.read_csv(
                     watched, header=None, na_values=spellings, keep_default_na=False, dtype=float, **keywords
                 )
             except ValueError:
                 return None
-        if frame.shape != (rows, self.width) or frame[frame[0].isna()].isna().all(axis=1).any():
+        columns = [values.to_numpy() for _, values in frame.items()]
+        # pandas fills a short row without saying so, and can overlook a long one.
+        if len(columns) != self.width or watched.marks != len(frame) * (self.width - 1):
             return None
-        self.rows, columns = rows, (values.to_numpy() for _, values in frame.items())
+        gapped = np.flatnonzero(np.isnan(columns[0]))
+        if np.isnan([values[gapped] for values in columns]).all(axis=0).any():
+            return None
+        self.rows = len(frame)
         finite = (
             np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values for values in columns
         )
