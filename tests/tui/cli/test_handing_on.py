@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 AWKWARD = "<script>alert(1)</script> $x_1$ \\frac 価格"
-FORMAT_1 = Path(__file__).parents[2] / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_saving_rows_is_said(regtui, table):
 
 
 def test_a_format_1_model_must_be_refitted_for_intervals(regtui, table):
-    model = shlex.quote(str(next(FORMAT_1.rglob("linear*.regtui"))))
+    model = shlex.quote(str(min(FIXTURES.glob("format-1/linear*.regtui"))))
     assert "Refit" in regtui.refusal(f"predict {model} new.csv --interval 0.9")
     assert "Refit" in regtui.refusal(f"explain {model}")
 
