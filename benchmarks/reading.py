@@ -1,6 +1,7 @@
 """Reading a table, against the pandas calls that give the same columns."""
 
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -8,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, cpus, duration
 from engine.data.loading import Table, read_table
 
 ROWS = 200_000
 SLOWEST = 1.3
+RUNS = 9
 
 
 def numbers(rows: int) -> pd.DataFrame:
@@ -63,7 +65,19 @@ def cases(folder: Path) -> Iterator[tuple[str, Path, Callable[[], pd.DataFrame]]
     yield "JSON lines", path, partial(_read_lines, path)
 
 
+def _seconds(call: Callable[[], object]) -> float:
+    began = time.process_time()
+    call()
+    return time.process_time() - began
+
+
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         for name, path, rival in cases(Path(folder)):
-            yield race(f"Read {ROWS:,} rows: {name}", partial(read_table, path), rival, round(1 / SLOWEST, 2), _agree)
+            ours = partial(read_table, path)
+            check = _agree(ours(), rival())
+            # They take turns, and count CPU time, because the margin is narrower than a busy machine's noise.
+            with cpus(1):
+                own, other = map(min, zip(*((_seconds(ours), _seconds(rival)) for _ in range(RUNS)), strict=True))
+            work, share = f"Read {ROWS:,} rows: {name}", f"{own / other:.2f} of its time"
+            yield Row(work, duration(own), duration(other), share, str(SLOWEST), own <= SLOWEST * other, check)

@@ -75,9 +75,9 @@ class Regtui(App[None], inherit_bindings=False):
             self.dashboard.say(str(error))
 
     def on_ready(self) -> None:
-        """After the first frame."""
+        """The delay leaves the CPUs to the first plots."""
         if not self.is_headless:
-            threading.Thread(target=compile_ahead, daemon=True).start()
+            self.set_timer(WARM_UP_DELAY, threading.Thread(target=compile_ahead, daemon=True).start)
 
     def on_dashboard_settled(self) -> None:
         self.set_timer(WARM_UP_DELAY, threading.Thread(target=_warm_up, daemon=True).start)

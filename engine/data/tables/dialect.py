@@ -211,6 +211,8 @@ def _rows(dialect: Dialect, head: str, skipped: int, name: str) -> list[Row]:
 
 def _usual_width(rows: list[Row]) -> int:
     """Later rows count for more, and single cells for less, because titles come first."""
+    if len(widths := {len(row.cells) for row in rows}) == 1:
+        return widths.pop()
     votes: Counter[int] = Counter()
     for place, (cells, *_) in enumerate([row for row in rows if not row.cells[0].startswith("#")] or rows):
         votes[len(cells)] += (len(rows) + place) * (3 if len(cells) > 1 else 1) * (2 if is_value(cells[-1]) else 1)

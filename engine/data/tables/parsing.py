@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import IO, Any
 
 import numpy as np
@@ -295,7 +295,7 @@ class DelimitedTable(StoredTable):
         self._source = source
         self.most_rows, self.size = max(0, parser.text.lines - structure.start), parser.text.size
         rows = structure.sample[: max(20, 4_000 // structure.width)]
-        self._samples = [[row[place] for row in rows if not is_missing(row[place])] for place in range(self.width)]
+        self._samples = [list(filterfalse(is_missing, [row[place] for row in rows])) for place in range(self.width)]
         self._mark = mark = "." if sep == "," else given_mark or _usual_mark(self._samples, sep)
         self._as_text = {
             place: _dtype_for(sample) if self.most_rows > MANY_TEXTS else _STRINGS

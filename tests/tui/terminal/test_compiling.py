@@ -4,12 +4,14 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import engine
+from benchmarks.screen import PATIENCE
 from engine import work
 from tests.tui.terminal.watching import has_gone, needs_proc
 from tui.compute import compiling
@@ -48,8 +50,10 @@ def test_the_compiling_process_ends_with_the_dashboard(start, tmp_path, number):
     screen.wait_for(lambda: list(tmp_path.glob("cache/trees_*/*.nbc")))
     (child,) = children(screen.pid)
     os.kill(screen.pid, number)
-    screen.wait_for(lambda: has_gone(child))
-    assert not list(tmp_path.glob("cache/*.nbi"))
+    deadline = time.monotonic() + PATIENCE
+    while not has_gone(child) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert has_gone(child) and not list(tmp_path.glob("cache/*.nbi"))
 
 
 def test_no_process_starts_once_one_has_finished(monkeypatch):
