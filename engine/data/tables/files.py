@@ -194,6 +194,12 @@ class TextFile:
             yield filled + "\n"
 
 
+def count_of(character: str, block: str | bytes) -> int:
+    """For an ASCII character. It is several times faster than `str.count`."""
+    codes = np.frombuffer(block.encode(errors="replace") if isinstance(block, str) else block, np.uint8)
+    return int(np.count_nonzero(codes == ord(character)))
+
+
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(rows)

@@ -111,9 +111,8 @@ class DataSample:
         cell = cells[place]
         # A row that recurs whole may be a repeated header, unless it could not serve as names.
         could_be_names = is_word(cell) and cells.count(cell) == 1
-        return not is_missing(cell) and any(
-            row[place] == cell and (row != cells or not could_be_names) for row in self.rows
-        )
+        same = [row for row in self.rows if row[place] == cell]
+        return not is_missing(cell) and any(row != cells or not could_be_names for row in same)
 
     def _recurs(self, cells: list[str]) -> bool:
         """Whether its text is found again in the same columns, as a category's would be."""

@@ -18,7 +18,7 @@ from engine.data.names import tidy
 from engine.data.tables.cells import MISSING_SPELLINGS, Cells, NumberCells, TextCells, is_missing
 from engine.data.tables.columns import MOST_LEVELS
 from engine.data.tables.dialect import Structure, is_blank, unclosed_quote
-from engine.data.tables.files import BLOCK, InputFile, TextFile
+from engine.data.tables.files import BLOCK, InputFile, TextFile, count_of
 from engine.data.tables.header import Row, is_comment, is_value
 from engine.data.tables.numbers import AMBIGUOUS, PLAIN, read_number, read_number_or_bound
 from engine.data.tables.shapes import LONGEST, MANY_TEXTS, WORD, ByteTexts
@@ -142,7 +142,7 @@ class Parser:
     def _is_regular(self, block: str, frame: pd.DataFrame) -> bool:
         """Quick tests that no row needs a closer look. pandas fills a short row without saying so."""
         dialect = self.structure.dialect
-        if dialect.quote in block and block.count("\n") != len(frame):
+        if dialect.quote in block and count_of("\n", block) != len(frame):
             return False
         # No suspect line begins with a number, so a first column full of them saves the search.
         if (frame[0].dtype.kind not in "fi" or frame[0].hasnans) and self._suspect_line.search("\n" + block):
@@ -185,7 +185,7 @@ class Parser:
 class _Watched(io.BufferedIOBase):
     """A stream that reports how far it has been read, can be cancelled, and counts the separators in it."""
 
-    def __init__(self, stream: IO[bytes], size: int, sep: int) -> None:
+    def __init__(self, stream: IO[bytes], size: int, sep: str) -> None:
         self._stream, self._size, self._sep, self.marks = stream, size, sep, 0
 
     def readable(self) -> bool:
@@ -194,7 +194,7 @@ class _Watched(io.BufferedIOBase):
     def read(self, size: int | None = -1) -> bytes:
         checkpoint(min(1.0, self._stream.tell() / self._size))
         block = self._stream.read(-1 if size is None else size)
-        self.marks += int(np.count_nonzero(np.frombuffer(block, np.uint8) == self._sep))
+        self.marks += count_of(self._sep, block)
         return block
 
     read1 = read
@@ -347,7 +347,7 @@ class DelimitedTable(StoredTable):
             top = b"".join(stream.readline() for _ in range(structure.start))
             if b"\r" in top.replace(b"\r\n", b""):  # Such lines were counted, but not passed over.
                 return None
-            watched: Any = _Watched(stream, self.size, ord(sep))
+            watched: Any = _Watched(stream, self.size, sep)
             try:
                 frame = pd.read_csv(
                     watched, header=None, na_values=spellings, keep_default_na=False, dtype=float, **keywords

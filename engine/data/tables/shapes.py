@@ -22,7 +22,6 @@ FEWEST_ALIKE = 20
 MANY_TEXTS = 5_000
 """Fewer are not worth reading by shape."""
 LONGEST = 50
-_AS_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +79,10 @@ class ByteTexts(Sequence[str]):
     @cached_property
     def shapes(self) -> tuple[Ints, "ByteTexts"]:
         """As `distinct`, with a nine for every digit."""
-        return ByteTexts(np.frombuffer(self.array.tobytes().translate(_AS_NINES), self.array.dtype)).distinct()
+        nines = ord("9") - self.matrix  # It wraps round, so only a digit gives less than 10.
+        nines *= nines < 10
+        nines += self.matrix
+        return ByteTexts(nines.view(self.array.dtype)[:, 0]).distinct()
 
     def alike(self) -> Iterator[tuple[bytes, Ints, NDArray[np.uint8]]]:
         """Each common shape, with the places of its texts and a copy of their bytes."""
