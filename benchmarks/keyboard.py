@@ -36,13 +36,13 @@ def settle(screen: Screen, key: str) -> tuple[float, int]:
 
 
 def stepping(command: list[str], knob: str) -> tuple[float, float]:
-    """Medians over six steps up and back. A new run has nothing cached for any of the values on the way up."""
+    """Medians over eight steps up and five back. A new run has nothing cached for any of the values on the way up."""
     with Screen(command, SIZE) as screen:
         first_plot(screen)
         screen.until_quiet(2)
         screen.press(knob)
         screen.until_quiet(1)
-        times, sizes = zip(*(settle(screen, key) for key in ["right"] * 6 + ["left"] * 9), strict=True)
+        times, sizes = zip(*(settle(screen, key) for key in ["right"] * 8 + ["left"] * 5), strict=True)
     return median(times), median(sizes)
 
 
