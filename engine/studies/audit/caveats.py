@@ -24,7 +24,8 @@ from engine.studies.sweeps import Case
 
 COMPARED_ROWS = 10_000
 WORTH_TELLING = 1.15
-"""How many times larger the error must be forward in time, or for new subjects."""
+"""How many times larger the error must be for new subjects."""
+WORSE_FORWARD = 1.25
 MUCH_WORSE = 1.5
 MUCH_WORSE_BY_YEAR = 4.0
 
@@ -124,7 +125,7 @@ class _Comparison:
         result, usual = replace(result, forward_mse=forward), self._error(data)[0]
         # A mere year among the features is seldom what a table is about, so it takes more to be worth a warning.
         is_dated = any(feature.name == name and feature.kind == "date" for feature in data.features)
-        factor = WORTH_TELLING if is_dated or not is_survey(times) else MUCH_WORSE_BY_YEAR
+        factor = WORSE_FORWARD if is_dated or not is_survey(times) else MUCH_WORSE_BY_YEAR
         if not forward > factor * usual + NEGLIGIBLE_ERROR * data.y.var():
             return result
         # Forward folds also train on fewer rows. Times dealt out at random show what that alone costs.

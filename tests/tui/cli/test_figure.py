@@ -51,7 +51,7 @@ def test_the_terminal_gets_every_plot_and_the_verdict(regtui):
 
 def test_a_lessons_page_has_its_text_and_its_measured_result(regtui):
     lesson = regtui.json("figure --lesson overfitting --answer -o page.svg")["lesson"]
-    assert lesson["result"].startswith("Degree 0 has an expected error of 0.")
+    assert lesson["result"].startswith("Before trying: Degree 0 has an expected error of 0.")
     assert "".join(lesson["text"].split()) in "".join(words_in("page.svg").split())
 
 
