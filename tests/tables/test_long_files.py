@@ -55,6 +55,7 @@ def in_small_blocks(monkeypatch):
         for module in (files, parsing):
             monkeypatch.setattr(module, "BLOCK", 1_000)
         monkeypatch.setattr(records, "BLOCK_CELLS", 500)
+        monkeypatch.setattr(records, "PACKED_BYTES", 100)
         monkeypatch.setattr(streaming, "WHOLE_CELLS", 0)
         monkeypatch.setattr(streaming, "GUIDE_ROWS", 200)
         monkeypatch.setattr(reading, "SAMPLED_CELLS", 0)

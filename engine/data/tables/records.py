@@ -26,6 +26,7 @@ _STORED_INDEX = "__index_level_"
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 """Numbers stay as they were written."""
 BLOCK_CELLS = 250_000
+PACKED_BYTES = 10_000_000
 UNIFORM_KEYS = 500
 _TEXTS = re.compile(r'"[^"\\\x00-\x1f]*+(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*+)*+"')
 _VALUE = rf"-?+(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][-+]?+\d++)?+|{_TEXTS.pattern}|true|false|NaN|-?Infinity"
@@ -206,14 +207,19 @@ class ParquetTable(StoredTable):
         self.header = ["" if name.startswith(_STORED_INDEX) else tidy(name) for name in names]
 
     @contextmanager
-    def _opened(self) -> Iterator[Any]:
+    def _opened(self, in_blocks: bool = False) -> Iterator[Any]:
         import pyarrow.parquet
 
         with self._source.open() as stream:
             try:
                 stored = pyarrow.parquet.read_metadata(stream)
-                # Repeated texts stay packed.
-                packed = list(range(stored.num_columns))
+                # Repeated texts stay packed. In blocks, a column of distinct ones would pile up in its dictionary.
+                groups = [stored.row_group(number) for number in range(stored.num_row_groups)] if in_blocks else []
+                packed = [
+                    place
+                    for place in range(stored.num_columns)
+                    if sum(group.column(place).total_uncompressed_size for group in groups) < PACKED_BYTES
+                ]
                 yield pyarrow.parquet.ParquetFile(stream, read_dictionary=packed, buffer_size=BLOCK, pre_buffer=False)
             except (pyarrow.ArrowException, UnicodeError) as error:
                 raise InputError(f"Cannot read {self._source.name} as Parquet: {error}") from None
@@ -223,7 +229,7 @@ class ParquetTable(StoredTable):
         import pyarrow
 
         wanted, rows = {"columns": list(dict.fromkeys(self._flat)), "use_threads": False}, 1 + BLOCK_CELLS // self.width
-        with self._opened() as file:
+        with self._opened(in_blocks) as file:
             for table in map(pyarrow.table, file.iter_batches(rows, **wanted)) if in_blocks else [file.read(**wanted)]:
                 checkpoint()
                 table.validate(full=True)
@@ -262,9 +268,9 @@ def _arrow_cells(column: Any, legacy: bool) -> Cells:
     if not types.is_dictionary(stored):
         column = _arrow_text(column).dictionary_encode()
     packed = column.unify_dictionaries().combine_chunks()
-    texts = _arrow_text(packed.dictionary).fill_null("").to_pylist()
-    cells = TextCells(packed.indices.cast("int32").fill_null(-1).to_numpy(), texts).renamed(map(str.strip, texts))
-    cells = cells.only(cells.counts > 0)
+    used = packed.indices.dictionary_encode()  # A block comes with the texts of many others.
+    texts = _arrow_text(packed.dictionary.take(used.dictionary)).fill_null("").to_pylist()
+    cells = TextCells(used.indices.fill_null(-1).to_numpy(), texts).renamed(map(str.strip, texts))
     if len(texts := cells.texts) > MANY_TEXTS and max(map(len, texts)) < LONGEST and any(map(is_value, texts[:10])):
         return TextCells(cells.codes, ByteTexts.of(texts))
     return cells
