@@ -15,6 +15,7 @@ from engine.messages import InputError, counted
 Scheme = int | float | Literal["loo"] | None
 """K folds, a holdout fraction, leave-one-out, or the default."""
 DEFAULT_FOLDS = 5
+CYCLE_PARTS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,7 @@ def make_folds(data: Data, cv: Scheme = None, seed: int = 0) -> Folds:
         remedy = f"Use --cv {most} or fewer folds." if most > 1 else "Use a holdout, such as --cv 0.5."
         raise InputError(f"--cv {cv} needs more than the {counted(units, noun)} here. {remedy}")
     if data.times is not None:
-        return _forward(unit, units, size, cv)
+        return _forward(unit, units, size, cv, _first_cycle(data, unit))
 
     place = np.random.default_rng([seed, 1]).permutation(units)
     if isinstance(cv, float):
@@ -117,10 +118,23 @@ def make_folds(data: Data, cv: Scheme = None, seed: int = 0) -> Folds:
     return Folds(place % size if keys is None else _balance(np.bincount(unit), place, size)[unit], size)
 
 
-def _forward(moment: Ints, moments: int, size: int, cv: Scheme) -> Folds:
+def _first_cycle(data: Data, moment: Ints) -> int:
+    """How many moments pass before every season and hour has been seen. Waves fitted to part of a cycle explode."""
+    needed = 0
+    for feature, phases in zip(data.features, data.X.T, strict=True):
+        if feature.kind == "cycle" and (is_known := ~np.isnan(phases)).any():
+            parts, first = (phases[is_known] * CYCLE_PARTS).astype(np.int64), np.full(CYCLE_PARTS + 1, len(moment))
+            np.minimum.at(first, parts, moment[is_known])
+            needed = max(needed, int(first[np.flatnonzero(np.bincount(parts) > len(parts) / 100)].max()) + 1)
+    return needed
+
+
+def _forward(moment: Ints, moments: int, size: int, cv: Scheme, first_cycle: int) -> Folds:
     """Consecutive spans of time. Rows that share a moment share a fold."""
     if isinstance(cv, float):
         return Folds(np.where(moment >= moments - np.clip(round(cv * moments), 1, moments - 1), 0, -1), 1, True)
+    if (start := min(first_cycle, round(0.6 * moments), moments - size)) > moments / (size + 1):
+        return Folds(np.maximum((moment - start) * size // (moments - start), -1), size, True)
     return Folds(moment * (size + 1) // moments - 1, size, True)
 
 

@@ -92,6 +92,14 @@ def test_errors_that_neighbouring_days_share_are_validated_forward(rows):
     assert load(frame.assign(y=frame.y + 2 * rng.permutation(weather))).validation == "shuffled"
 
 
+@pytest.mark.parametrize("days", [700, 1000, 1500])
+def test_forward_folds_first_train_on_a_whole_year(days):
+    frame, _ = plain(days)
+    frame["day"] = pd.date_range("2020-03-01", periods=days)
+    frame["y"] += 5 * np.sin(2 * np.pi * frame.index / 365.25)
+    assert engine.evaluate(engine.Linear(), load(frame, time="day")).cv_rmse < 1.2
+
+
 def test_a_number_that_orders_the_folds_stays_a_feature():
     frame, _ = plain()
     assert "year" in names(load(frame.assign(year=1700 + frame.index), time="year"))
