@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from engine.data.loading import ReadOptions, read_table
-from tests.tables.predicting import write_predictions
+from tests.engine.data.predicting import write_predictions
 
 
 def _csv(columns, sep=","):

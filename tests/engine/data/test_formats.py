@@ -26,7 +26,7 @@ from engine.data.loading import load, read_table
 from engine.data.tables import files
 from engine.data.tables.options import ReadOptions
 from engine.messages import InputError
-from tests.tables.predicting import write_predictions
+from tests.engine.data.predicting import write_predictions
 
 RECORDS = [
     {"kind": "a", "x": 0.1 + 0.2, "y": 1.234},
@@ -276,6 +276,6 @@ def test_a_few_symbols_are_enough_to_know_utf_8(levels, ascii_rows):
 
 @pytest.mark.parametrize("ending", ["xls", "ods"])
 def test_older_workbooks_give_durations_in_hours_and_percentages_as_stored(ending):
-    table = read_table(Path(__file__).parents[1] / "fixtures" / "workbooks" / f"formats.{ending}")
+    table = read_table(Path(__file__).parents[2] / "fixtures" / "workbooks" / f"formats.{ending}")
     assert table.column("took").values[:3].tolist() == [1.5, 30.25, 0.5]
     assert table.column("share").values[:3].tolist() == [0.25, 0.075, 1.2]

@@ -13,7 +13,7 @@ from engine.data.loading import describe, load, read_table, select
 from engine.data.tables import files, parsing
 from engine.data.tables.options import ReadOptions, Selection
 from engine.messages import InputError
-from tests.tables.predicting import write_predictions
+from tests.engine.data.predicting import write_predictions
 
 PIECES = [
     *',,,;;\t\t|  \n\n\n\n\r""\'#\\.-%$()=\0\x1b\x1e\x1fé−²{[',

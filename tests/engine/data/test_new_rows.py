@@ -14,10 +14,10 @@ from engine.data.feature import Feature
 from engine.data.loading import ReadOptions, load
 from engine.messages import InputError
 from engine.storage import load_model
-from tests.tables.predicting import write_predictions
+from tests.engine.data.predicting import write_predictions
 
 NAN = float("nan")
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1" / "reading"
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1" / "reading"
 RELEASED = json.loads((FORMAT_1 / "expected.json").read_text())
 MANY = [f"{2.25 + n * 0.5}" for n in range(40)]
 

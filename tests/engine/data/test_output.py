@@ -12,7 +12,7 @@ from engine.data.loading import pandas_call, read_table
 from engine.data.tables.options import ReadOptions
 from engine.data.writing import write_csv
 from engine.messages import InputError
-from tests.tables.predicting import write_predictions
+from tests.engine.data.predicting import write_predictions
 
 SIZE, TOWN = Feature("size", spelling="."), Feature("town", "category", ("Bergen", "Oslo"))
 
