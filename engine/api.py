@@ -134,7 +134,7 @@ def score(model: Any, data: Any, y: Any = None, *, threshold: float | None = Non
     blocks: Iterable[tuple[Floats, Floats]]
     if isinstance(data, str | Path | bytes):
         sampled = loading.subsample(keywords.pop("rows", None), keywords.pop("seed", 0))
-        file = loading.read_rows(data, split_keywords(keywords)[0], both, sampled)
+        file = loading.read_rows(data, split_keywords(keywords)[0], both, sampled, keeps_all=False)
         blocks = ((values[:, :-1], values[:, -1]) for values in file)
     elif isinstance(data, Data):
         blocks = [(recode(data, saved.features), data.y)]

@@ -96,12 +96,16 @@ def load(
 
 
 def read_rows(
-    source: str | Path | bytes, options: ReadOptions, features: tuple[Feature, ...], sample: Subsample | None = None
+    source: str | Path | bytes,
+    options: ReadOptions,
+    features: tuple[Feature, ...],
+    sample: Subsample | None = None,
+    keeps_all: bool = True,
 ) -> "NewRows":
     """A file of any length, whose values for these features are read as they were in training."""
     from engine.data.tables.streaming import NewRows
 
-    return NewRows(open_file(source, is_limited=False), options, features, sample)
+    return NewRows(open_file(source, is_limited=False), options, features, sample, keeps_all)
 
 
 def pandas_call(table: Table, needed: Collection[str] | None = None) -> str | None:

@@ -210,6 +210,7 @@ def time_cells(series: pd.Series) -> NumberCells:
     return NumberCells(days_since_1970(utc), kind="date", utc_offsets=(local - utc) / np.timedelta64(1, "D"))
 
 
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 alphabetical = partial(sorted, key=lambda level: (unicodedata.normalize("NFD", level).casefold(), level))
 
 
@@ -256,7 +257,7 @@ def _key_function(texts: Sequence[str], keeps_case: bool) -> Callable[[str], str
         return lambda text: _BOOLEANS.get(text.casefold(), text)
     if present == {"m", "f"}:
         return str.casefold
-    return lambda text: _bound_key(text) or (_normalised(text) if keeps_case else _folded(text))
+    return lambda text: _bound_key(text) or (_normalised if keeps_case else _folded)(text).translate(_STRAIGHT_QUOTES)
 
 
 def _bound_key(text: str) -> str:

@@ -54,12 +54,30 @@ def read(source: InputFile, options: ReadOptions, sample: Subsample | None = Non
     require_memory(BYTES_PER_CELL * rows * stored.width, f"Reading {source.name}", SAMPLE_IT)
     cells, numbers = _pool(stored, sample) if sample else (stored.read(), None)
     require_data(stored, source)
+    return table_without_totals(stored, cells, source, options, sample, numbers)
 
-    may_have_footer = isinstance(stored, DelimitedTable) and not stored.parser.text.has_header
-    labels, notes = _footer_labels(cells) if may_have_footer else [], tuple[Note, ...]()
-    if labels:
-        shown = listed([quoted(label) for label in labels], 3)
-        notes += (Note("footer", f"Left out {counted(len(labels), 'closing row')} of totals or remarks: {shown}."),)
+
+def _may_have_footer(stored: StoredTable) -> bool:
+    return isinstance(stored, DelimitedTable) and not stored.parser.text.has_header
+
+
+def footer(stored: StoredTable, cells: list[Cells]) -> tuple[list[str], tuple[Note, ...]]:
+    """From cells that end with the last row: the labels of the closing rows, and a note if there are any."""
+    if not (labels := _footer_labels(cells) if _may_have_footer(stored) else []):
+        return [], ()
+    shown = listed([quoted(label) for label in labels], 3)
+    return labels, (Note("footer", f"Left out {counted(len(labels), 'closing row')} of totals or remarks: {shown}."),)
+
+
+def table_without_totals(
+    stored: StoredTable,
+    cells: list[Cells],
+    source: InputFile,
+    options: ReadOptions,
+    sample: Subsample | None = None,
+    numbers: Ints | None = None,
+) -> Table:
+    labels, notes = footer(stored, cells)
     if labels or sample:
         kept = np.arange(cells[0].rows) < cells[0].rows - len(labels)
         if sample and numbers is not None:
@@ -71,7 +89,7 @@ def read(source: InputFile, options: ReadOptions, sample: Subsample | None = Non
     table = replace(table, notes=(*table.notes, *notes), sample=sample)
     if not sample:  # A sample's rows do not add up.
         table = _without_subtotals(table)
-        if may_have_footer and _ends_with_summary(table.columns):
+        if _may_have_footer(stored) and _ends_with_summary(table.columns):
             note = Note("footer", "Left out the last row, which holds the totals or means of the others.")
             table = without_rows(table, np.array([table.rows - 1]), note)
     checkpoint(1.0)
@@ -97,8 +115,10 @@ def _pool(stored: StoredTable, sample: Subsample) -> tuple[list[Cells], Ints]:
         rows = stored.rows  # Many lines were not rows.
 
 
-def open_table(source: InputFile, options: ReadOptions, features: Sequence[Feature] = ()) -> StoredTable:
-    """With a model's `features`, it will be read for prediction: every row is kept."""
+def open_table(
+    source: InputFile, options: ReadOptions, features: Sequence[Feature] = (), keeps_all: bool = False
+) -> StoredTable:
+    """With a model's `features`, it will be read in their terms. For prediction, every row is kept."""
     needed = [feature.name for feature in features if not feature.source]
     legacy = any(feature.legacy for feature in features)
     if not (text := _text(source, options, legacy)):
@@ -111,7 +131,7 @@ def open_table(source: InputFile, options: ReadOptions, features: Sequence[Featu
     as_text = {find_name(name, names) for name in column_names(options.category, names)}
     levelled = (match_name(feature.name, names) for feature in features if feature.levels and not legacy)
     as_text |= {place for place in levelled if place is not None}
-    return DelimitedTable(source, Parser(text, structure, keeps_all=bool(needed)), as_text, options.decimal_mark)
+    return DelimitedTable(source, Parser(text, structure, keeps_all=keeps_all), as_text, options.decimal_mark)
 
 
 def require_data(stored: StoredTable, source: InputFile) -> None:

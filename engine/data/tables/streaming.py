@@ -19,7 +19,7 @@ from engine.data.tables.features import stacked
 from engine.data.tables.files import InputFile
 from engine.data.tables.matching import TableMatcher
 from engine.data.tables.options import ReadOptions
-from engine.data.tables.reading import open_table, require_data, typed_table
+from engine.data.tables.reading import footer, open_table, require_data, table_without_totals, typed_table
 from engine.data.tables.shapes import ByteTexts
 from engine.data.tables.stored import StoredTable
 from engine.messages import Note, distinct, listed
@@ -42,13 +42,21 @@ class NewRows:
     """Iterating gives X, block by block. `notes` are complete after that."""
 
     def __init__(
-        self, source: InputFile, options: ReadOptions, features: Sequence[Feature], sample: Subsample | None = None
+        self,
+        source: InputFile,
+        options: ReadOptions,
+        features: Sequence[Feature],
+        sample: Subsample | None = None,
+        keeps_all: bool = True,
     ) -> None:
-        self._stored = stored = open_table(source, options, features)
+        """Unless it `keeps_all`, totals and closing remarks are left out, as they are in training."""
+        self._stored = stored = open_table(source, options, features, keeps_all)
         guides, self._whole = (_survey(stored), []) if stored.exceeds(WHOLE_CELLS) else ([], stored.read())
         require_data(stored, source)
         self.rows = stored.rows
-        self._table = table = typed_table(stored, guides or self._whole, source, options)
+        as_table = typed_table if keeps_all or guides else table_without_totals
+        self._table = table = as_table(stored, guides or self._whole, source, options)
+        self._keeps_all, self._footer_notes = keeps_all, tuple[Note, ...]()
         self._names = unique_names(stored.header or [""] * stored.width)
         by_name = dict(zip(self._names, guides, strict=False))
         self._matcher = TableMatcher(table.names, features, table.context, table.name, by_name)
@@ -59,8 +67,7 @@ class NewRows:
         done = 0
         for block in [self._whole] if self._whole else self._stored.blocks():
             numbers, done = np.arange(done, done + block[0].rows) + 1, done + block[0].rows
-            if self._sample:
-                kept = self._sampled(numbers)
+            if not (kept := self._kept(block, numbers)).all():
                 block, numbers = [cells.take(kept) for cells in block], numbers[kept]
             if len(numbers):
                 values, _ = self._matcher.match(dict(zip(self._names, block, strict=True)), numbers)
@@ -68,7 +75,7 @@ class NewRows:
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        notes = [*self._table.notes, *self._matcher.notes]
+        notes = [*self._table.notes, *self._footer_notes, *self._matcher.notes]
         if shown := listed([f"{count:,} in {name!r}" for name, count in self._matcher.gaps.items() if count]):
             notes.append(Note("filled-values", f"Some values are missing: {shown}."))
         return distinct([*notes, *([self._sample.note(self.rows)] if self._sample else [])])
@@ -92,6 +99,15 @@ class NewRows:
     def _is_kept(self) -> list[bool]:
         kept = set(self._table.names)
         return [name in kept for name in self._names]
+
+    def _kept(self, block: list[Cells], numbers: Ints) -> Bools:
+        kept = self._sampled(numbers) if self._sample else np.ones(len(numbers), bool)
+        if self._keeps_all or self.rows not in numbers[-1:]:
+            return kept
+        if self._whole:
+            return kept & np.isin(numbers, self._table.row_numbers)
+        labels, self._footer_notes = footer(self._stored, block)
+        return kept & (numbers <= self.rows - len(labels))
 
     def _sampled(self, numbers: Ints) -> Bools:
         assert self._sample

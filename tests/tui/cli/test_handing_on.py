@@ -111,3 +111,18 @@ def test_a_report_does_not_name_its_owners_folders(regtui, flats, tmp_path):
     page = (tmp_path / "flats.html").read_text()
     assert str(tmp_path) not in page
     assert "-o ./flats.html ./flats.csv" in page
+
+
+@pytest.mark.parametrize("whole_cells", [100, 500_000])
+def test_score_leaves_out_totals_and_reads_curly_quotes_as_training_does(regtui, monkeypatch, whole_cells):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"town": rng.choice(["Oslo", "St John's"], 80), "area": rng.integers(30, 120, 80)})
+    frame["price"] = 20 * frame.area + 300 * (frame.town == "Oslo") + rng.integers(50, size=80)
+    frame.to_csv("clean.csv", index=False)
+    text = frame.to_csv(index=False).replace("'", "’") + f"Total,{frame.area.sum()},{frame.price.sum()}\n"
+    Path("saved.csv").write_text(text, encoding="utf-8")
+    regtui("fit clean.csv --save m")
+    monkeypatch.setattr("engine.data.tables.streaming.WHOLE_CELLS", whole_cells)
+    clean, saved = (regtui.json(f"score m {name}.csv --strict") for name in ("clean", "saved"))
+    assert (saved["rows"], saved["rmse"]) == (80, clean["rmse"])
+    assert len(regtui("predict m saved.csv").rows) == 81
