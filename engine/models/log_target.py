@@ -20,6 +20,7 @@ from engine.models.sklearn_source import Call, Script, call
 from engine.params import Knob, Param, Switch
 
 LOG = Switch("log", "Fit to the logarithm of the target. Predictions and errors stay in its own units.")
+MOST_EXCESS = 1.25
 HALVED_FROM = 500
 """With this many rows, rough fits to halves leave nearly the same residuals as five folds do, for far less work."""
 
@@ -42,7 +43,11 @@ def smearing(predicted: Floats, logs: Floats) -> Floats:
 
     They are held within the targets' range, or one wild prediction would decide it.
     """
-    return np.asarray(np.exp(logs - predicted.clip(logs.min(), logs.max())).mean(axis=-1))
+    residuals, sizes = logs - predicted.clip(logs.min(), logs.max()), np.exp(logs - logs.max())
+    # A few small rows that were missed a thousandfold would inflate every prediction, far past the targets' total.
+    to_total = sizes.sum() / np.exp(logs - residuals - logs.max()).sum(axis=-1)
+    most = np.maximum(MOST_EXCESS * to_total, np.exp(residuals.mean(axis=-1)))
+    return np.asarray(np.minimum(np.exp(residuals).mean(axis=-1), most))
 
 
 def unlogged(predicted: Floats, factor: Floats | float) -> Floats:

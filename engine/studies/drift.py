@@ -63,7 +63,7 @@ class Drift:
         return {
             feature.name: warning("shifted", f"{feature.name!r} has shifted: {change}.")
             for feature, profile, counts in self._own()
-            if not is_time(feature) and (change := _shift(feature, profile, counts))
+            if not is_time(feature) and (change := _shift(feature, profile, counts, len(self._features)))
         }
 
     def as_expected(self, note: Note) -> Note:
@@ -89,7 +89,7 @@ def _gaps(feature: Feature, counts: np.ndarray) -> float:
     return float((counts[-1] + own_level) / max(counts.sum(), 1))
 
 
-def _shift(feature: Feature, profile: Profile, counts: Ints) -> str:
+def _shift(feature: Feature, profile: Profile, counts: Ints, features: int) -> str:
     before, after = profile.counts[:-1].copy(), counts[:-1].copy()
     if not math.isnan(feature.missing_code):
         before[int(feature.missing_code)] = after[int(feature.missing_code)] = 0
@@ -97,6 +97,7 @@ def _shift(feature: Feature, profile: Profile, counts: Ints) -> str:
         return ""
     was, now = before / before.sum(), after / after.sum()
     noise = math.sqrt(profile.design_effect * (1 / before.sum() + 1 / after.sum()))
+    noise *= math.sqrt(1 + max(0, math.log(features / 10)) / 8)  # Among many features, one is always far out.
     if feature.levels:
         code = int(np.argmax(now - was))
         by_chance = noise * (0.4 * np.sqrt(was * (1 - was)).sum() + 1.2)

@@ -175,7 +175,7 @@ class _Comparison:
         if not (is_wild := np.isin(data.numbers, numbers)).any():
             return result
         error = self._error(data.take(np.flatnonzero(~is_wild)))[0]
-        without = (
-            "" if math.isnan(error) else f"Without {'it' if len(numbers) == 1 else 'them'} the RMSE is {_rmse(error)}. "
-        )
+        # They were found by other models, and this one may not suffer from them.
+        is_better = error < self._error(data)[0]
+        without = f"Without {'it' if len(numbers) == 1 else 'them'} the RMSE is {_rmse(error)}. " if is_better else ""
         return _with(result, wild_rows_warning(data, numbers, without))

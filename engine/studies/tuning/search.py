@@ -158,6 +158,12 @@ class _LogSearch(FamilySearch):
                 self.score(trial.kind, [trial.model])
             yield done / len(leaders)
 
+    def score(
+        self, name: str, models: Sequence[Model], predictions: Floats | None = None, kind: str = "", risky: bool = False
+    ) -> tuple[float, Model]:
+        """What is wild just outside the training range is not tried at all, since its exponential is far wilder."""
+        return (math.inf, models[0]) if risky else super().score(name, models, predictions, kind)
+
     def _has_helped(self) -> bool:
         return any(error < self._plain.lowest(name) < math.inf for name, error in self._lowest.items())
 

@@ -48,3 +48,9 @@ def test_a_blend_is_the_weighted_mean_and_only_its_first_model_is_turned():
 def test_a_blend_needs_a_positive_weight_for_each_model(weights):
     with pytest.raises(InputError, match="weight above 0"):
         Blend([Linear(), Tree()], weights)
+
+
+def test_a_few_rows_missed_a_thousandfold_do_not_inflate_every_prediction():
+    x = np.random.default_rng(0).uniform(0, 12, 400)
+    y = np.exp(x) * np.where(np.isin(np.arange(400), np.argsort(x)[20:23]), 3000, 1)
+    assert LogTarget(Linear()).fit(Data(x, y)).evaluate(x[:, None]).mean() < 1.3 * y.mean()

@@ -189,3 +189,11 @@ def test_intervals_widen_with_the_prediction_even_on_a_small_table():
         (low, high), y = intervals.around(new, new[:, None], 0.9), new * rng.normal(1, 0.2, 200)
         covered.append(np.mean((low <= y) & (y <= high)))
     assert np.mean(covered) == pytest.approx(0.9, abs=0.03)
+
+
+def test_one_of_hundreds_of_features_is_not_called_shifted_by_chance(tmp_path):
+    rng = np.random.default_rng(0)
+    data = engine.Data(X := rng.normal(size=(80, 500)), X[:, 0] + rng.normal(size=80))
+    save(engine.Linear(1, 10).fit(data), data, tmp_path / "m")
+    batches = (rng.normal(size=(500, 500)) for _ in range(5))
+    assert not any(engine.score(tmp_path / "m", new, new[:, 0]).shifted for new in batches)

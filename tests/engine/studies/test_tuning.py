@@ -239,3 +239,11 @@ def test_the_gain_from_twice_the_rows_is_near_the_truth(model, rows):
 def test_too_little_data_is_refused(data, reason):
     with pytest.raises(InputError, match=reason):
         engine.tune(data)
+
+
+def test_no_high_polynomial_is_exponentiated():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=100_500)
+    y = np.exp(3 + 0.5 * x + 0.3 * np.sin(2 * x) + 0.1 * rng.normal(size=len(x)))
+    found = engine.tune(Data(x[:500], y[:500]).changed(test=Data(x[500:], y[500:])), pick="best")
+    assert found.test_mse < 4 * found.expected_mse
