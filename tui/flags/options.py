@@ -88,7 +88,7 @@ TEXT_ONLY = Switch("text-only", "Show the lesson's page, but do not let it set t
 LESSON_FLAGS = plain(LESSON, PAGE, ANSWER, TEXT_ONLY)
 SAVE = Param("save", "Store the fitted model, for regtui predict.", "MODEL")
 OUTPUT = Param("output", "Write to this file. Its ending chooses the format.", "FILE")
-CODE = Switch("code", "Print a scikit-learn script that rebuilds the model.")
+CODE = Switch("code", "Print a scikit-learn script for the model. Its comments say where it will differ.")
 INTERVAL = Knob(
     "interval", "Add low and high, which hold the target with this probability.", "P", label="interval", lowest=0,
     highest=1, whole=False,

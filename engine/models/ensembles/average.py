@@ -38,7 +38,9 @@ class AverageFit(Predictor):
 
     def __post_init__(self) -> None:
         first_of_kind: dict[str, Note] = {}
-        for note in (note for fit in self.fits for note in fit.notes if note.code != FEW_OUT_OF_BAG):
+        for note in (
+            note for fit in self.fits for note in fit.notes if note.code not in (FEW_OUT_OF_BAG, "log-target")
+        ):
             first_of_kind.setdefault(note.code, note)
         self.notes = tuple(first_of_kind.values())
 
