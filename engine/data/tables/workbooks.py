@@ -27,12 +27,14 @@ SPARSE_CELLS = 20_000_000
 PERCENT = "%"
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 _FILLED_CELL = rb'<(?:\w+:)?c %b[^>]*?\br="([A-Z]{1,7})(\d{1,10})"[^>/]*>'
+_ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row [^>]*?\bhidden="(?:1|true)"[^>/]*>')
 
 
 @dataclass
 class SheetStyles:
-    """What an xlsx sheet shows that calamine does not report."""
+    """What a sheet shows that calamine does not report."""
 
     has_merges: bool = False
     hidden_rows: int = 0
@@ -79,6 +81,8 @@ def _sheet_styles(archive: zipfile.ZipFile) -> dict[str, SheetStyles]:
     def elements(member: str, path: str) -> list[ElementTree.Element]:
         return ElementTree.fromstring(archive.read(member)).findall(path) if member in archive.namelist() else []
 
+    if "content.xml" in archive.namelist():
+        return dict(_ods_percentages(archive))
     codes = {each.get("numFmtId"): each.get("formatCode", "") for each in elements("xl/styles.xml", "{*}numFmts/*")}
     formats = {}
     for style, each in enumerate(elements("xl/styles.xml", "{*}cellXfs/*")):
@@ -125,6 +129,32 @@ def _survey(archive: zipfile.ZipFile, member: str, formats: dict[bytes, str]) ->
         if 3 * count >= filled[letters]:
             styles.formats[_column_number(letters) - 1] = code, first_rows[letters, code]
     return styles
+
+
+def _ods_percentages(archive: zipfile.ZipFile) -> Iterator[tuple[str, SheetStyles]]:
+    with archive.open("content.xml") as content:
+        if not any(b'"percentage"' in block for block in iter(partial(content.read, BLOCK), b"")):
+            return
+        content.seek(0)
+        row, filled, shown, first_rows = 0, Counter[int](), Counter[int](), dict[int, int]()
+        for _, element in ElementTree.iterparse(content):
+            if element.tag == f"{_ODS_TABLE}table-row":
+                checkpoint()
+                column = 0
+                for cell in element:
+                    start, column = column, column + int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
+                    if kind := cell.get(_ODS_TYPE):
+                        require_rows(row, column, AS_CSV)
+                        filled.update(places := range(start, column))
+                        for place in places if kind == "percentage" else ():
+                            shown[place] += 1
+                            first_rows.setdefault(place, row)
+                row += int(element.get(f"{_ODS_TABLE}number-rows-repeated", 1))
+                element.clear()
+            elif element.tag == f"{_ODS_TABLE}table":
+                formats = {place: (PERCENT, first_rows[place]) for place in shown if 3 * shown[place] >= filled[place]}
+                yield element.get(f"{_ODS_TABLE}name", ""), SheetStyles(formats=formats)
+                row, filled, shown, first_rows = 0, Counter(), Counter(), {}
 
 
 def _column_number(letters: bytes) -> int:

@@ -274,8 +274,8 @@ def test_a_few_symbols_are_enough_to_know_utf_8(levels, ascii_rows):
     assert set(read_table(content).column("g").levels) - {"a"} == set(levels)
 
 
-@pytest.mark.parametrize("ending", ["xls", "ods"])
-def test_older_workbooks_give_durations_in_hours_and_percentages_as_stored(ending):
+@pytest.mark.parametrize(("ending", "shares"), [("xls", [0.25, 0.075, 1.2]), ("ods", [25, 7.5, 120])])
+def test_other_workbooks_give_durations_in_hours_and_only_xls_hides_its_percentages(ending, shares):
     table = read_table(Path(__file__).parents[2] / "fixtures" / "workbooks" / f"formats.{ending}")
     assert table.column("took").values[:3].tolist() == [1.5, 30.25, 0.5]
-    assert table.column("share").values[:3].tolist() == [0.25, 0.075, 1.2]
+    assert table.column("share").values[:3].tolist() == shares
