@@ -46,6 +46,24 @@ def standard_error(values: Floats) -> float:
     return scale * float(np.std(values / scale, ddof=1)) / math.sqrt(len(values))
 
 
+def group_deviations(values: Floats, codes: Ints) -> Floats:
+    """For each code that occurs, the sum of its rows' deviations from the mean of all."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.bincount(codes, values - values.mean())[np.bincount(codes) > 0].astype(np.float64)
+
+
+def clustered_error(values: Floats, codes: Ints) -> float:
+    """The standard error of their mean. Rows that share a code err together, so they count as one."""
+    totals = group_deviations(values, codes)
+    return standard_error(totals) * len(totals) / len(values)
+
+
+def design_effect(values: Floats, codes: Ints) -> float:
+    """How many of these rows are worth one independent row. The values must vary."""
+    totals, deviations = group_deviations(values, codes), values - values.mean()
+    return float(totals @ totals / (deviations @ deviations))
+
+
 def check(case: Case, folds: Folds) -> None:
     data = case.data
     for model in case.models:

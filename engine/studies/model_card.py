@@ -14,6 +14,7 @@ from engine.data.folds import Scheme
 from engine.messages import InputError, warnings_in
 from engine.metrics import MSE, ErrorSummary
 from engine.models.base import Model, Predictor
+from engine.studies.cross_validation import design_effect
 from engine.studies.explanation import Driver, Explanation, explanation_study
 from engine.studies.inspection.held_out import HeldOut, held_out
 from engine.studies.inspection.intervals import CALIBRATION_ROWS, Intervals, WeakSpot, independent_rows
@@ -36,9 +37,7 @@ class Profile:
     def of(cls, feature: Feature, values: Floats, groups: Ints | None) -> Self:
         bins, effect = Bins.of(values, PROFILE_BINS, len(feature.levels)), 1.0
         if groups is not None and np.ptp(codes := bins.codes(values)):
-            deviations = codes - codes.mean()
-            totals = np.bincount(np.unique(groups, return_inverse=True)[1], deviations)
-            effect = max(1.0, float(totals @ totals / (deviations @ deviations)))
+            effect = max(1.0, design_effect(codes.astype(np.float64), np.unique(groups, return_inverse=True)[1]))
         return cls(bins, bins.counts(values).astype(np.float64), effect)
 
 

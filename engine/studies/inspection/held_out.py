@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from engine.messages import Note
 from engine.metrics import ErrorSummary, Metric
 from engine.models.base import Model, Predictor
 from engine.studies.audit.probe import as_numbers, standardised
-from engine.studies.cross_validation import out_of_fold, standard_error
+from engine.studies.cross_validation import clustered_error, out_of_fold, standard_error
 from engine.studies.inspection.snapshot import small_enough
 from engine.studies.results import Result, Throttle
 
@@ -79,13 +80,6 @@ def _most_used(predictor: Predictor, training: Data) -> Collection[int]:
     return set(np.argsort(-strengths, kind="stable")[:MOST_SHUFFLED].tolist())
 
 
-def _by_group(rises: Floats, groups: Ints) -> Floats:
-    """Each group's share of the deviations from the mean. Rows of one group err together, so they count as one."""
-    codes = np.unique(groups, return_inverse=True)[1]
-    totals = np.array([np.bincount(codes, each - each.mean()) for each in rises], np.float64)
-    return np.asarray(totals * totals.shape[1] / len(codes))
-
-
 def permutation_importances(
     model: Model, data: Data, cv: Scheme, metric: Metric, seed: int, is_brief: bool = False
 ) -> Iterator[Importances]:
@@ -121,10 +115,11 @@ def permutation_importances(
         if done == len(folds) or throttle.due(done / len(folds)):
             rises = np.hstack(by_row)
             with np.errstate(invalid="ignore", over="ignore"):
-                means, spread = rises.mean(axis=1), rises
+                means, measure = rises.mean(axis=1), standard_error
                 if data.groups is not None:
-                    spread = _by_group(rises, data.groups[np.concatenate([each.test for each in folds[:done]])])
-                errors = np.array([standard_error(each) for each in spread])
+                    groups = data.groups[np.concatenate([each.test for each in folds[:done]])]
+                    measure = partial(clustered_error, codes=np.unique(groups, return_inverse=True)[1])
+                errors = np.array([measure(each) for each in rises])
             yield Importances(
                 names=list(columns),
                 rises=means,

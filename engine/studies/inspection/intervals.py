@@ -13,6 +13,7 @@ from engine.data.bins import Bins
 from engine.data.dataset import Data
 from engine.messages import InputError, format_number, format_rounded
 from engine.metrics import MSE
+from engine.studies.cross_validation import design_effect
 from engine.studies.inspection.held_out import HeldOut
 
 CALIBRATION_ROWS = 10_000
@@ -31,12 +32,10 @@ def independent_rows(errors: Floats, groups: Ints | None) -> float:
     """How many independent rows these are worth. Rows of one group err together."""
     if groups is None or not np.ptp(errors):
         return float(len(errors))
-    worth = float(len(errors))
-    for values in (errors, np.abs(errors)):
-        ranks = np.argsort(np.argsort(values)) - (len(values) - 1) / 2
-        totals = np.bincount(np.unique(groups, return_inverse=True)[1], ranks)
-        worth = min(worth, max(len(totals), len(values) * (ranks @ ranks) / max(totals @ totals, 1e-300)))
-    return worth
+    codes = np.unique(groups, return_inverse=True)[1]
+    ranks = (np.argsort(np.argsort(values)).astype(np.float64) for values in (errors, np.abs(errors)))
+    effect = max(1.0, *(design_effect(each, codes) for each in ranks))
+    return max(float(codes.max() + 1), len(errors) / effect)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from engine.data.folds import Fold
 from engine.metrics import ErrorSummary, Metric
 from engine.models.base import Model
 from engine.models.ensembles.blend import Blend
-from engine.studies.cross_validation import HOLDOUT_PARTS, standard_error
+from engine.studies.cross_validation import HOLDOUT_PARTS, clustered_error, standard_error
 
 TIME_BLOCKS = 15
 FEWEST_SPANS = 3
@@ -68,10 +68,7 @@ class Jury:
 
     def standard_error(self, values: Floats, counted: Ints | slice = slice(None), units: Ints | None = None) -> float:
         """Of the mean of some rows' values. Each unit counts once."""
-        values, units = values[counted], (self.units if units is None else units)[counted]
-        with np.errstate(over="ignore", invalid="ignore"):
-            totals = np.bincount(units, values - values.mean())[np.bincount(units) > 0].astype(np.float64)
-        return standard_error(totals) * len(totals) / len(values)
+        return clustered_error(values[counted], (self.units if units is None else units)[counted])
 
     def fold_se(self, losses: Floats) -> float:
         """As `fit` reports it: from the folds' errors, or from slices of a single holdout set."""
