@@ -43,9 +43,10 @@ def smearing(predicted: Floats, logs: Floats) -> Floats:
 
     They are held within the targets' range, or one wild prediction would decide it.
     """
-    residuals, sizes = logs - predicted.clip(logs.min(), logs.max()), np.exp(logs - logs.max())
+    held = predicted.clip(logs.min(), logs.max())
+    residuals = logs - held
     # A few small rows that were missed a thousandfold would inflate every prediction, far past the targets' total.
-    to_total = sizes.sum() / np.exp(logs - residuals - logs.max()).sum(axis=-1)
+    to_total = np.exp(logs - logs.max()).sum() / np.exp(held - logs.max()).sum(axis=-1)
     most = np.maximum(MOST_EXCESS * to_total, np.exp(residuals.mean(axis=-1)))
     return np.asarray(np.minimum(np.exp(residuals).mean(axis=-1), most))
 

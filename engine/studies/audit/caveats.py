@@ -15,6 +15,7 @@ from engine.data.folds import make_folds
 from engine.messages import InputError, Note, distinct, format_rounded, warning
 from engine.metrics import MSE, NEGLIGIBLE_ERROR
 from engine.models.base import Model
+from engine.models.linear.system import lazy
 from engine.studies.audit.checks import dominance_warning, wild_rows_warning
 from engine.studies.audit.grouping import are_small, groups_of
 from engine.studies.audit.time_order import LATER_FOLDS, is_survey
@@ -90,6 +91,11 @@ class _Comparison:
             return math.nan, math.nan, math.nan
         return float(errors.cv[0]), float(errors.cv_se[0]), float(errors.parts[-LATER_FOLDS:].mean())
 
+    @lazy
+    def _usual(self) -> float:
+        """The error under the folds in force, which several comparisons share."""
+        return self._error(self.data)[0]
+
     def _losses(self, rows: Data) -> Floats:
         """Each row's squared error when it is held out. NaN where this model cannot be fitted."""
         losses = np.full(rows.rows, np.nan)
@@ -122,7 +128,7 @@ class _Comparison:
         forward, _, later = self._error(timed)
         if math.isnan(forward):
             return result
-        result, usual = replace(result, forward_mse=forward), self._error(data)[0]
+        result, usual = replace(result, forward_mse=forward), self._usual
         # A mere year among the features is seldom what a table is about, so it takes more to be worth a warning.
         is_dated = any(feature.name == name and feature.kind == "date" for feature in data.features)
         factor = WORSE_FORWARD if is_dated or not is_survey(times) else MUCH_WORSE_BY_YEAR
@@ -164,7 +170,7 @@ class _Comparison:
     def dominant(self, result: Caveats) -> Caveats:
         if not (name := self.findings.dominant):
             return result
-        usual, error = self._error(self.data)[0], self._error(self.data.without([name]))[0]
+        usual, error = self._usual, self._error(self.data.without([name]))[0]
         errors = (
             "" if math.isnan(usual + error) else f"The RMSE is {_rmse(usual)} with it, and {_rmse(error)} without. "
         )
@@ -176,6 +182,6 @@ class _Comparison:
             return result
         error = self._error(data.take(np.flatnonzero(~is_wild)))[0]
         # They were found by other models, and this one may not suffer from them.
-        is_better = error < self._error(data)[0]
+        is_better = error < self._usual
         without = f"Without {'it' if len(numbers) == 1 else 'them'} the RMSE is {_rmse(error)}. " if is_better else ""
         return _with(result, wild_rows_warning(data, numbers, without))

@@ -69,12 +69,10 @@ def hidden_subjects(sample: Data) -> tuple[str, ...]:
         return (labels,)
     repeating = sorted(_repeating(sample), key=lambda pair: -int(pair[1].max()))
     rng = np.random.default_rng(19)
-    for (first, fine), (second, coarse) in combinations(repeating[:PAIRED_FEATURES], 2):
-        # A few settings that go together may be an experiment's design, but those are round numbers.
-        values = sample.column(first)[~np.isnan(sample.column(first))]
-        is_measured = are_small(fine) and np.ptp(values) > 50 * fine.max() * resolution(values)
-        is_many = fine.max() >= FEWEST_IDENTIFIED * (1 if is_measured else 2)
-        if is_many and _varying(fine, coarse) < 0.1 * _varying(fine, rng.permutation(coarse)):
+    paired = repeating[:PAIRED_FEATURES]
+    many = {name for name, groups in paired if _has_many_subjects(sample.column(name), groups)}
+    for (first, fine), (second, coarse) in combinations(paired, 2):
+        if first in many and _varying(fine, coarse) < 0.1 * _varying(fine, rng.permutation(coarse)):
             # Two codings of one quantity are constant together too, but they are in each other's order.
             steps = np.diff(coarse[np.argsort(fine, kind="stable")])
             if min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) > fine.max() / 8:
@@ -89,6 +87,13 @@ def hidden_subjects(sample: Data) -> tuple[str, ...]:
         if is_fine and np.median(sizes := np.bincount(groups)) > 1 and sizes.max() < sample.rows / 5:
             return (name,)
     return ()
+
+
+def _has_many_subjects(column: Floats, groups: Ints) -> bool:
+    """A few settings that go together may be an experiment's design, but those are round numbers."""
+    values = column[~np.isnan(column)]
+    is_measured = are_small(groups) and np.ptp(values) > 50 * groups.max() * resolution(values)
+    return bool(groups.max() >= FEWEST_IDENTIFIED * (1 if is_measured else 2))
 
 
 def _many_small_levels(data: Data) -> str | None:
