@@ -16,6 +16,7 @@ from engine.models.trees import Forest
 SHAPES = (
     (400, 10, 100), (20_000, 8, 100), (5_000, 50, 100), (150_000, 12, 30), (200, 3_000, 100),
     (2_000, 12, 100, 5), (20_000, 12, 100, 5), (150_000, 12, 30, 5), (20_000, 30, 100, 2),
+    (20_000, 10, 100, 10), (500, 3_000, 30, 3),
 )  # fmt: skip
 """Rows, features, trees and, for tied data, each feature's values."""
 LEVEL = 0.12

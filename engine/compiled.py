@@ -11,9 +11,10 @@ from types import SimpleNamespace
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import caching, codegen, compiler, event, registry
 from numba.cpython.unsafe import numbers
-from numba.extending import intrinsic
+from numba.extending import intrinsic, models, register_model
 
 from engine import work
 from engine.messages import InputError
@@ -22,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 LONGEST_WAIT = 20.0
 """In seconds. The other process may have been suspended."""
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-trailing_zeros = numbers.trailing_zeros
+leading_zeros, trailing_zeros = numbers.leading_zeros, numbers.trailing_zeros
 
 if numba.config.DISABLE_JIT:
     raise InputError("This model runs only as compiled code, and NUMBA_DISABLE_JIT forbids that. Unset it.")
@@ -150,6 +151,52 @@ def compare_and_swap(_: Any, words: Any, expected: Any, new: Any) -> Any:
         return builder.extract_value(builder.cmpxchg(first, *arguments[1:], "seq_cst"), 0)
 
     return numba.int64(words, numba.int64, numba.int64), emit
+
+
+class _Lanes(numba.types.Type):  # type: ignore[misc]
+    """Sixteen running sums that stay in vector registers. numba has no way to ask for that."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"lanes({dtype})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), 16))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def zero_lanes(_: Any, array: Any) -> Any:
+    """In a kernel: sixteen zeros of the array's type."""
+    lanes = _Lanes(array.dtype)
+    return lanes(array), lambda context, *_: context.get_constant_null(lanes)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_to_lanes(_: Any, lanes: Any, bits: Any, amount: Any) -> Any:
+    """In a kernel: the lanes, with `amount` added to those whose bits are set."""
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        sums, chosen, step = arguments
+        first = builder.insert_element(sums, step, ir.IntType(32)(0))
+        steps = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 16)(None))
+        added = (builder.fadd if lanes.dtype == numba.float64 else builder.add)(sums, steps)
+        return builder.select(builder.bitcast(chosen, ir.VectorType(ir.IntType(1), 16)), added, sums)
+
+    return lanes(lanes, numba.uint16, lanes.dtype), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store_lanes(_: Any, lanes: Any, array: Any) -> Any:
+    """In a kernel: write the lanes to the start of a contiguous array."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        first = context.make_array(array)(context, builder, arguments[1]).data
+        builder.store(arguments[0], builder.bitcast(first, arguments[0].type.as_pointer()), align=8)
+
+    return numba.void(lanes, array), emit
 
 
 @kernel()

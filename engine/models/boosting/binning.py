@@ -7,7 +7,8 @@ import numpy as np
 from engine import work
 from engine.models.boosting.encoding import Columns
 from engine.models.boosting.workspace import BINS, UNROLLED, Binned
-from engine.models.trees.builder import PARALLEL_SORT_ROWS
+
+PARALLEL_SORT_ROWS = 4_000
 
 
 def binned(columns: Columns) -> Binned:

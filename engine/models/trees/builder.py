@@ -11,11 +11,12 @@ from engine.data.feature import Feature
 from engine.machine import FEWER_CELLS, require_memory
 from engine.models.trees.arrays import NODE, Counts, TreeArrays
 from engine.models.trees.encoding import NumericEncoding
-from engine.models.trees.workspace import Rules, Scratch, scratch_for, unranked
+from engine.models.trees.workspace import Rules, Scratch, scratch_for, unranked, with_lanes
 
 BATCH_STEPS = 4_000_000
 """A few milliseconds of work: enough to hide the cost of a call, and little enough to share among CPUs."""
-PARALLEL_SORT_ROWS = 4_000
+SORTED_CELLS = 50_000
+"""Features are sorted together until they have this many values, to hide the cost of a call."""
 
 
 @dataclass(frozen=True)
@@ -48,22 +49,26 @@ class Batch:
 
 class TreeBuilder:
     def __init__(self, X: Floats, y: Floats, features: tuple[Feature, ...]) -> None:
-        from engine.models.trees.grow_kernel import rank_feature
+        from engine.models.trees.grow_kernel import fill_lanes, rank_features
 
         # The rows and their sorted columns; then for each thread its own columns, lists of rows and nodes.
         size = 17 * X.size + work.jobs() * (9 * X.size + 100 * len(X))
         require_memory(size, f"Growing trees on {len(X):,} rows", FEWER_CELLS)
         self.encoding = NumericEncoding.learn(X, y, features)
         self.X = self.encoding.apply(X)
-        self._training = training = unranked(self.X, y)
+        training = unranked(self.X, y)
         self._idle: list[Scratch] = []
 
-        def rank(feature: int) -> None:
-            work.checkpoint()
-            values = training.X[:, feature].copy()
-            rank_feature(values, values.argsort(), feature, training)
+        step = 1 + SORTED_CELLS // len(y)
 
-        list((work.parallel_map if len(y) > PARALLEL_SORT_ROWS else map)(rank, range(self.X.shape[1])))
+        def rank(first: int) -> None:
+            work.checkpoint()
+            values = training.X[:, first : first + step].T.copy()
+            rank_features(values, values.argsort(), first, training)
+
+        list(work.parallel_map(rank, range(0, self.X.shape[1], step)))
+        self._training = with_lanes(training)
+        fill_lanes(self._training)
 
     def grow(self, params: TreeParams) -> Iterator[Batch]:
         """The trees in order."""

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 from numpy import uint64 as unsigned  # An unsigned index spares numba's test for a negative one.
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.compiled import entry_point, helper, trailing_zeros
+from engine.compiled import add_to_lanes, entry_point, helper, leading_zeros, store_lanes, trailing_zeros, zero_lanes
 from engine.models.trees.arrays import Nodes
-from engine.models.trees.workspace import BINS, BLOCK, Bytes, Rules, Scratch, Training
+from engine.models.trees.workspace import BINS, BLOCK, FEW, LANES, Bytes, Rules, Scratch, Training
 
 ROW = 2**32 - 1
 """The bits of an entry that hold its row."""
@@ -57,15 +58,28 @@ def _fill_bins(span: Ints, feature: int, bins: Bytes, examples: Ints) -> None:
 
 
 @entry_point
-def rank_feature(values: Floats, order: Ints, feature: int, training: Training) -> None:
-    """Fill in a feature's part of `training`, from its values and the order that sorts them."""
-    column, rank = training.columns[feature], 0
-    for place in range(len(order)):
-        rank += place > 0 and values[order[place]] != values[order[place - 1]]
-        column[place] = rank << 32 | order[place]
-    training.distinct[feature] = rank + 1
-    if rank < BINS:
-        _fill_bins(column, feature, training.bins, training.examples)
+def rank_features(values: Floats, orders: Ints, first: int, training: Training) -> None:
+    """Fill in some features' part of `training`, from a row of values for each and the order that sorts it."""
+    for index in range(len(values)):
+        own, order, feature = values[index], orders[index], first + index
+        column, rank = training.columns[feature], 0
+        for place in range(len(order)):
+            rank += place > 0 and own[order[place]] != own[order[place - 1]]
+            column[place] = rank << 32 | order[place]
+        training.distinct[feature] = rank + 1
+        if rank < BINS:
+            _fill_bins(column, feature, training.bins, training.examples)
+
+
+@entry_point
+def fill_lanes(training: Training) -> None:
+    for row in range(len(training.bins) if training.goes_left.size else 0):
+        for feature in range(len(training.distinct)):
+            first, stop = training.first_lanes[feature], training.first_lanes[feature + 1]
+            if first < stop:
+                bits = ((1 << stop - first) - (1 << training.bins[row, feature])) << first % LANES
+                training.goes_left[row, unsigned(first // LANES)] |= bits
+                training.goes_left[row, unsigned((stop - 1) // LANES)] |= bits >> LANES
 
 
 @helper
@@ -77,10 +91,10 @@ def _centre(rows: Ints, y: Floats, counts: Bytes, scratch: Scratch) -> tuple[boo
     origin, weight, total, spread = y[unsigned(rows[0])], 0, 0.0, 0.0
     for place in range(len(rows)):
         row = unsigned(rows[place])
-        residual = counts[row] * (y[row] - origin)
-        scratch.residuals[row] = scratch.node_residuals[place] = residual
-        scratch.node_sizes[place] = 1 << 32 | counts[row]
-        weight, total, spread = weight + counts[row], total + residual, spread + abs(residual)
+        count = signed(counts[row])
+        residual = count * (y[row] - origin)
+        scratch.node_residuals[place], scratch.node_sizes[place] = residual, 1 << 32 | count
+        weight, total, spread = weight + count, total + residual, spread + abs(residual)
     # Added to every gain, this swamps the rounding in gains of zero, and moves round ones off the edge of a bit.
     floor = (spread / weight) ** 2 * (np.pi / 1e4 / weight)
     return spread > 0, origin + total / weight, (float(weight), total / weight, floor)
@@ -117,7 +131,7 @@ def _best_in_column(span: Ints, counts: Bytes, residuals: Floats, sums: Sums, mi
 
 @helper
 def _best_in_bins(rows: Ints, feature: int, sums: Sums, min_leaf: int, scratch: Scratch) -> int:
-    """The best score, whose cut is the bins on either side; 0 if no cut is allowed."""
+    """The best score, whose cut is the first bin on the right; 0 if no cut is allowed."""
     sizes, totals, in_use = scratch.bin_sizes, scratch.bin_totals, 0
     for place in range(len(rows)):
         own = scratch.bins[unsigned(rows[place]), unsigned(feature)]
@@ -133,67 +147,110 @@ def _best_in_bins(rows: Ints, feature: int, sums: Sums, min_leaf: int, scratch: 
             return best
         above = trailing_zeros(in_use)
         allowed = unsigned((left_size >> 32) - min_leaf) <= unsigned(len(rows) - 2 * min_leaf)
-        best = max(best, (_score(float(np.int32(left_size)), left_total, sums) | below * BINS | above) * allowed)
+        best = max(best, (_score(float(np.int32(left_size)), left_total, sums) | above) * allowed)
         below = above
 
 
 @helper
-def _best_of_two(rows: Ints, feature: int, sums: Sums, min_leaf: int, scratch: Scratch) -> int:
-    """The same for two values, whose sums stay in registers rather than wait for each other in memory."""
-    size, total = 0, 0.0
-    for place in range(len(rows)):
-        own = signed(scratch.bins[unsigned(rows[place]), unsigned(feature)])
-        size, total = size + scratch.node_sizes[place] * own, total + scratch.node_residuals[place] * own
-    allowed = unsigned((size >> 32) - min_leaf) <= unsigned(len(rows) - 2 * min_leaf)
-    return int((_score(float(np.int32(size)), total, sums) | 1) & -np.int64(allowed))
+def _score_lanes(rows: Ints, goes_left: NDArray[np.uint16], sums: Sums, min_leaf: int, scratch: Scratch) -> None:
+    """Every cut of every feature with few values. That is quicker than picking out the third that are tried."""
+    for group in range(goes_left.shape[1]):
+        sizes, totals = zero_lanes(scratch.lane_sizes), zero_lanes(scratch.lane_totals)
+        for place in range(len(rows)):
+            bits = goes_left[unsigned(rows[place]), group]
+            sizes = add_to_lanes(sizes, bits, scratch.node_sizes[place])
+            totals = add_to_lanes(totals, bits, scratch.node_residuals[place])
+        store_lanes(sizes, scratch.lane_sizes[group * LANES :])
+        store_lanes(totals, scratch.lane_totals[group * LANES :])
+    for lane in range(len(scratch.lane_scores)):
+        size = scratch.lane_sizes[lane]
+        allowed = unsigned((size >> 32) - min_leaf) <= unsigned(len(rows) - 2 * min_leaf)
+        scratch.lane_scores[lane] = _score(float(np.int32(size)), scratch.lane_totals[lane], sums) & -np.int64(allowed)
+
+
+@helper
+def _best_in_lanes(first: int, count: int, scores: Ints) -> int:
+    """As `_best_in_bins` gives it. Of cuts that divide the rows alike, the last has a row in its bin on the right."""
+    best = 0
+    for cut in range(1, FEW):
+        if cut > count:
+            break
+        best = max(best, scores[unsigned(first + cut - 1)] | cut)
+    return best * (best > CUT)
+
+
+@helper
+def _best_possible(rows: Ints, y: Floats, sums: Sums, scratch: Scratch) -> int:
+    """No feature can divide the rows better than the target itself does."""
+    best = 0
+    for last in rows:
+        weight, total = 0, 0.0
+        for place in range(len(rows)):
+            is_left = y[unsigned(rows[place])] <= y[unsigned(last)]
+            weight += np.int32(scratch.node_sizes[place]) * is_left
+            total += scratch.node_residuals[place] * is_left
+        best = max(best, _score(float(weight), total, sums) * (weight < sums[0]))
+    return best
 
 
 @helper
 def _best_split(
-    start: int, stop: int, key: int, counts: Bytes, sums: Sums, distinct: Ints, rules: Rules, scratch: Scratch
+    rows: Ints, start: int, key: int, counts: Bytes, sums: Sums, training: Training, rules: Rules, scratch: Scratch
 ) -> tuple[int, int]:
     """The best score among features drawn at random, and its feature. Drawing goes on until one can split."""
-    features, width, rows = scratch.features, len(scratch.features), scratch.rows[start:stop]
+    features, width, stop = scratch.features, len(scratch.features), start + len(rows)
+    distinct = training.distinct
     for feature in range(width):
         features[feature] = feature
+    # The lanes are scored all together, which would be a waste if few of their features are tried.
+    in_lanes = training.goes_left.shape[1] <= 2 * (2 if len(rows) == 2 else rules.features_per_split)
+    if in_lanes:
+        _score_lanes(rows, training.goes_left, sums, rules.min_leaf, scratch)
+    # Among many features, one soon divides a few rows as well as can be. With two rows, any that can does.
+    enough = 1 if len(rows) == 2 else 2**63 - 1
+    if 2 < len(rows) <= 14 and rules.features_per_split >= len(rows) ** 2:
+        enough = _best_possible(rows, training.y, sums, scratch)
     best = chosen = 0
     for draw in range(width):
         pick = unsigned(draw + random_below(width - draw, key, 2 + draw))
         feature, features[pick] = features[pick], features[draw]
-        if stop > scratch.spent_until[unsigned(feature)]:
-            if distinct[unsigned(feature)] == 2:
-                score = _best_of_two(rows, feature, sums, rules.min_leaf, scratch)
-            elif min(len(rows), distinct[unsigned(feature)]) <= BINS:
+        score, values = 0, distinct[unsigned(feature)]
+        if in_lanes and values <= FEW:
+            score = _best_in_lanes(training.first_lanes[unsigned(feature)], values - 1, scratch.lane_scores)
+        elif stop > scratch.spent_until[unsigned(feature)]:
+            if min(len(rows), values) <= BINS:
                 score = _best_in_bins(rows, feature, sums, rules.min_leaf, scratch)
             else:
                 span = scratch.columns[feature, start:stop]
                 score = _best_in_column(span, counts, scratch.residuals, sums, rules.min_leaf, scratch.running)
             if not score:
                 scratch.spent_until[unsigned(feature)] = stop
-            # A tie goes to the feature drawn first, as it always does with two rows.
-            better = ((best | CUT) - score) >> 63
-            best, chosen = best + (score - best & better), chosen + (feature - chosen & better)
-        if (draw + 1 >= rules.features_per_split or len(rows) == 2) and best:
+        # A tie goes to the feature drawn first.
+        better = ((best | CUT) - score) >> 63
+        best, chosen = best + (score - best & better), chosen + (feature - chosen & better)
+        if best >= enough or (draw + 1 >= rules.features_per_split and best):
             break
     return best, chosen
 
 
 @helper
-def _divide(start: int, stop: int, feature: int, cut: int, distinct: Ints, scratch: Scratch) -> tuple[int, int, int]:
-    """Put the rows that go left first. Returns how many they are, and a row on either side of the cut."""
-    rows, goes_right = scratch.rows[start:stop], scratch.goes_right
+def _divide(
+    rows: Ints, divided: Ints, start: int, feature: int, cut: int, distinct: Ints, scratch: Scratch
+) -> tuple[int, int, int]:
+    """Copy the rows, with those that go left first. Returns how many they are, and a row on either side of the cut."""
     if min(len(rows), distinct[unsigned(feature)]) > BINS:
-        span = scratch.columns[feature, start:stop]
-        for place in range(len(span)):
-            rows[place], goes_right[span[place] & ROW] = span[place] & ROW, place >= cut
-        return cut, rows[cut - 1], rows[cut]
-    left = 0
+        span = scratch.columns[feature, start:]
+        for place in range(len(rows)):
+            divided[place] = span[place] & ROW
+        return cut, divided[cut - 1], divided[cut]
+    right = in_use = 0
     for place in range(len(rows)):
         row = rows[place]
-        side = scratch.bins[unsigned(row), unsigned(feature)] > cut // BINS
-        rows[place], rows[unsigned(left)], goes_right[unsigned(row)] = rows[unsigned(left)], row, side
-        left += not side
-    return left, scratch.examples[unsigned(feature), cut // BINS], scratch.examples[unsigned(feature), cut % BINS]
+        own = scratch.bins[unsigned(row), unsigned(feature)]
+        divided[unsigned(place - right)] = divided[unsigned(len(rows) - 1 - right)] = row
+        right, in_use = right + (own >= cut), in_use | 1 << own
+    below, examples = cut - 1 - leading_zeros(in_use << (BINS - cut)), scratch.examples[unsigned(feature)]
+    return len(rows) - right, examples[unsigned(below)], examples[unsigned(cut)]
 
 
 @helper
@@ -213,23 +270,32 @@ def _deal(span: Ints, goes_right: Bytes, spare: Ints) -> None:
 def _grow_tree(
     training: Training, counts: Bytes, size: int, key: int, rules: Rules, scratch: Scratch, nodes: Nodes, gains: Floats
 ) -> int:
-    """Depth first, from left to right. Returns the number of splits, whose thresholds are still to be set."""
+    """Depth first, from left to right. Returns the number of splits, whose thresholds are still to be set.
+
+    Nodes whose spans end by `binned_until` have bins for every feature, and need no sorted columns.
+    """
     distinct, columns, spent_until = training.distinct, scratch.columns, scratch.spent_until
-    index = start = depth = splits = pending = binned_until = signed(0)
-    stop = size
+    index = start = depth = splits = pending = signed(0)
+    stop = binned_until = size
+    for values in distinct:
+        binned_until *= values <= BINS
     while True:
         node, size, best = nodes[unsigned(index)], stop - start, 0
-        mixed, mean, sums = False, training.y[unsigned(scratch.rows[unsigned(start)])], (1.0, 0.0, 0.0)
+        rows = scratch.rows[depth & 1, unsigned(start) : unsigned(stop)]
+        mixed, mean, sums = False, training.y[unsigned(rows[0])], (1.0, 0.0, 0.0)
         if size > 1:
-            mixed, mean, sums = _centre(scratch.rows[start:stop], training.y, counts, scratch)
+            mixed, mean, sums = _centre(rows, training.y, counts, scratch)
         node["value"] = mean * training.unit
         if mixed and size >= 2 * rules.min_leaf and depth < rules.depth:
-            if size <= BINS and stop > binned_until:
+            if stop > binned_until and size > BINS:
+                for place in range(size):
+                    scratch.residuals[unsigned(rows[place])] = scratch.node_residuals[place]
+            elif stop > binned_until:
                 binned_until = stop
                 for feature in range(len(columns)):
                     if distinct[feature] > BINS and stop > spent_until[feature]:
                         _fill_bins(columns[feature, start:stop], feature, scratch.bins, scratch.examples)
-            best, chosen = _best_split(start, stop, key, counts, sums, distinct, rules, scratch)
+            best, chosen = _best_split(rows, start, key, counts, sums, training, rules, scratch)
         if not best:
             node["threshold"], node["feature"], node["left"] = np.inf, 0, index
             if not pending:
@@ -239,13 +305,13 @@ def _grow_tree(
             index, start, stop, depth, key = saved[0], saved[1], saved[2], saved[3], saved[4]
             continue
 
-        gap = scratch.gaps[unsigned(splits)]
-        left_rows, gap[2], gap[3] = _divide(start, stop, chosen, best & CUT, distinct, scratch)
+        gap, divided = scratch.gaps[unsigned(splits)], scratch.rows[~depth & 1, unsigned(start) :]
+        left_rows, gap[2], gap[3] = _divide(rows, divided, start, chosen, best & CUT, distinct, scratch)
         gap[0], gap[1], node["feature"], node["left"] = index, chosen, chosen, 2 * splits + 1
-        if distinct[unsigned(chosen)] == 2:
-            spent_until[unsigned(chosen)] = stop
         gains[unsigned(chosen)] += max(0.0, np.int64(best & ~CUT).view(np.float64) - sums[2]) * sums[0]
-        if size > BINS and depth + 1 < rules.depth:
+        if stop > binned_until and depth + 1 < rules.depth:
+            for place in range(size):
+                scratch.goes_right[unsigned(divided[place])] = place >= left_rows
             for feature in range(len(columns)):
                 if distinct[feature] > BINS and stop > spent_until[feature] and feature != chosen:
                     _deal(columns[feature, start:stop], scratch.goes_right, scratch.spare)
@@ -289,7 +355,7 @@ def grow_trees(
     for tree in range(len(counts)):
         size = 0
         for row in range(counts.shape[1]):
-            scratch.rows[unsigned(size)] = row
+            scratch.rows[0, unsigned(size)] = row
             size += counts[tree, row] > 0
         for feature in range(len(gains)):
             scratch.spent_until[feature] = 0

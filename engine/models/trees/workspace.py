@@ -7,6 +7,9 @@ A feature's values are met in order in one of two ways, neither of which sorts a
 - With at most `BINS` values, each row has a *bin*. Rows are summed into their bins, and the bits of one word tell
   which are in use. This costs nothing for the features that a split does not try. Every feature comes to it once a
   node is down to `BINS` rows, as nearly all nodes are.
+
+A feature with at most `FEW` values also has a *lane* for each possible cut, in which each row has a bit that says
+whether it goes left. One vector instruction then adds a row to the sums of `LANES` cuts.
 """
 
 import math
@@ -18,6 +21,8 @@ from numpy.typing import NDArray
 from engine.arrays import Floats, Ints
 
 BINS = 64
+FEW = 8
+LANES = 16
 BLOCK = 256
 """Cuts of a sorted column that are scored together."""
 Bytes = NDArray[np.uint8]
@@ -36,6 +41,10 @@ class Training(NamedTuple):
     """Each row's bin in each of the features that have few values."""
     examples: Ints
     """For each feature and bin, a row that is in it."""
+    first_lanes: Ints
+    """Where each feature's lanes begin, and where the last one's end."""
+    goes_left: NDArray[np.uint16]
+    """Each row's bits, `LANES` to a word."""
 
 
 class Rules(NamedTuple):
@@ -46,7 +55,7 @@ class Rules(NamedTuple):
 
 class Scratch(NamedTuple):
     rows: Ints
-    """The rows that this tree drew. A node owns a span of them."""
+    """The rows that this tree drew. A node owns a span of them. Odd and even depths each have a copy."""
     columns: Ints
     spare: Ints
     residuals: Floats
@@ -61,6 +70,9 @@ class Scratch(NamedTuple):
     bin_totals: Floats
     running: Floats
     """The weight and the total to the left of each cut in a block."""
+    lane_sizes: Ints
+    lane_totals: Floats
+    lane_scores: Ints
     features: Ints
     spent_until: Ints
     """A feature that cannot split a node cannot split its descendants, whose spans all end by this place."""
@@ -71,20 +83,29 @@ class Scratch(NamedTuple):
 
 
 def unranked(X: Floats, y: Floats) -> Training:
-    """With room for what the kernel's `rank_feature` finds."""
+    """With room for what the kernel's `rank_features` finds."""
     rows, width = X.shape
     # Dividing by a power of two is exact, and keeps squares in range whatever the target's scale.
     unit = math.ldexp(1.0, math.frexp(np.abs(y).max())[1])
     columns, distinct = np.empty((width, rows), np.int64), np.empty(width, np.int64)
+    bins, examples = np.empty(X.shape, np.uint8), np.empty((width, BINS), np.int64)
     return Training(
-        X, y / unit, unit, columns, distinct, np.empty(X.shape, np.uint8), np.empty((width, BINS), np.int64)
+        X, y / unit, unit, columns, distinct, bins, examples, np.zeros(width + 1, np.int64), np.empty((0, 0), np.uint16)
     )
+
+
+def with_lanes(training: Training) -> Training:
+    """Once the features are ranked: with room for what the kernel's `fill_lanes` finds."""
+    first_lanes = np.append(0, np.where(training.distinct <= FEW, training.distinct - 1, 0).cumsum())
+    goes_left = np.zeros((len(training.y), -(-first_lanes[-1] // LANES)), np.uint16)
+    return training._replace(first_lanes=first_lanes, goes_left=goes_left)
 
 
 def scratch_for(training: Training) -> Scratch:
     rows, width = training.X.shape
+    lanes = LANES * training.goes_left.shape[1]
     return Scratch(
-        rows=np.empty(rows + 1, np.int64),
+        rows=np.empty((2, rows + 1), np.int64),
         columns=np.empty((width, rows + 1), np.int64),
         spare=np.empty(rows, np.int64),
         residuals=np.empty(rows),
@@ -96,6 +117,9 @@ def scratch_for(training: Training) -> Scratch:
         bin_sizes=np.zeros(BINS, np.int64),
         bin_totals=np.zeros(BINS),
         running=np.empty((2, BLOCK)),
+        lane_sizes=np.empty(lanes, np.int64),
+        lane_totals=np.empty(lanes),
+        lane_scores=np.empty(lanes, np.int64),
         features=np.empty(width, np.int64),
         spent_until=np.empty(width, np.int64),
         waiting=np.empty((rows, 5), np.int64),

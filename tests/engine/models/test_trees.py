@@ -54,9 +54,19 @@ def test_a_tree_of_one_feature_is_scikit_learns(depth):
     np.testing.assert_allclose(Tree(depth).fit(X, y).predict(queries), expected, atol=1e-12)
 
 
+def ratings(rows, seed):
+    """Features of 1 to 10 values, whose cuts fill several words of lanes and lie across their ends."""
+    rng = np.random.default_rng(seed)
+    X = rng.integers([8, 8, 5, 1, 2, 7, 10, 3, 8, 6], size=(rows, 10)).astype(float)
+    return X, X @ rng.normal(size=10) + 3 * rng.normal(size=rows)
+
+
 @pytest.mark.parametrize("min_leaf", [1, 4])
-def test_every_split_of_a_resampled_tree_is_the_best_there_is(min_leaf):
-    X, y = tied(400, seed=min_leaf)
+@pytest.mark.parametrize(
+    "table", [lambda seed: tied(400, seed), lambda seed: ratings(200, seed), lambda seed: smooth(30, 150, seed)]
+)
+def test_every_split_of_a_resampled_tree_is_the_best_there_is(table, min_leaf):
+    X, y = table(min_leaf)
     data = Data(X, y)
     params = Forest(1, min_leaf=min_leaf, max_features="all")._tree_params(data)
     (batch,) = TreeBuilder(X, y, data.features).grow(params)
