@@ -17,6 +17,7 @@ import engine
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.models.base import Model
+from engine.models.linear.lasso import LARGE
 from engine.models.registry import FAMILIES
 
 _PROGRAM = "import sys; from tui.compute.compiling import serve; serve(sys.argv[1])"
@@ -69,6 +70,7 @@ def _fits() -> Iterator[tuple[Model, Data]]:
         np.column_stack([rng.random(900), np.arange(900) % 300]), rng.random(900), (Feature("x"), city)
     )
     yield from ((model, levels) for model in (engine.Linear(lam=0.1), lasso))
+    yield lasso, Data(rng.random((LARGE, LARGE + 1)), rng.random(LARGE) / 100)
     wide = Data(rng.random((20_000, 30)), rng.random(20_000))
     yield from ((model, wide) for model in (engine.Neighbors(), engine.Boost(trees=1)))
 

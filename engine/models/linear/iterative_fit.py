@@ -45,7 +45,7 @@ class IterativeFit(LinearFit):
         self._pulls, curvatures = found.loss.derivatives(fitted)
         if not self.is_logistic:
             curvatures = 1.0 * (curvatures == 1)  # Past the threshold, Huber's loss is straight.
-        self._mean_curvature, self._curved = float(curvatures.mean()), problem.reweighted(curvatures, fitted)
+        self._mean_curvature, self._curved = float(curvatures.mean()), problem.reweighted(curvatures, 0 * fitted)
 
     def _covariance_root(self, spare: int) -> Floats | None:
         if self.is_logistic:

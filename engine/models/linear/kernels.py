@@ -40,13 +40,13 @@ def _subtract(rows: Floats, row: int, amount: float, vector: Floats, count: int)
 
 @summing_helper
 def _slope(terms: Floats, j: int, residual: Floats) -> float:
-    """Unless there are more terms than rows, they are columns of a triangle, so term j ends at entry j."""
-    return _dot(terms, j, residual, j + 1 if len(terms) <= terms.shape[1] else terms.shape[1])
+    """With as many terms as rows, they are the columns of a triangle, so term j ends at entry j."""
+    return _dot(terms, j, residual, j + 1 if len(terms) == terms.shape[1] else terms.shape[1])
 
 
 @summing_helper
 def _explain(terms: Floats, j: int, weight: float, residual: Floats) -> None:
-    _subtract(terms, j, weight, residual, j + 1 if len(terms) <= terms.shape[1] else terms.shape[1])
+    _subtract(terms, j, weight, residual, j + 1 if len(terms) == terms.shape[1] else terms.shape[1])
 
 
 @helper
@@ -227,6 +227,26 @@ def advance(
             count, polishes, stage = count + 1, 0, UNSURE if width else ADMITTED
     cursor[0], cursor[1], cursor[2], cursor[3], cursor[4] = problem, count, factored, steps, polishes
     cursor[5], cursor[6] = delicate_fits, stage
+
+
+@summing_entry_point
+def descend_coordinates(
+    terms: Floats, sizes: Floats, l1: float, l2: float, passes: int, weights: Floats, residual: Floats
+) -> float:
+    """Give each weight in turn its best value, and then that many times more those that are not zero.
+
+    Returns the most that any slope was off on the first pass.
+    """
+    worst = 0.0
+    for turn in range(1 + passes):
+        for j in range(len(terms)):
+            if sizes[j] and (weights[j] or not turn):
+                pull, curvature = _slope(terms, j, residual) + sizes[j] ** 2 * weights[j], sizes[j] ** 2 + l2
+                weight = (pull - min(max(pull, -l1), l1)) / curvature
+                if weight != weights[j]:
+                    _explain(terms, j, weight - weights[j], residual)
+                    worst, weights[j] = max(worst, abs(weight - weights[j]) * curvature * (turn == 0)), weight
+    return worst
 
 
 @summing_entry_point

@@ -1,17 +1,23 @@
 """The L1 penalty, alone or mixed with L2, solved exactly."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from engine import work
 from engine.arrays import Floats, Ints
 from engine.features.basis import EPSILON
+from engine.models.linear.lasso_guesses import by_coordinate_descent, by_interior_point
 from engine.models.linear.system import System
 from engine.models.linear.triangular import lengths
 
 CELLS_PER_CALL = 10**8
 """Bounds the kernel's work between chances to cancel."""
+LARGE = 600
+"""With this many terms and rows, it pays to guess which terms are in use, and to factor them all at once."""
+LONG_STEP, LEAP = 2.0, 20.0
+"""A fall in λ by the first factor is worth a guess by coordinate descent, and by the second a dearer one."""
 
 
 def lasso(system: System, size: int, l1_ratio: float, lams: Floats) -> Floats:
@@ -21,37 +27,109 @@ def lasso(system: System, size: int, l1_ratio: float, lams: Floats) -> Floats:
 
 
 def lasso_on_terms(
-    terms: Floats, target: Floats, rounding: Floats, degrees: Ints, l1_ratio: float, lams: Floats
+    terms: Floats,
+    target: Floats,
+    rounding: Floats,
+    degrees: Ints,
+    l1_ratio: float,
+    lams: Floats,
+    near: Floats | None = None,
 ) -> Floats:
-    """For a stack of triangles, or of terms that outnumber their rows, with each one's uncertainty and degree."""
-    stack = terms.mT.copy()
+    """For a stack of terms, with each one's uncertainty and degree. Square ones must be triangles.
+
+    The answer for the largest λ may be `near` some weights.
+    """
     copies = list(copies_in(terms, rounding, degrees)) if l1_ratio == 1 else []
+    stack = terms.mT.copy() if copies else np.ascontiguousarray(terms.mT)
     for fit, group, _ in copies:
         stack[fit, group[1:]] = 0
     order = np.argsort(-lams, kind="stable")
-    weights = _paths(stack, target.copy(), lams[order] * l1_ratio, lams[order] * (1 - l1_ratio))[:, np.argsort(order)]
+    l1s, l2s = lams[order] * l1_ratio, lams[order] * (1 - l1_ratio)
+    if min(stack.shape[1:]) < LARGE:
+        weights = _ActiveSet(stack, target, l2s).solve(l1s, l2s)
+    else:
+        weights = np.array([list(_large_path(*fit, l1s, l2s, near)) for fit in zip(stack, target, strict=True)])
+    weights = weights[:, np.argsort(order)]
     for fit, group, portions in copies:
         weights[fit][:, group] = weights[fit][:, group[:1]] * portions + 0.0  # Adding zero turns -0.0 into 0.0.
     return weights
 
 
-def _paths(stack: Floats, targets: Floats, l1s: Floats, l2s: Floats) -> Floats:
-    from engine.models.linear.kernels import advance
+class _ActiveSet:
+    """The state of the kernel `advance`, for a stack of shape (fits, terms, rows)."""
 
-    fits, size, rows = stack.shape
-    sizes = lengths(stack.mT)
-    noise, safe_l2 = 16 * EPSILON * sizes * lengths(targets.T)[:, None], 1e-10 * np.square(sizes).sum(axis=1)
-    most_active = size if l2s.any() else min(size, rows + 1)
-    weights, cursor = np.zeros((fits, len(l1s), size)), np.zeros(7, dtype=np.int64)
-    marks, vectors, turns = np.zeros((3, size), dtype=np.int64), np.zeros((7, size)), np.zeros((2, size))
-    lower, axes = np.zeros((most_active, most_active)), np.zeros((most_active, rows + size * l2s.any()))
-    budget = 1 + CELLS_PER_CALL // (size * most_active + 2000)
-    while cursor[0] < fits * len(l1s):
-        work.checkpoint()
-        advance(
-            stack, targets, sizes, noise, safe_l2, l1s, l2s, weights, cursor, marks, vectors, turns, lower, axes, budget
-        )
-    return weights
+    def __init__(self, stack: Floats, targets: Floats, l2s: Floats) -> None:
+        _, size, rows = stack.shape
+        self.stack, self.targets, self.sizes = stack, targets.copy(), lengths(stack.mT)
+        self.safe_l2 = 1e-10 * np.square(self.sizes).sum(axis=1)
+        most_active = size if l2s.any() else min(size, rows + 1)
+        self.cursor, self.marks = np.zeros(7, dtype=np.int64), np.zeros((3, size), dtype=np.int64)
+        self.vectors = np.zeros((7, max(size, rows)))
+        self.lower, self.axes = np.zeros((most_active, most_active)), np.zeros((most_active, rows + size * l2s.any()))
+
+    def solve(self, l1s: Floats, l2s: Floats, first: int = 0) -> Floats:
+        """Weights of shape (fits, λs, terms). The λs before the `first` count as solved, with the present state."""
+        from engine.models.linear.kernels import advance
+
+        fits, size, _ = self.stack.shape
+        noise = 16 * EPSILON * self.sizes * lengths(self.targets.T)[:, None]
+        weights, turns = np.zeros((fits, len(l1s), size)), np.zeros((2, size))
+        budget, self.cursor[0] = 1 + CELLS_PER_CALL // (size * len(self.lower) + 2000), first
+        while self.cursor[0] < fits * len(l1s):
+            work.checkpoint()
+            advance(
+                self.stack, self.targets, self.sizes, noise, self.safe_l2, l1s, l2s, weights,
+                self.cursor, self.marks, self.vectors, turns, self.lower, self.axes, budget,
+            )  # fmt: skip
+        return weights
+
+    def adopt(self, weights: Floats, l2: float) -> bool:
+        """For a single fit: carry on from these weights, unless their terms cannot be factored soundly."""
+        from engine.models.linear.kernels import ACTIVE, APART, IDLE, UNSURE
+
+        (_, size, rows), in_use = self.stack.shape, int(np.count_nonzero(weights))
+        # As many terms as rows leave nothing of the next one, which only the delicate method can bear.
+        is_full = not l2 and size > rows and in_use > 0.99 * rows
+        most = min(in_use, rows - 1) if is_full else in_use
+        active = np.argsort(-np.abs(weights))[:most]
+        terms, sizes, lower = self.stack[0, active], self.sizes[0, active], np.zeros((most, most))
+        with suppress(np.linalg.LinAlgError):
+            lower = lower if is_full else np.linalg.cholesky(terms @ terms.T + l2 * np.eye(most))
+        least = 0 if l2 > self.safe_l2[0] else APART * sizes**2
+        if is_delicate := not (lower.diagonal() ** 2 > least).all():
+            if l2:
+                return False
+            axes, upper = np.linalg.qr(terms.T)
+            # The first term that the others nearly span, and all that are smaller, are left for the kernel to admit.
+            active = active[: (np.abs(upper.diagonal()) > 1e-6 * sizes).cumprod().sum()]
+            signs = np.sign(upper.diagonal())
+            lower, self.axes[:most, :rows] = upper.T * signs, (axes * signs).T
+        count = len(active)
+        self.lower[:most, :most], self.marks[0, :count], self.marks[1], self.vectors[0] = lower, active, IDLE, 0
+        self.marks[1, active], self.vectors[0, active] = ACTIVE, weights[active]
+        self.vectors[1, :size], self.vectors[6] = np.sign(weights), np.inf
+        self.cursor[1:] = count, count, 0, 0, is_delicate, UNSURE
+        return True
+
+
+def _large_path(terms: Floats, target: Floats, l1s: Floats, l2s: Floats, near: Floats | None) -> Iterator[Floats]:
+    """The kernel admits one term at a time, so it is handed a guess. It still decides the answer."""
+    state, can_descend = _ActiveSet(terms[None], target[None], l2s), True
+    weights, l1_before = np.zeros(len(terms)), np.abs(terms @ target).max()
+    state.adopt(weights, l2_before := l2s[0])
+    if near is not None and near.any() and state.adopt(near * (state.sizes[0] > 0), l2_before):
+        weights, l1_before = near * (state.sizes[0] > 0), LONG_STEP * l1s[0]
+    for l1, l2 in zip(l1s.tolist(), l2s.tolist(), strict=True):
+        guess = None if l2 == l2_before else weights
+        if can_descend and l1_before >= LONG_STEP * l1:
+            descended, can_descend = by_coordinate_descent(terms, target, state.sizes[0], l1, l2, weights)
+            guess = descended if can_descend else guess
+        if not can_descend and l1_before >= LEAP * l1:
+            guess = by_interior_point(terms, target, l1, l2)
+        if guess is not None and state.adopt(guess, l2):
+            l2_before = l2
+        yield (weights := state.solve(np.array([l1_before, l1]), np.array([l2_before, l2]), first=1)[0, 1])
+        l1_before, l2_before = l1, l2
 
 
 def copies_in(terms: Floats, rounding: Floats, degrees: Ints) -> Iterator[tuple[int, Ints, Floats]]:

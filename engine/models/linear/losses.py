@@ -21,6 +21,8 @@ class Loss(ABC):
     y: Floats
     steepest: ClassVar[float]
     """The largest curvature that a row can have."""
+    drift: ClassVar[float]
+    """The share by which curvatures may be out of date. Huber's steps converge only linearly in any case."""
 
     @abstractmethod
     def total(self, fitted: Floats) -> float: ...
@@ -40,7 +42,7 @@ class Loss(ABC):
 
 
 class LogLoss(Loss):
-    steepest = 0.25
+    steepest, drift = 0.25, 0.0
 
     def total(self, fitted: Floats) -> float:
         return float(np.log1p(np.exp(-np.abs(fitted))).sum() + ((fitted > 0) - self.y) @ fitted)
@@ -60,7 +62,7 @@ class HuberLoss(Loss):
     """It starts as the squared error, since there are no residuals yet to set the threshold by."""
 
     threshold: float = math.inf
-    steepest = 1.0
+    steepest, drift = 1.0, 0.1
 
     def total(self, fitted: Floats) -> float:
         pulls = np.clip(self.y - fitted, -self.threshold, self.threshold)

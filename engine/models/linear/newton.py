@@ -1,7 +1,7 @@
 """Minimising a penalised loss by iteratively reweighted least squares, which for the log loss is Newton's method."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
@@ -45,12 +45,16 @@ class _Coordinates(Protocol):
         """To the minimum of the penalty plus the loss's quadratic approximation."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Smooth:
     """With the penalty ½ pointᵀ · stiffness · point, or none. The columns are orthogonal, which keeps the digits."""
 
     columns: Floats
     stiffness: Floats
+    drift: float
+    """The share by which any row's curvature may change before the Hessian is formed again."""
+    _curvatures: Floats | float = 0.0
+    _hessian: Floats = field(init=False)
 
     def fitted(self, point: Floats) -> Floats:
         return point @ self.columns
@@ -59,8 +63,10 @@ class _Smooth:
         return float(point @ self.stiffness @ point) / 2
 
     def step(self, point: Floats, pulls: Floats, curvatures: Floats) -> Floats:
-        hessian = gram_of(self.columns, curvatures) + self.stiffness
-        return np.asarray(np.linalg.solve(hessian, self.columns @ pulls - self.stiffness @ point), dtype=np.float64)
+        if not self.drift or np.abs(self._curvatures / curvatures - 1).max() > self.drift:
+            self._curvatures, self._hessian = curvatures, gram_of(self.columns, curvatures) + self.stiffness
+        slopes = self.columns @ pulls - self.stiffness @ point
+        return np.asarray(np.linalg.solve(self._hessian, slopes), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +92,7 @@ class _Sparse:
 def minimise(loss: Loss, coordinates: _Coordinates, point: Floats) -> tuple[Floats, Loss, float]:
     """The best point, the loss at its final scale, and the largest change in the last step."""
     fitted = coordinates.fitted(point)
+    height = loss.total(fitted) + coordinates.penalty(point)
     for _ in range(MOST_STEPS):
         work.checkpoint()
         pulls, curvatures = loss.derivatives(fitted)
@@ -94,13 +101,14 @@ def minimise(loss: Loss, coordinates: _Coordinates, point: Floats) -> tuple[Floa
         if curvatures @ move**2 <= loss.tolerance:
             point = point + step
             break
-        ceiling = (1 + 1e-12) * (loss.total(fitted) + coordinates.penalty(point))
+        ceiling = (1 + 1e-12) * height
         for _ in range(MOST_HALVINGS):
-            if loss.total(fitted + move) + coordinates.penalty(point + step) <= ceiling:
+            if (height := loss.total(fitted + move) + coordinates.penalty(point + step)) <= ceiling:
                 break
             step, move = step / 2, move / 2
         point, fitted = point + step, fitted + move
-        loss = loss.rescaled(fitted)
+        if (rescaled := loss.rescaled(fitted)) is not loss:
+            loss, height = rescaled, rescaled.total(fitted) + coordinates.penalty(point)
     return point, loss, float(np.abs(move).max())
 
 
@@ -152,7 +160,7 @@ class IterativeProblem:
     def _plain(self, models: Sequence[LinearParams]) -> Iterator[Solution]:
         space = row_space(self.system, self.system.size)
         axes = self.system.over_columns(space.directions)
-        coordinates = _Smooth(axes @ self.columns, np.zeros((len(axes), len(axes))))
+        coordinates = _Smooth(axes @ self.columns, np.zeros((len(axes), len(axes))), self._loss.drift)
         point, loss, last_move = minimise(self._loss, coordinates, np.zeros(len(axes)))
         basis_coef = point @ axes
         if not space.complete:  # Of all that make these predictions, take the smallest weights.
@@ -167,7 +175,7 @@ class IterativeProblem:
             columns, stiffness = axes @ self.columns, np.pad(directions.T @ directions, (free, 0))
             point = np.zeros(len(axes))
             for lam in lams[places]:
-                point, loss, _ = minimise(self._loss, _Smooth(columns, lam * stiffness), point)
+                point, loss, _ = minimise(self._loss, _Smooth(columns, lam * stiffness, self._loss.drift), point)
                 yield Solution(point @ axes, directions @ point[free:], loss)
 
     def _lasso(self, models: Sequence[LinearParams]) -> Iterator[Solution]:

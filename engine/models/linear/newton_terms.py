@@ -1,7 +1,9 @@
 """Newton's method on a large design, whose Hessian is never formed."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count, islice
 
 import numpy as np
 
@@ -19,10 +21,16 @@ LOOSEST, TIGHTEST = 1e-3, 1e-12
 
 def minimised(terms: Terms, loss: Loss, lams: Floats, l1_ratio: float) -> Iterator[tuple[Floats, float]]:
     """For each λ in turn: the mean linear predictor and then the weights, and the largest change in the last step."""
+    if len(lams) == 1 and lams[0] and not l1_ratio and terms.rotation_steps:
+        with suppress(IllConditioned):
+            unrotated = _Coordinates(terms, lams[0], 0, loss.tolerance, iter(range(terms.rotation_steps)))
+            point, _, last_move = minimise(loss, unrotated, np.zeros(1 + len(terms.scales)))
+            yield point, last_move
+            return
     rotated, back = (terms, np.copy) if l1_ratio else terms.rotated(lams[-1])
     point = np.zeros(1 + len(rotated.scales))
     for lam in lams.tolist():
-        point, _, last_move = minimise(loss, _Coordinates(rotated, lam, l1_ratio, loss.tolerance), point)
+        point, _, last_move = minimise(loss, _Coordinates(rotated, lam, l1_ratio, loss.tolerance, count()), point)
         yield np.append(point[0], back(point[1:])), last_move
 
 
@@ -32,6 +40,8 @@ class _Coordinates:
     lam: float
     l1_ratio: float
     tolerance: float
+    allowance: Iterator[int]
+    """An item for each step of conjugate gradients that may still be taken."""
 
     def fitted(self, point: Floats) -> Floats:
         return np.asarray(point[0] + self.terms.fitted(point[1:]))
@@ -55,7 +65,7 @@ class _Coordinates:
         gain = first = float(left @ direction)
         # Huber's steps converge only linearly, so solving one of them closely gains nothing.
         share = np.clip(1e-10 * first / self.tolerance, TIGHTEST, LOOSEST) if self.tolerance > 0 else LOOSEST
-        for _ in range(2 * min(len(left), terms.rows) + 100):
+        for _ in islice(self.allowance, 2 * min(len(left), terms.rows) + 100):
             if gain <= share * first:
                 return move
             work.checkpoint()

@@ -14,7 +14,7 @@ from engine import work
 from engine.arrays import Bools, Floats
 from engine.data.dataset import Data
 from engine.features.basis import EPSILON, Basis
-from engine.models.linear.lasso import copies_in, lasso_on_terms
+from engine.models.linear.lasso import LARGE, copies_in, lasso_on_terms
 from engine.models.linear.system import COARSEST, lazy
 from engine.models.linear.triangular import (
     SAFE_CONDITION,
@@ -44,6 +44,8 @@ class Terms(ABC):
 
     means: Floats
     scales: Floats
+    rotation_steps = 0
+    """How many steps of conjugate gradients cost as much as `rotated` does."""
 
     def __init__(self, basis: Basis, data: Data) -> None:
         self.basis, self.rows, self.shift = basis, data.rows, data.y[0] + (data.y - data.y[0]).mean()
@@ -117,6 +119,7 @@ class DenseTerms(Terms):
         self.means, self.scales = _standardise(self._terms)
         self._is_wide = np.count_nonzero(self.scales) >= self.rows
         self._side = self._terms.T if self._is_wide else self._terms
+        self.rotation_steps = 3 * len(self._side) ** 2 // (16 * self._side.shape[1]) + len(self._side) // 16
         self._loose = np.zeros(len(self.scales), dtype=np.bool_)
 
     def fitted(self, weights: Floats) -> Floats:
@@ -126,7 +129,7 @@ class DenseTerms(Terms):
         return self._terms @ residual
 
     def squares(self, by_row: Floats) -> Floats:
-        return np.asarray(np.square(self._terms) @ by_row)
+        return np.asarray(np.einsum("ij,ij,j->i", self._terms, self._terms, by_row))
 
     def ridge(self, lams: Floats, target: Floats) -> Floats:
         terms, is_wide = self._terms, self._is_wide
@@ -194,15 +197,19 @@ class DenseTerms(Terms):
         return weights
 
     def lasso(self, lams: Floats, l1_ratio: float, target: Floats, by_row: Floats, near: Floats) -> Floats:
-        columns = np.vstack([self._terms, target])
-        columns -= (columns @ by_row / by_row.sum())[:, None]
-        columns *= np.sqrt(by_row)
-        factor = (columns.T if len(self._terms) > self.rows else triangle(columns.T))[None, : len(self._terms)]
-        design = self.basis.design
-        rounding = np.full((1, design.width - 1), ROUNDING)
-        return np.asarray(
-            lasso_on_terms(factor[..., :-1], factor[..., -1], rounding, design.degrees[1:], l1_ratio, lams)[0]
-        )
+        terms = self._terms
+        if np.ptp(by_row) or by_row[0] != 1:
+            shares, roots = by_row / by_row.sum(), np.sqrt(by_row)
+            terms, target = (terms - (terms @ shares)[:, None]) * roots, (target - target @ shares) * roots
+        else:
+            target = target - target.mean()
+        # A triangle shortens every step, but costs more than one large fit does.
+        size, columns = len(terms), terms.T
+        if size == self.rows or (size < self.rows and (len(lams) > 1 or size < LARGE)):
+            factor = triangle(np.vstack([terms, target]).T)[:size]
+            columns, target = factor[:, :-1], factor[:, -1]
+        rounding, degrees = np.full((1, size), ROUNDING), self.basis.design.degrees[1:]
+        return np.asarray(lasso_on_terms(columns[None], target[None], rounding, degrees, l1_ratio, lams, near)[0])
 
     def loose(self) -> Bools:
         return self._loose

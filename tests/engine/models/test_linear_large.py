@@ -5,18 +5,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LogisticRegression
 
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.data.folds import make_folds
 from engine.messages import InputError
 from engine.metrics import MSE
-from engine.models.linear import Linear
+from engine.models.linear import Linear, lasso, terms
 from engine.models.linear.factoring import sparse_factor
 from engine.models.linear.fit import LinearFit
 from engine.models.linear.iterative_fit import IterativeFit
-from engine.models.linear.shortcuts import ShortcutFit
-from tests.engine.models.linear_oracles import by_scikit_learn, wave
+from engine.models.linear.lasso_guesses import by_interior_point
+from engine.models.linear.losses import LogLoss
+from engine.models.linear.newton_terms import minimised
+from engine.models.linear.regularization_path import weight_path
+from engine.models.linear.shortcuts import ShortcutFit, terms_of
+from tests.engine.models.linear_oracles import by_scikit_learn, optimality_gap, wave
 from tests.engine.models.test_linear_sweeps import one_by_one, scored
 
 
@@ -180,3 +185,63 @@ def test_leaving_one_out_of_a_wide_table_takes_the_smallest_weights():
 def test_too_many_levels_are_refused_with_the_columns_to_drop(model):
     with pytest.raises(InputError, match=r"'c5' \(949\).*--drop c5, or use --model boost"):
         model.fit(levelled(50, 900, 900, 900, 900, 900, 950))
+
+
+def correlated(rows, features):
+    random = np.random.default_rng(rows)
+    X = random.normal(size=(rows, features)) + random.normal(size=(rows, 3)) @ random.normal(size=(3, features))
+    return Data(X, X[:, :8].sum(axis=1) + random.normal(size=rows))
+
+
+@pytest.fixture
+def all_lassos_are_large(monkeypatch):
+    for module in (lasso, terms):
+        monkeypatch.setattr(module, "LARGE", 20)
+
+
+@pytest.mark.usefixtures("all_lassos_are_large")
+@pytest.mark.parametrize("penalty", [1, 0.5])
+@pytest.mark.parametrize("lams", [[1e4], [10], [1e-3], [100, 90, 10, 9, 1e-2, 1e-3]])
+@pytest.mark.parametrize(
+    "data",
+    [
+        correlated(90, 300),
+        correlated(400, 210),
+        correlated(210, 210),
+        correlated(300, 40),
+        with_sum(wave(60, features=220)),
+    ],
+)
+def test_a_lasso_that_starts_from_a_guess_ends_at_the_optimum(data, lams, penalty):
+    for lam, weights in zip(lams, weight_path(Linear(penalty=penalty), data, lams).weights, strict=True):
+        assert optimality_gap(Linear(1, lam, penalty), data, weights) < 1e-7
+
+
+@pytest.mark.usefixtures("all_lassos_are_large")
+def test_each_newton_step_of_a_large_lasso_starts_from_the_last():
+    data = correlated(90, 300)
+    data = Data(data.X, data.y > 0)
+    fit, Z = Linear(1, 0.5, "l1").fit(data), (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
+    slopes, is_used = (data.y - fit.predict(data.X)) @ Z, fit.penalised != 0
+    assert_allclose(slopes[is_used], 0.5 * np.sign(fit.penalised[is_used]), atol=1e-7)
+    assert np.abs(slopes).max() < 0.5 + 1e-7
+
+
+@pytest.mark.parametrize(("l1", "l2"), [(1e-2, 0), (1e-2, 1e-2), (3, 0)])
+def test_the_interior_point_guess_has_nearly_the_right_terms(l1, l2):
+    data = correlated(200, 500)
+    Z, model = (data.X - data.X.mean(axis=0)) / data.X.std(axis=0), Linear(1, l1 + l2, l1 / (l1 + l2))
+    guess = by_interior_point(Z.T.copy(), data.y - data.y.mean(), l1, l2)
+    assert np.count_nonzero(np.sign(guess) != np.sign(model.fit(data).penalised)) <= 5
+
+
+@pytest.mark.parametrize("steps", [0, 5, 10_000])
+def test_a_wide_logistic_fit_is_the_same_whether_or_not_its_terms_are_rotated(steps):
+    data = correlated(90, 300)
+    data = Data(data.X, data.y > 0)
+    large = terms_of(Linear().design_for(data), data, np.zeros(300, bool))
+    large.rotation_steps = steps
+    ((point, _),) = minimised(large, LogLoss(data.y), np.array([2.0]), 0)
+    Z = (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
+    expected = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-12).fit(Z, data.y)
+    assert_allclose(point, np.append(expected.intercept_, expected.coef_), atol=1e-8)
