@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.compiled import entry_point, helper
+from engine.compiled import entry_point, helper, summing_helper, trailing_zeros
 
 LEAF_SIZE = 64
-RUN = 128
-"""Lower bounds that are compared together."""
+RUN = 64
+"""Lower bounds that are compared together. They are the bits of one word."""
 START, STOP, LEFT, COPIES = range(4)
 """A node's span of points, its first child (0 in a leaf), and how many rows each point of a leaf stands for."""
 
@@ -207,36 +207,78 @@ def _add_levels(bounds: Any, levels: Any, own: Any, differences: Any) -> None:
         bounds[place] += np.float32(2) * np.float32(differences[place])
 
 
+@helper
+def _likely_limit(bits: Any, k: int, minima: Any) -> Any:
+    """A little more than the k-th least bound, from the least of each of several times k groups.
+
+    Positive floats order as their bits do, and integers vectorise.
+    """
+    for group in range(len(minima)):
+        minima[group] = bits[group]
+    for start in range(len(minima), len(bits) - len(minima) + 1, len(minima)):
+        others = bits[start:]
+        for group in range(len(minima)):
+            minima[group] = min(minima[group], others[group])
+    below = 0
+    for bit in range(30, 15, -1):
+        trial, count = np.int32(below | 1 << bit), 0
+        for group in range(len(minima)):
+            count += minima[group] < trial
+        below |= (count < k) << bit
+    return np.int32(below + (2 << 16)).view(np.float32) + np.float32(1e-6)
+
+
+@summing_helper
+def _between(point: Floats, other: Floats, caps: Floats) -> float:
+    total = 0.0
+    for feature in range(len(point)):
+        square = (point[feature] - other[feature]) ** 2
+        total += square if square < caps[feature] else caps[feature]
+    return total
+
+
+@helper
+def _gather_screened(own: Floats, bounds: Any, limit: Any, rows: Any, slack: float, heap: Floats, found: Floats) -> int:
+    """As `_gather` does, among the points whose bounds are within the limit. Returns -1 if others may be as near."""
+    points, y, caps, _ = rows
+    for place in range(len(heap)):
+        heap[place] = np.inf
+    reach, needed, count = np.inf, np.float32(np.inf), 0
+    for start in range(0, len(bounds), RUN):
+        run, most, is_near, near = bounds[start : start + RUN], min(limit, needed), False, 0
+        for place in range(len(run)):
+            is_near |= run[place] <= most
+        for place in range(len(run) if is_near else 0):
+            near |= int(run[place] <= most) << place
+        while near:
+            point = start + trailing_zeros(near)
+            near &= near - 1
+            square = _between(points[point], own, caps)
+            if square <= reach:
+                count = _admit(square, 1, y[point], heap, found, count)
+                reach = _tied_with(heap[0], slack)
+                needed = np.float32(reach * (1 + 1e-6) + 1e-30)
+    return count if needed <= limit else -1
+
+
 @entry_point
 def average_screened(
     queries: tuple[Floats, Any, Any],
     rows: tuple[Floats, Floats, Floats, Any],
     ks: Ints,
     slack: float,
-    scratch: tuple[Floats, Floats, Any],
+    scratch: tuple[Floats, Floats, Any, Any],
     rings: Floats,
     means: Floats,
 ) -> None:
     """Each query comes with its levels, and a lower bound on its numbers' squared distance to every point."""
-    (places, own_levels, all_bounds), (points, y, caps, levels), (heap, found, differences) = queries, rows, scratch
+    (places, own_levels, all_bounds), levels, (heap, found, differences, minima) = queries, rows[3], scratch
     for query in range(len(places)):
-        own, bounds = places[query], all_bounds[query]
+        bounds = all_bounds[query]
         if len(levels):
             _add_levels(bounds, levels, own_levels[query], differences)
-        for place in range(len(heap)):
-            heap[place] = np.inf
-        reach, limit, count = np.inf, np.float32(np.inf), 0
-        for start in range(0, len(bounds), RUN):
-            run, is_near = bounds[start : start + RUN], False
-            for place in range(len(run)):
-                is_near |= run[place] <= limit
-            for place in range(len(run) if is_near else 0):
-                if run[place] <= limit:
-                    point, square = points[start + place], 0.0
-                    for feature in range(len(own)):
-                        square += min((point[feature] - own[feature]) ** 2, caps[feature])
-                    if square <= reach:
-                        count = _admit(square, 1, y[start + place], heap, found, count)
-                        reach = _tied_with(heap[0], slack)
-                        limit = np.float32(reach * (1 + 1e-6) + 1e-30)
+        # Without a limit to start from, several times k points would be admitted and then displaced.
+        limit, count = _likely_limit(bounds.view(np.int32), len(heap), minima), -1
+        while count < 0:
+            count, limit = _gather_screened(places[query], bounds, limit, rows, slack, heap, found), np.float32(np.inf)
         _average(heap, found, count, ks, slack, rings, means[query])

@@ -75,13 +75,15 @@ class NeighborsFit(Predictor):
     def _placed(self, X: Floats) -> Floats:
         """Coordinates. Levels are put far enough apart that any two reach the cap, with the unknown one at -1."""
         with np.errstate(over="ignore"):
-            numbers = (filled(X, self.fill) - self.centre) / self._divisor
-            places = np.where(self._is_category, LEVELS_APART * np.where(np.isnan(X), -1, X), numbers)
+            places = filled(X, self.fill) - self.centre
+            places /= self._divisor
+            codes = X[:, self._is_category]
+            places[:, self._is_category] = LEVELS_APART * np.where(np.isnan(codes), -1, codes)
         if self._cycles or self.indicated:
             sines, cosines = waves(X.T[self._cycles], 1).transpose(1, 2, 0)
             places[:, self._cycles] = sines
             places = np.hstack([places, cosines, LEVELS_APART * np.isnan(X[:, list(self.indicated)])])
-        return np.ascontiguousarray(np.fmax(np.fmin(places, FARTHEST), -FARTHEST))
+        return np.ascontiguousarray(np.fmax(np.fmin(places, FARTHEST, out=places), -FARTHEST, out=places))
 
     def state(self) -> State:
         return {name: getattr(self, name) for name in ("neighbors", "X", "y", "fill", "centre", "scale", "indicated")}
@@ -127,7 +129,10 @@ class Neighbors(Model):
         work.checkpoint()
         centre, span = numbers.mean(axis=0), np.ptp(numbers, axis=0)
         # Dividing by the span first keeps squares in range, and gives a constant column a scale of exactly 0.
-        scale = span * ((numbers - centre) / np.where(span, span, 1)).std(axis=0)
+        scaled = numbers - centre
+        scaled /= np.where(span, span, 1)
+        scaled -= scaled.mean(axis=0)
+        scale = span * np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / data.rows)
         work.checkpoint()
         learned = fill, centre, scale, indicated_columns(data.X, data.features)
         return NeighborsFit(data.features, self.neighbors, data.X.copy(), data.y.copy(), *learned)

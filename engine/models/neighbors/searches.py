@@ -12,6 +12,7 @@ BOUNDS_PER_CALL = 2_000_000
 PROBES = 16
 FEWEST_SCREENED = 15_000
 """Points times their coordinates."""
+WIDEST_TREE = 200
 TREE_SHARE = 1 / 30
 """Of the points. A tree that visits more of them is slower than screening them all."""
 FARTHEST_ROUGH = 1e12
@@ -20,8 +21,10 @@ FARTHEST_ROUGH = 1e12
 
 def search_for(points: Floats, y: Floats, caps: Floats, slack: float, neighbors: int) -> "KdTree | Screen":
     """A feature adds its squared difference to a squared distance, up to its cap. Within `slack`, distances tie."""
-    tree = KdTree(points, y, caps, slack)
-    if points.size < FEWEST_SCREENED or tree.prunes(points[:: len(y) // PROBES + 1].copy(), neighbors):
+    if points.size < FEWEST_SCREENED:
+        return KdTree(points, y, caps, slack)
+    probes = points[:: len(y) // PROBES + 1].copy()
+    if len(caps) <= WIDEST_TREE and (tree := KdTree(points, y, caps, slack)).prunes(probes, neighbors):
         return tree
     return Screen(points, y, caps, slack)
 
@@ -71,7 +74,7 @@ class Screen:
         self._rows = points, y, caps, levels.T.copy()
 
     def _rough(self, points: Floats) -> tuple[Any, Any, Any]:
-        numbers = points[:, ~self._is_level].clip(-FARTHEST_ROUGH, FARTHEST_ROUGH)
+        numbers = points.compress(~self._is_level, axis=1).clip(-FARTHEST_ROUGH, FARTHEST_ROUGH)
         squares = np.einsum("ij,ij->i", numbers, numbers) * (1 - (numbers.shape[1] + 8) * 2.0**-22)
         levels = (points[:, self._is_level].clip(-2, 2**40) / 2).astype(np.int64).astype(np.uint8, order="C")
         return numbers.astype(np.float32), squares.astype(np.float32), levels
@@ -82,10 +85,8 @@ class Screen:
         rows, means, rings = len(self._numbers), np.empty((len(queries), len(ks))), np.zeros((2, 3, len(ks) + 1))
         numbers, squares, levels = self._rough(queries)
         numbers = np.column_stack([numbers, np.ones_like(squares), squares])
-        step, scratch = (
-            max(BOUNDS_PER_CALL // rows, 16),
-            (np.empty(ks[-1]), np.empty(3 * rows), np.empty(rows, np.uint8)),
-        )
+        step, minima = max(BOUNDS_PER_CALL // rows, 16), np.empty(min(4 * ks[-1] + 128, rows), np.int32)
+        scratch = np.empty(ks[-1]), np.empty(3 * rows), np.empty(rows, np.uint8), minima
         bounds = np.empty((min(step, len(queries)), rows), np.float32)
         for some in (slice(start, start + step) for start in range(0, len(queries), step)):
             work.checkpoint()

@@ -118,3 +118,11 @@ def test_more_neighbours_than_rows_is_refused_with_the_remedy():
         Neighbors(9).fit(data)
     with pytest.raises(InputError, match="Use 6 or fewer"):
         Neighbors(7).check(data, 6)
+
+
+def test_screening_finds_neighbours_that_are_closer_than_float32_can_bound():
+    rng = np.random.default_rng(0)
+    points = rng.choice([-1.0, 1.0], (900, 1)) + 1e-3 * rng.normal(size=(900, 30))
+    y, queries = rng.normal(size=800), points[800:]
+    found = Screen(points[:800], y, np.full(30, np.inf), 1e-11).means(queries, np.array([7]))
+    np.testing.assert_allclose(found[:, 0], by_brute_force(points[:800], y, queries, 7), atol=1e-12)
