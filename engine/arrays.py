@@ -54,3 +54,8 @@ def arrays_in(root: Any, skipped: tuple[type, ...] = ()) -> dict[int, int]:
         else:
             waiting += list(getattr(value, "__dict__", {}).values())
     return sizes
+
+
+def rows_of(X: Floats, rows: Ints) -> Floats:
+    """X[rows], several times sooner where rows are short. `take` would first copy all of an X in any other layout."""
+    return X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]

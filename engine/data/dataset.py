@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine import limits
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, rows_of
 from engine.data.calendar import refresh_calendar
 from engine.data.feature import Feature
 from engine.data.subsample import Subsample
@@ -107,7 +107,7 @@ class Data:
 
     def take(self, rows: Ints) -> Data:
         return self.changed(
-            X=self.X[rows],
+            X=rows_of(self.X, rows),
             y=self.y[rows],
             row_numbers=rows + 1 if self.row_numbers is None else self.row_numbers[rows],
             groups=None if self.groups is None else self.groups[rows],

@@ -191,12 +191,17 @@ def stand_ins(design: Design, X: Floats, row_sets: Sequence[Index], gaps: Bools)
         gappy = X[:, index_of(places)]
         fills[:, places] = [medians(gappy[rows]) for rows in row_sets]
     for place, levels in design.categories:
-        column = design.level_codes(X, place)
-        codes = (column[rows] for rows in row_sets)
-        counts = np.array([np.bincount(each[each >= 0].astype(np.int64), minlength=levels) for each in codes])
-        if place >= len(design.features):
-            counts[counts.min(axis=1) < FEWEST_FOR_INDICATOR] = 1, 0  # As if no row lacked the number.
-        frequencies.append(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+        if place < len(design.features):
+            codes = (X[rows, place] for rows in row_sets)
+            counts = np.array([np.bincount(each[each >= 0].astype(np.int64), minlength=levels) for each in codes])
+            frequencies.append(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+    if design.indicated and design.degree:
+        is_missing = np.isnan(X).T[list(design.indicated)]
+        lacks = [is_missing[:, rows] for rows in row_sets]
+        counts = np.array([[(len(one), np.count_nonzero(one)) for one in each] for each in lacks])
+        counts[..., 0] -= counts[..., 1]
+        counts[counts.min(axis=2) < FEWEST_FOR_INDICATOR] = 1, 0  # As if no row lacked the number.
+        frequencies.append((counts / counts.sum(axis=2, keepdims=True)).reshape(len(row_sets), -1))
     return fills, np.hstack(frequencies)
 
 

@@ -7,6 +7,7 @@ Nodes and gains have shape (fits, degree, numbers), and values (fits, numbers, r
 """
 
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -57,17 +58,26 @@ def fill_products(design: Design, x: Floats, nodes: Floats, gains: Floats, out: 
 
 
 @lru_cache(maxsize=64)
-def _products(design: Design) -> list[tuple[slice, Index, Index]]:
-    """For each degree from 2 up: its columns, and the column and the factor whose product gives each."""
+def _products(design: Design) -> list[tuple[Index, Index, Index]]:
+    """Runs of columns, from degree 2 up, with the columns and the factors whose products they are.
+
+    Each run is of neighbours, so that it is multiplied where it lies and nothing is copied.
+    """
     column = {term: place for place, term in enumerate(design.terms)}
     rank = {place: rank for rank, place in enumerate(design.numbers)}
+
+    def last_factor(place: int) -> int:
+        factors = design.terms[place].factors
+        return (factors.count(factors[0]) - 1) * len(rank) + rank[factors[0]]
+
+    def run_of(place: int) -> tuple[int, int]:
+        return design.degrees[place], last_factor(place) if design.interactions else 0
+
     steps = []
-    for degree in range(2, design.degree + 1):
-        columns = slice(*design.degrees.searchsorted([degree, degree + 1]).tolist())
-        products = [term.factors for term in design.terms[columns]]
-        parents = [column[Term(factors[1:])] for factors in products]
-        last_factors = [(factors.count(factors[0]) - 1) * len(rank) + rank[factors[0]] for factors in products]
-        steps.append((columns, index_of(parents), index_of(last_factors)))
+    for _, run in groupby(np.flatnonzero(design.degrees > 1).tolist(), run_of):
+        places = list(run)
+        parents = [column[Term(design.terms[place].factors[1:])] for place in places]
+        steps.append((index_of(places), index_of(parents), index_of(sorted(set(map(last_factor, places))))))
     return steps
 
 

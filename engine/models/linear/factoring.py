@@ -1,12 +1,13 @@
 """One pass through the training rows, after which no solver needs them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 from typing import TypeVar
 
 import numpy as np
 
 from engine import work
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, rows_of
 from engine.data.dataset import Data
 from engine.features.basis import Basis, stand_ins
 from engine.features.design import Design
@@ -67,7 +68,7 @@ def system_of(design: Design, data: Data, gaps: Bools) -> System:
 def stacked_system(design: Design, data: Data, row_sets: Sequence[Ints], gaps: Bools) -> System:
     """Of a fit to each set of rows."""
     rows, real = padded(row_sets)
-    X, y, counts = data.X[rows], data.y[rows], real.sum(axis=1)
+    X, y, counts = rows_of(data.X, rows), data.y[rows], real.sum(axis=1)
     basis = basis_type(design).learned(design, X, *stand_ins(design, data.X, row_sets, gaps))
     shift = np.sort(y)[:, y.shape[1] // 2]
     columns = basis.expand(X, y - shift[:, None])
@@ -78,31 +79,37 @@ def stacked_system(design: Design, data: Data, row_sets: Sequence[Ints], gaps: B
 def factors_of(basis: Basis, shift: Floats, data: Data, row_sets: Sequence[Ints], report: bool = False) -> list[Floats]:
     """For each set of rows, the factor of [columns, y − shift]. How the work is cut does not depend on the CPUs."""
     width = basis.design.width + 1
-    fewest = data.rows if basis.design.is_sparse else 8 * width
-    tasks = [(owner, part) for owner, rows in enumerate(row_sets) for part in blocks(rows, width, TASK_CELLS, fewest)]
-    longest = max(map(len, row_sets))
-    working = 4 * width if basis.design.is_sparse else min(3 * longest, 9 * width)
-    require_room(width, min(work.jobs(), len(tasks)) * working + 2 * len(row_sets) * min(longest, width))
-    factors = [np.empty((0, width)) for _ in row_sets]
-    parts = work.parallel_map(lambda task: _factor(basis, shift, data, task[1]), tasks)
-    for done, ((owner, _), part) in enumerate(zip(tasks, parts, strict=True), 1):
-        factors[owner] = merged(factors[owner], part) if len(factors[owner]) else part
-        work.checkpoint(done / len(tasks) if report else None)
-    return factors
+    parts = partial(blocks, width=width, cells=TASK_CELLS, fewest=8 * width)
+    longest = max(row_sets, key=len)
+    is_long = not basis.design.is_sparse and len(list(parts(longest))) >= 4
+    threads = work.jobs() if is_long else min(work.jobs(), len(row_sets))
+    working = 4 * width if basis.design.is_sparse else min(3 * len(longest), 9 * width)
+    require_room(width, threads * working + 2 * len(row_sets) * min(len(longest), width))
 
-
-def _factor(basis: Basis, shift: Floats, data: Data, rows: Ints) -> Floats:
-    width = basis.design.width + 1
-
-    def expanded(fewest: int) -> Iterator[Floats]:
+    def columns(rows: Ints, fewest: int) -> Iterator[Floats]:
         for block in blocks(rows, width, 2 * BLOCK_CELLS, fewest):
-            yield basis.expand(data.X[block][None], data.y[block] - shift)[0]
+            yield basis.expand(rows_of(data.X, block)[None], data.y[block] - shift)[0]
 
-    if basis.design.is_sparse:
-        factor = sparse_factor(basis, data.X[rows], data.y[rows] - shift, np.ones(len(rows)))
-        if factor is not None:
+    def by_cholesky(rows: Ints) -> Floats | None:
+        if basis.design.is_sparse and len(rows):
+            return sparse_factor(basis, rows_of(data.X, rows), data.y[rows] - shift, np.ones(len(rows)))
+        if len(rows) < 4 * width:
+            return None
+        grams = work.parallel_map(lambda part: _gram(columns(part, 1024), width), parts(rows))
+        return safe_cholesky(reduce(np.add, grams))
+
+    def factor_of(rows: Ints) -> Floats:
+        if (factor := by_cholesky(rows)) is not None:
             return factor
-    return _factor_in_blocks(expanded, len(rows), width)
+        factors = work.parallel_map(lambda part: _by_qr(columns(part, 4 * width), width), parts(rows))
+        return reduce(merged, factors, next(factors, np.empty((0, width))))
+
+    found = []
+    # Long sets share the CPUs among their parts, and short ones among themselves.
+    for factor in (map if is_long else work.parallel_map)(factor_of, row_sets):
+        found.append(factor)
+        work.checkpoint(len(found) / len(row_sets) if report else None)
+    return found
 
 
 def sparse_factor(basis: Basis, X: Floats, y: Floats, weights: Floats) -> Floats | None:
@@ -129,7 +136,10 @@ def sparse_factor(basis: Basis, X: Floats, y: Floats, weights: Floats) -> Floats
 
 def factor_of_columns(columns: Floats, weights: Floats) -> Floats:
     """For columns that are held in full, as (columns, rows), with a weight for each row."""
-    return _factor_in_blocks(lambda fewest: _weighted(columns, weights, fewest), len(weights), len(columns))
+    width = len(columns)
+    if len(weights) >= 4 * width and (factor := safe_cholesky(gram_of(columns, weights))) is not None:
+        return factor
+    return _by_qr(_weighted(columns, weights, 4 * width), width)
 
 
 def gram_of(columns: Floats, weights: Floats) -> Floats:
@@ -150,11 +160,8 @@ def _gram(pieces: Iterator[Floats], width: int) -> Floats:
     return gram
 
 
-def _factor_in_blocks(pieces: Callable[[int], Iterator[Floats]], rows: int, width: int) -> Floats:
-    """`pieces` gives the columns in blocks, of at least so many rows where there are enough."""
-    if rows >= 4 * width and (factor := safe_cholesky(_gram(pieces(1024), width))) is not None:
-        return factor
+def _by_qr(pieces: Iterator[Floats], width: int) -> Floats:
     factor = np.empty((0, width))
-    for columns in pieces(4 * width):
+    for columns in pieces:
         factor = triangle(np.hstack([factor.T, columns]).T)
     return factor

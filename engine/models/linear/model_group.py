@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import work
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, rows_of
 from engine.data.dataset import Data
 from engine.data.folds import Fold, Folds
 from engine.features.design import Design
@@ -41,7 +41,7 @@ class ModelGroup:
         if len(row_sets) > 1:
             system = stacked_system(self.design, self.data, row_sets, self.gaps)
         else:
-            rows = Data.encoded(self.data.X[row_sets[0]], self.data.y[row_sets[0]], self.data.features)
+            rows = Data.encoded(rows_of(self.data.X, row_sets[0]), self.data.y[row_sets[0]], self.data.features)
             if solved := solved_by_shortcut(self.design, self.models, rows, self.gaps):
                 return solved
             system = system_of(self.design, rows, self.gaps)

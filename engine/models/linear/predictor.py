@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, rows_of
 from engine.data.dataset import Data
 from engine.data.feature import Feature
 from engine.features.basis import Basis
@@ -68,7 +68,7 @@ class FittedStack:
         design = self.basis.design
         width = len(design.dense_columns) if design.is_sparse else design.width
         for block in blocks(rows, max(self.basis_coef.shape[1], width)):
-            yield block, self.at(X[block][None])[0]
+            yield block, self.at(rows_of(X, block)[None])[0]
 
 
 class LinearPredictor(Predictor):

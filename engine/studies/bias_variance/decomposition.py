@@ -148,7 +148,7 @@ def decomposition_study(
         folds = make_folds(data, cv, seed)
         folds = folds if len(folds) <= MOST_FOLDS else make_folds(data, MOST_FOLDS, seed)
     sweep = plan(model, data, over, values, data.rows if data.problem else folds.fewest_training_rows // 2)
-    counts = [repeats or (default_repeats if data.problem else default_halvings)(case.data) for case in sweep.cases]
+    counts = [repeats or _usual_repeats(case) for case in sweep.cases]
     _check(sweep, counts)
     noise = estimate_noise(data, seed) if data.problem is None and metric is MSE else None
 
@@ -194,6 +194,13 @@ def bias2_text(bias2: float, below: float, digits: int = 3) -> str:
     if np.isnan(below):
         return format_number(bias2, digits)
     return "?" if np.isinf(below) else f"<{format_number(below, 2)}"
+
+
+def _usual_repeats(case: Case) -> int:
+    if case.data.problem:
+        return default_repeats(case.data)
+    size = case.models[0].size_knob
+    return default_halvings(case.data, max(magnitude(model.knobs()[size]) if size else 1 for model in case.models))
 
 
 def _check(sweep: Sweep, repeats: list[int]) -> None:

@@ -21,8 +21,10 @@ HALVINGS_AT_ONCE = 50
 ROWS_AT_ONCE = 5_000_000
 
 
-def default_halvings(data: Data) -> int:
-    return 50 if data.rows <= 1000 else 20 if data.rows <= 5000 else 10 if data.rows <= 15_000 else 5
+def default_halvings(data: Data, members: float = 1) -> int:
+    """Fewer as each costs more. A sample that stands in for a table is on screen only for a moment."""
+    rows = max(data.rows / data.fraction, data.X.size * members / 2000)
+    return 50 if rows <= 1000 else 20 if rows <= 5000 else 10 if rows <= 15_000 else 5
 
 
 def halve(data: Data, rows: Ints, rng: Generator) -> tuple[Ints, Ints]:
