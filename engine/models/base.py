@@ -184,7 +184,7 @@ class Model(ABC):
     def __post_init__(self) -> None:
         check_params(self)
         for param in changed_values(self):
-            if isinstance(param, Knob) and not self._meets(param.requires):
+            if isinstance(param, Knob) and param.requires and not _meets(param.requires, values_of(self)):
                 raise inapplicable(param)
 
     # Fitting
@@ -246,8 +246,8 @@ class Model(ABC):
         found: dict[Knob, Value] = {}
         for part in self.parts():
             found |= part.knobs() | found
-        for param, value in self.params().items():
-            if isinstance(param, Knob) and param is not SEED and self._meets(param.requires):
+        for param, value in (values := self.params()).items():
+            if isinstance(param, Knob) and param is not SEED and _meets(param.requires, values):
                 found[param] = value
         return found
 
@@ -272,9 +272,6 @@ class Model(ABC):
         if (seed := values_of(self).get(SEED)) is not None:
             return self.with_param(SEED, salted(seed, salt))
         return self.with_parts([part.reseeded(salt) for part in self.parts()])
-
-    def _meets(self, condition: Condition | None) -> bool:
-        return condition is None or condition.is_met_by(values_of(self)[condition.choice])
 
     # What the dashboard, `tune` and --code ask of a family
 
@@ -371,3 +368,7 @@ def flag_words(model: Model) -> list[str]:
 def salted(seed: int, salt: int) -> int:
     """Another seed. The multiplier is odd, so different salts never give the same one."""
     return (seed + salt * 0x9E3779B97F4A7C15) % 2**53 if salt else seed
+
+
+def _meets(condition: Condition | None, values: dict[Param, Any]) -> bool:
+    return condition is None or condition.is_met_by(values[condition.choice])

@@ -174,7 +174,7 @@ class Runner:
                 del self._jobs[job.query]
                 self._cache.put(job.query, answer, self._in_use)
                 self._changed.notify_all()
-            more_at_once = any(other.priority is Priority.FIT and not other.steps for other in self._jobs.values())
+            more_at_once = any(other.lane == "quick" and not other.steps for other in self._jobs.values())
         if not job.dropped and not (more_at_once and time.monotonic() < self._hushed_until):
             self._tell()
 

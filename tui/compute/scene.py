@@ -38,6 +38,8 @@ class RequestLog:
     """Outlives the frame: see `Scene.latest`."""
     wanted: dict[Query, Priority] = field(default_factory=dict)
     in_use: set[Query] = field(default_factory=set)
+    waits: list[Query] = field(default_factory=list)
+    """An item for each time that an answer was not final."""
     progress: float | None = None
     """Of the least advanced answer that was asked for since `start_figure`."""
     rough_rows: int | None = None
@@ -55,6 +57,7 @@ class RequestLog:
         self.in_use.add(query)
         answer = self.look_up(query) or Answer(done=False, progress=0.0)
         if not answer.done:
+            self.waits.append(query)
             self.wanted[query] = min(priority, self.wanted.get(query, priority))
             self.progress = min(answer.progress, 1.0 if self.progress is None else self.progress)
         return answer

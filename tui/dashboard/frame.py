@@ -1,14 +1,15 @@
 """One frame's content: figures, sliders and sentences, made from whatever answers have arrived."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from engine import work
 from engine.messages import Note, format_number
 from engine.studies.diagnosis import Verdict
+from tui.compute.cache import Query
 from tui.compute.runner import Priority, Runner
 from tui.compute.scene import Pending, RequestLog, Scene, optional
 from tui.compute.sweeps import curve_along, error_at_cursor, notes_of
@@ -75,6 +76,9 @@ class Presenter:
         self._verdicts: dict[str, Verdict | None] = {}
         self._visited: set[str] = set()
         self._fault = ""
+        self._settings: Settings | None = None
+        self._finished: dict[Hashable, Any] = {}
+        self._in_use: set[Query] = set()
 
     def scene(self, settings: Settings) -> Scene:
         """For looking answers up, without asking for any."""
@@ -84,13 +88,16 @@ class Presenter:
         self, settings: Settings, shown: Sequence[int], also_needed: Callable[[Scene], object] | None = None
     ) -> Frame:
         """`also_needed` asks for something that a key or a dialog is waiting for."""
-        log, self._fault = RequestLog(self._runner.answer, self._last_known), ""
+        if settings is not self._settings:
+            self._settings, self._finished, self._in_use = settings, {}, set()
+        log, self._fault = RequestLog(self._runner.answer, self._last_known, in_use=self._in_use), ""
         scene = Scene(settings, log)
         summary = self._guarded(lambda: scene.latest("summary", lambda: data_name(scene.data))) or ""
-        panes = {index: self._pane(scene, log, index) for index in shown}
+        panes = {index: self._once(index, log, partial(self._pane, scene, log, index)) for index in shown}
         if len(panes) > 1 and len({pane.failure for pane in panes.values()}) == 1 and panes[shown[0]].failure:
             panes = {shown[0]: panes[shown[0]]}  # One reason need not be given four times.
-        verdict = None if settings.lesson else self._verdict(scene, log)  # A page's card takes its place.
+        # A page's card takes the verdict's place.
+        verdict = None if settings.lesson else self._once("verdict", log, partial(self._verdict, scene, log))
         if verdict and all(pane.failure == verdict.detail for pane in panes.values()):
             verdict = None
         verdict_is_final = log.is_final
@@ -99,7 +106,10 @@ class Presenter:
         card = self._guarded(lambda: card_for(scene))
         panel = groups_of(settings)
         focused = find_slider([slider for group in panel for slider in group.sliders], settings.focus, settings.family)
-        rows = [list(self._rows(scene, group, focused)) for group in panel]
+        rows = [
+            self._once(("sliders", place), log, partial(self._rows, scene, group, focused))
+            for place, group in enumerate(panel)
+        ]
 
         # What follows is small print, which no key waits for.
         waiting = bool(log.wanted)
@@ -128,6 +138,16 @@ class Presenter:
             self._fault,
         )
 
+    def _once(self, key: Hashable, log: RequestLog, make: Callable[[], Part]) -> Part:
+        """A part that waited for nothing is not made again while the others' answers come in."""
+        log.start_figure()
+        if key in self._finished:
+            return cast(Part, self._finished[key])
+        waits, part = len(log.waits), make()
+        if len(log.waits) == waits and log.is_final and not self._fault:
+            self._finished[key] = part
+        return part
+
     def _guarded(self, make: Callable[[], Part]) -> Part | None:
         """For what has no pane of its own. A fault in it is shown at the foot of the screen."""
         try:
@@ -139,7 +159,6 @@ class Presenter:
     def _pane(self, scene: Scene, log: RequestLog, index: int) -> Pane:
         title, make = plots_of(scene.settings)[index]
         place = scene.settings.view, title
-        log.start_figure()
         try:
             self._figures[place] = concealed(make(scene), scene.settings)
         except Pending:
@@ -154,7 +173,6 @@ class Presenter:
 
     def _verdict(self, scene: Scene, log: RequestLog) -> Verdict | None:
         view = scene.settings.view
-        log.start_figure()
         try:
             verdict = VIEWS[view].verdict(scene)
             if verdict and verdict.has_simpler:
@@ -175,11 +193,10 @@ class Presenter:
             return None
         return self._guarded(lambda: scene.latest(("lead", settings.view), lambda: make(scene))) or ""
 
-    def _rows(self, scene: Scene, group: Group, focused: Slider | None) -> Iterator[PanelRow]:
-        for slider in group.sliders:
-            is_shown = slider is focused or self._guarded(partial(slider.applies, scene))
-            if is_shown and (control := self._guarded(partial(slider.control, scene))):
-                yield PanelRow(slider, control, slider is focused)
+    def _rows(self, scene: Scene, group: Group, focused: Slider | None) -> list[PanelRow]:
+        shown = (each for each in group.sliders if each is focused or self._guarded(partial(each.applies, scene)))
+        controls = ((slider, self._guarded(partial(slider.control, scene))) for slider in shown)
+        return [PanelRow(slider, control, slider is focused) for slider, control in controls if control]
 
     def _group(self, scene: Scene, log: RequestLog, group: Group, rows: Sequence[PanelRow]) -> PanelGroup:
         settings, family = scene.settings, group.family

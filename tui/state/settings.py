@@ -129,11 +129,17 @@ class Settings:
 
     def model_of(self, family: str) -> Model:
         """That family's model, before any logarithm, blending or bagging."""
-        chosen = {}
-        for keyword, param in params_of(FAMILIES[family]).items():
-            if self.applies(family, param):
-                chosen[keyword] = self.seed if param is SEED else self.value(family, param)
-        return FAMILIES[family](**chosen)
+        if family not in self._models:
+            chosen = {}
+            for keyword, param in params_of(FAMILIES[family]).items():
+                if self.applies(family, param):
+                    chosen[keyword] = self.seed if param is SEED else self.value(family, param)
+            self._models[family] = FAMILIES[family](**chosen)
+        return self._models[family]
+
+    @cached_property
+    def _models(self) -> dict[str, Model]:
+        return {}
 
     @property
     def families_in_use(self) -> list[str]:

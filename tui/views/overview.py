@@ -76,6 +76,8 @@ def weight_bars(scene: Scene, seen: Snapshot) -> Bars:
 
 def weights_figure(scene: Scene) -> Figure:
     prefetch(lambda: scene.ask(_spread, scene.data))
+    if not (scene.model.find(Linear) or scene.model.find(OwnModel)) and scene.data.rows <= SMALL_ROWS:
+        prefetch(lambda: permutation_bars(scene))  # There will be no weights.
     seen = snapshot_of(scene)
     if seen.weights is not None:
         return weight_bars(scene, seen)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class Decomposition(Scored):
 
     cv_error_rate = error_rate("cv_mse")
 
-    @property
+    @cached_property
     def best_index(self) -> int | None:
         """Where the total is lowest along the knob. Of equals, the simplest."""
         if self.knob is None or not (values := self.values):

@@ -59,11 +59,11 @@ class Canvas:
         self.grid.codes[touched] = ord(series.letter) if self.grid.caps.ascii else dots[touched] + BRAILLE
 
     def _line(self, line: Line) -> None:
-        curves = np.atleast_2d(self.y.unit(line.y))
+        curves = self.y.unit(line.y)
         curves = np.maximum(curves, 0) if line.floored else curves
-        gap = np.full((len(curves), 1), np.nan)
-        x = np.hstack([np.broadcast_to(self.x.unit(line.x), curves.shape), gap]).ravel()
-        dots = line_dots(x, np.hstack([curves, gap]).ravel(), self.grid.width, self.grid.height, line.style.thin)
+        x, y = np.full((2, *curves.shape[:-1], curves.shape[-1] + 1), np.nan)  # A gap ends each curve.
+        x[..., :-1], y[..., :-1] = self.x.unit(line.x), curves
+        dots = line_dots(x, y, self.grid.width, self.grid.height, line.style.thin)
         if line.style.dotted:
             # A level line keeps one dot a cell and a steep one every other dot; no cell is emptied.
             dots = np.where(dots & _CHEQUER, dots & _CHEQUER, dots & _LEFT_DOTS)
@@ -71,11 +71,10 @@ class Canvas:
             # Where two lines run together, the lower keeps a cell in four, so that neither vanishes.
             self._lines_drawn += 1
             shared = self._lines & (dots != 0)
-            along = shared.any(axis=0)
-            peeps = (
-                along & np.roll(along, 1) & np.roll(along, -1) & (np.arange(len(along)) % 4 == self._lines_drawn % 4)
-            )
-            dots = np.where(shared & peeps, np.uint32(0), dots)
+            if (along := shared.any(axis=0)).any():
+                peeps = np.zeros_like(along)
+                peeps[1:-1] = along[:-2] & along[2:] & (np.arange(1, len(along) - 1) % 4 == self._lines_drawn % 4)
+                dots = np.where(shared & peeps, np.uint32(0), dots)
             self._lines |= dots != 0
         self._lay(dots, line.style)
         has_shape = line.style.lettered or not (line.style.dotted or line.style.marker in "─┈")
@@ -109,8 +108,8 @@ class Canvas:
             on_line = self._lines & (dots != 0) & (self.grid.codes >> 8 == BRAILLE >> 8)
             self.grid.codes[on_line] |= dots[on_line]
             self._lay(np.where(on_line, np.uint32(0), dots), points.style)
-        if points.held:
-            for beyond, edge, arrow in ((y > 1, 1.0, "↑^"), (y < 0, 0.0, "↓v")):
+        for beyond, edge, arrow in ((y > 1, 1.0, "↑^"), (y < 0, 0.0, "↓v")) if points.held else ():
+            if beyond.any():
                 places = self._places(x[beyond], np.full(int(beyond.sum()), edge))
                 self._stamp(*places, arrow[self.grid.caps.ascii], points.style)
 
