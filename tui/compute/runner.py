@@ -25,11 +25,14 @@ class Priority(IntEnum):
     LARGEST = 4
     SPARE = 5
     DIALOG = 6
+    AHEAD = 7
+    """What the next key may need. Nobody is told when it is done."""
 
     @property
     def lane(self) -> str:
         """A lane runs one job at a time. So a fit, a rough plot or a dialog never queues behind a long study."""
-        return "quick" if self <= Priority.ROUGH else "dialog" if self is Priority.DIALOG else "long"
+        is_quick = self <= Priority.ROUGH or self is Priority.AHEAD
+        return "quick" if is_quick else "dialog" if self is Priority.DIALOG else "long"
 
 
 @dataclass(eq=False)
@@ -97,7 +100,7 @@ class Runner:
     def request(self, wanted: Mapping[Query, Priority], in_use: Container[Query] = ()) -> None:
         """Work that is still wanted carries on from where it is."""
         with self._changed:
-            self._in_use = in_use
+            self._in_use, has_news = in_use, False
             for query in [query for query in self._jobs if query not in wanted]:
                 self._jobs.pop(query).dropped = True
             for query, priority in wanted.items():
@@ -105,8 +108,12 @@ class Runner:
                     job.priority = priority if job.lane != "long" else max(priority, Priority.STUDY)
                 elif self._cache.get(query) is None:
                     self._jobs[query] = _Job(query, priority, priority.lane)
+                else:  # It was done since the caller looked, and if it was done ahead, nobody was told.
+                    has_news |= priority is not Priority.AHEAD
             if self._jobs:
                 self._changed.notify_all()
+        if has_news:
+            self._tell()
 
     def hush_for(self, seconds: float) -> None:
         """The caller will look again by then, so fits that end sooner can be reported together."""
@@ -174,8 +181,9 @@ class Runner:
                 del self._jobs[job.query]
                 self._cache.put(job.query, answer, self._in_use)
                 self._changed.notify_all()
-            more_at_once = any(other.lane == "quick" and not other.steps for other in self._jobs.values())
-        if not job.dropped and not (more_at_once and time.monotonic() < self._hushed_until):
+            more_at_once = any(other.priority <= Priority.ROUGH and not other.steps for other in self._jobs.values())
+            is_awaited = not job.dropped and job.priority is not Priority.AHEAD
+        if is_awaited and not (more_at_once and time.monotonic() < self._hushed_until):
             self._tell()
 
     def _tell(self) -> None:

@@ -1,7 +1,8 @@
 """One frame's content: figures, sliders and sentences, made from whatever answers have arrived."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -79,6 +80,8 @@ class Presenter:
         self._settings: Settings | None = None
         self._finished: dict[Hashable, Any] = {}
         self._in_use: set[Query] = set()
+        self._wanted: dict[Query, Priority] = {}
+        self._ahead: dict[Query, Priority] = {}
 
     def scene(self, settings: Settings) -> Scene:
         """For looking answers up, without asking for any."""
@@ -89,7 +92,7 @@ class Presenter:
     ) -> Frame:
         """`also_needed` asks for something that a key or a dialog is waiting for."""
         if settings is not self._settings:
-            self._settings, self._finished, self._in_use = settings, {}, set()
+            self._settings, self._finished, self._in_use, self._ahead = settings, {}, set(), {}
         log, self._fault = RequestLog(self._runner.answer, self._last_known, in_use=self._in_use), ""
         scene = Scene(settings, log)
         summary = self._guarded(lambda: scene.latest("summary", lambda: data_name(scene.data))) or ""
@@ -119,7 +122,8 @@ class Presenter:
         notes = self._guarded(lambda: scene.latest("notes", lambda: notes_of(scene))) or ()
         if also_needed:
             self._guarded(lambda: also_needed(scene))
-        self._runner.request(log.wanted, log.in_use)
+        self._wanted = log.wanted
+        self._runner.request(self._ahead | self._wanted, self._in_use)
 
         source = settings.source
         name = source.table.name if source.table else source.truth or source.problem or ""
@@ -137,6 +141,19 @@ class Presenter:
             waiting,
             self._fault,
         )
+
+    def look_ahead(self, nearby: Iterable[Settings], shown: Sequence[int]) -> None:
+        """Start the single fits that these settings would need. Whatever is wrong with them can wait till then."""
+        log = RequestLog(self._runner.answer, dict(self._last_known))
+        for settings in nearby:
+            scene, plots = Scene(settings, log), plots_of(settings)
+            for index in shown:
+                with suppress(Exception):
+                    plots[index][1](scene)
+            for group in groups_of(settings):
+                self._rows(scene, group, None)
+        self._ahead = {query: Priority.AHEAD for query, priority in log.wanted.items() if priority <= Priority.ROUGH}
+        self._runner.request(self._ahead | self._wanted, self._in_use)
 
     def _once(self, key: Hashable, log: RequestLog, make: Callable[[], Part]) -> Part:
         """A part that waited for nothing is not made again while the others' answers come in."""

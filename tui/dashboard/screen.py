@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from textual.timer import Timer
 
 from engine.data.dataset import Data
 from engine.metrics import MSE
+from engine.models.own.family import OwnModel
 from tui.compute.runner import Runner
 from tui.compute.scene import Pending, Scene, optional, rows_query
 from tui.controls.control import Action, Change, Control
@@ -35,6 +37,8 @@ from tui.views.registry import VIEWS
 
 UNDO_STEPS = 200
 PLAY_INTERVAL = 0.2
+LOOK_AHEAD_DELAY = 0.005
+"""Time for the frame to reach the terminal, by a thread that needs the interpreter."""
 LEFT_BUTTON, RIGHT_BUTTON = 1, 3
 
 
@@ -288,11 +292,25 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self._alarm = asyncio.get_running_loop().call_later(delay, self.wake)
             return
         first_knob = self.picture.first_knob if self.picture else 0
+        is_new = self.frame is None or self.frame.waiting or not self.is_drawn
         self.frame, self.picture = frame, draw_frame(frame, width, height, self.caps, self.remark, first_knob)
         self._pacer.drawn(self.board.show(self.picture.grid), frame.waiting)
+        if is_new and self._pacer.answers_are_quick:
+            self.set_timer(LOOK_AHEAD_DELAY, partial(self._look_ahead, frame))
         if not frame.waiting and not self._has_settled:
             self._has_settled = True
             self.post_message(self.Settled())
+
+    def _look_ahead(self, frame: Frame) -> None:
+        """The next key is likely to turn the same slider. A user's own code is run only when it is asked for."""
+        settings, nearby = frame.settings, []
+        if settings is not self.settings or not VIEWS[settings.view].has_knobs:
+            return
+        for steps in (1, -1):
+            with suppress(Exception):
+                if not (turned := actions.turn(self.scene, steps).settings).model.find(OwnModel):
+                    nearby.append(turned)
+        self.presenter.look_ahead(nearby, list(frame.panes))
 
     def _look_for_answer(self) -> None:
         if (awaited := self._awaited) is None:

@@ -122,3 +122,25 @@ def test_arrays_that_an_answer_keeps_in_closures_or_dicts_count_towards_the_cach
     cache = Cache()
     cache.put(Query(len, ()), Answer([lazily(np.zeros(1_000)), {"fit": np.zeros(500)}]), ())
     assert cache.bytes == 12_000
+
+
+def test_work_done_ahead_is_announced_only_once_it_is_wanted():
+    news, query = threading.Event(), Query(abs, (-5,))
+    runner = Runner(news.set)
+    runner.request({query: Priority.AHEAD})
+    while not runner.is_idle:
+        news.wait(0.001)
+    assert runner.answer(query).value == 5 and not news.is_set()
+    runner.request({query: Priority.FIT})
+    assert news.is_set()
+    runner.close()
+
+
+def test_a_step_that_was_looked_ahead_to_has_nothing_to_wait_for(stage, opening):
+    here = opening(degree=3)
+    shown, there = list(stage.frame(here).panes), here.changed(degree=4)
+    stage.presenter.look_ahead([there], shown)
+    while not stage.runner.is_idle:
+        stage.news.wait(0.001)
+    assert not stage.presenter.frame(there, shown).waiting
+    assert stage.presenter.frame(here.changed(degree=5), shown).waiting

@@ -16,7 +16,7 @@ class Pacer:
     def __init__(self) -> None:
         self._key_at: float | None = None
         self._drawn_at = self._link_free_at = self._last_key_at = 0.0
-        self._answers_are_quick = True
+        self.answers_are_quick = True
 
     def key_pressed(self) -> None:
         self._last_key_at = time.monotonic()
@@ -26,7 +26,7 @@ class Pacer:
         """Seconds until a frame should be drawn. `waiting` says that a better one is on its way."""
         due = self._link_free_at - LINK_BURST
         if waiting and self._key_at:
-            due = max(due, self._key_at + (GRACE if self._answers_are_quick else 0))
+            due = max(due, self._key_at + (GRACE if self.answers_are_quick else 0))
         elif waiting:
             # Refinements leave the burst for the next key.
             due = max(self._link_free_at, self._drawn_at + REFINEMENT_GAP)
@@ -34,5 +34,5 @@ class Pacer:
 
     def drawn(self, size: int, waiting: bool) -> None:
         self._key_at, self._drawn_at = None, time.monotonic()
-        self._answers_are_quick = not waiting and self._drawn_at - self._last_key_at < QUICK
+        self.answers_are_quick = not waiting and self._drawn_at - self._last_key_at < QUICK
         self._link_free_at = max(self._link_free_at, self._drawn_at) + size / LINK_BYTES_PER_SECOND
