@@ -52,11 +52,11 @@ def _respellings(data: Data) -> Iterator[Leak]:
     # Whatever is in the target's order is correlated with its ranks, and that is quick to see.
     nearness = np.abs(standardised(classes.astype(np.float64)) @ as_numbers(data)) / data.rows
     trends = any(is_time(each) and _is_monotone(x, data.y) for each, x in zip(data.features, data.X.T, strict=True))
-    order = np.argsort(data.y)
-    steps = np.diff(data.X[order], axis=0)[np.diff(data.y[order]) > 0]
+    suspects, order = np.flatnonzero(has_classes | (nearness > 0.1)), np.argsort(data.y)
+    steps = np.diff(data.X.take(suspects, axis=1)[order], axis=0)[np.diff(data.y[order]) > 0]
     ups, downs = np.count_nonzero(steps > 0, axis=0), np.count_nonzero(steps < 0, axis=0)
-    one_way = np.minimum(ups, downs) <= 0.3 * (ups + downs)
-    for feature, values, near, is_one_way in zip(data.features, data.X.T, nearness, one_way, strict=True):
+    for place, is_one_way in zip(suspects, np.minimum(ups, downs) <= 0.3 * (ups + downs), strict=True):
+        feature, values, near = data.features[place], data.X[:, place], nearness[place]
         name, target = repr(feature.column), repr(data.target)
         if feature.source:
             continue
@@ -118,14 +118,16 @@ def resolution(values: Floats) -> float:
 def _formula(data: Data, logarithms: bool) -> Leak | None:
     """The target as a weighted sum of a few numbers or, with `logarithms`, as a product of their powers."""
     gaps = np.isnan(data.X)
-    usable = [feature.kind == "number" for feature in data.features] & (gaps.mean(axis=0) < 0.2)
-    if (~gaps[:, usable].any(axis=1)).sum() < max(FEWEST_ROWS, data.rows / 4):
-        usable &= ~gaps.any(axis=0)
-    rows = ~gaps[:, usable].any(axis=1)
+    missing = np.count_nonzero(gaps, axis=0) if gaps.any() else np.zeros(len(data.features))
+    usable = [feature.kind == "number" for feature in data.features] & (missing / data.rows < 0.2)
+    rows = ~gaps[:, usable & (missing > 0)].any(axis=1)
+    if rows.sum() < max(FEWEST_ROWS, data.rows / 4):
+        usable, rows = usable & (missing == 0), np.ones_like(rows)
     if logarithms:
         rows &= data.y > 0
-        usable &= (data.X[rows] > 0).all(axis=0)
-    X, y = data.X[rows][:, usable], data.y[rows]
+        usable &= (data.X > 0)[rows].all(axis=0)
+    X, y = data.X if usable.all() else data.X.compress(usable, axis=1), data.y[rows]
+    X = X if rows.all() else X[rows]
     if len(y) < FEWEST_ROWS or not X.size or len(np.unique(y)) < FEWEST_STEPS:
         return None
     terms, target = (np.log(X), np.log(y)) if logarithms else (X, y)

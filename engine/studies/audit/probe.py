@@ -19,21 +19,25 @@ RIDGE = 0.01
 
 
 def standardised(values: Floats) -> Floats:
-    """Each column. Dividing by the largest value first keeps squares in range, and a constant becomes 0."""
-    centred = np.subtract(values, values[0], dtype=np.float64)
-    centred /= np.maximum(np.ptp(centred, axis=0), 1e-300)
+    """Each column. A constant becomes 0."""
+    centred = np.subtract(values, values[0], dtype=np.float64).reshape(len(values), -1)
     centred -= centred.mean(axis=0)
-    centred /= np.maximum(np.sqrt(np.einsum("i...,i...->...", centred, centred) / len(centred)), 1e-300)
-    return np.asarray(centred)
+    squares = np.einsum("ij,ij->j", centred, centred)
+    # Dividing by the largest value first brings squares into range.
+    for column in np.flatnonzero(~((squares > 1e-200) & (squares < 1e200))):
+        centred[:, column] /= max(np.ptp(centred[:, column]), 1e-300)
+        squares[column] = centred[:, column] @ centred[:, column]
+    centred /= np.maximum(np.sqrt(squares / len(centred)), 1e-300)
+    return np.asarray(centred.reshape(np.shape(values)))
 
 
 def as_numbers(data: Data) -> Floats:
     """Standardised and filled, with each level replaced by its mean target, shrunk as far as its rows are few."""
-    X, y = filled(data.X, medians(data.X)) if np.isnan(data.X).any() else data.X.copy(), standardised(data.y)
+    X, y = filled(data.X, medians(data.X)) if np.isnan(data.X.sum()) else data.X, standardised(data.y)
     for place, feature in enumerate(data.features):
         if feature.levels:
             codes = np.nan_to_num(data.X[:, place], nan=len(feature.levels)).astype(np.int64)
-            sizes = np.bincount(codes)
+            sizes, X = np.bincount(codes), X.copy() if X is data.X else X
             X[:, place] = (np.bincount(codes, y) / (sizes + 5) * (sizes >= 5))[codes]
     return standardised(X)
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Floats
 from engine.data.dataset import Data
 from engine.data.feature import Feature
@@ -30,7 +32,12 @@ the forward error, so it must be twice as bad again."""
 
 
 def is_time(feature: Feature) -> bool:
-    return feature.kind == "date" or (feature.kind == "number" and bool(_PERIOD.fullmatch(feature.name)))
+    return feature.kind == "date" or (feature.kind == "number" and _names_period(feature.name))
+
+
+@lru_cache(maxsize=limits.COLUMNS)
+def _names_period(name: str) -> bool:
+    return bool(_PERIOD.fullmatch(name))
 
 
 def is_survey(times: Floats) -> bool:
