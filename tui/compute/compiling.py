@@ -62,6 +62,7 @@ def _fits() -> Iterator[tuple[Model, Data]]:
     """Those that a first key is likeliest to ask for come first. Then come the shapes with methods of their own."""
     small, lasso = engine.problem("friedman", rows=40), engine.Linear(lam=0.1, penalty="l1")
     yield from ((model, small) for model in (engine.Forest(3), lasso, engine.Neighbors()))
+    yield engine.Neighbors(), engine.problem("friedman", rows=400)
     yield from ((family(), small) for family in FAMILIES.values())
     yield engine.Linear(lam=0.1, penalty="l1", solver="descent"), small
     rng = np.random.default_rng(0)
@@ -71,8 +72,7 @@ def _fits() -> Iterator[tuple[Model, Data]]:
     )
     yield from ((model, levels) for model in (engine.Linear(lam=0.1), lasso))
     yield lasso, Data(rng.random((LARGE, LARGE + 1)), rng.random(LARGE) / 100)
-    wide = Data(rng.random((20_000, 30)), rng.random(20_000))
-    yield from ((model, wide) for model in (engine.Neighbors(), engine.Boost(trees=1)))
+    yield engine.Boost(trees=1), Data(rng.random((20_000, 30)), rng.random(20_000))
 
 
 def _marker() -> Path | None:

@@ -16,6 +16,15 @@ CELLS_TO_SETTLE = 10**9
 CELLS_PER_CALL = 5 * 10**7
 CALL_CELLS = 50_000
 """What the calls of a step taken in Python cost."""
+LARGE = 500
+
+
+def _by_gram(terms: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
+    """As `spectrum`, several times sooner. It blurs only directions so flat that no descent gets anywhere in them."""
+    squares, left = np.linalg.eigh(terms @ terms.mT)
+    squares, left = squares[:, ::-1], left.mT[:, ::-1].copy()
+    singular = np.sqrt(squares * (squares > 1e-14 * squares[:, :1]))
+    return singular, left @ terms * reciprocal(singular)[..., None], times(left, target)
 
 
 class GradientDescent:
@@ -24,7 +33,7 @@ class GradientDescent:
     def __init__(self, system: System, size: int, lam: float, l1_ratio: float) -> None:
         self.terms, self.target = system.leading(size)
         self.rows, self.l1, self.l2 = system.rows, lam * l1_ratio, lam * (1 - l1_ratio)
-        self.singular, self.right, self.values = spectrum(self.terms, self.target)
+        self.singular, self.right, self.values = (_by_gram if size > LARGE else spectrum)(self.terms, self.target)
         steepest = (self.singular.max(axis=1, initial=0) ** 2 + self.l2) / self.rows
         self.limit: Floats = np.divide(2, steepest, out=np.full_like(steepest, np.inf), where=steepest > 1e-300)
         """The largest stable rate: 2 over the largest curvature."""

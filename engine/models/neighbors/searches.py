@@ -10,7 +10,7 @@ from engine.arrays import Floats, Ints
 CELLS_PER_CALL = 10_000_000
 BOUNDS_PER_CALL = 2_000_000
 PROBES = 16
-FEWEST_SCREENED = 15_000
+FEWEST_SCREENED = 1_500
 """Points times their coordinates."""
 WIDEST_TREE = 200
 TREE_SHARE = 1 / 30
@@ -53,7 +53,9 @@ class KdTree:
         return means
 
     def prunes(self, queries: Floats, neighbors: int) -> bool:
-        budget = int(len(queries) * (TREE_SHARE * self._rows + 400 * neighbors * min(1, 10 / queries.shape[1])))
+        usual = TREE_SHARE * self._rows + 400 * neighbors * min(1, 10 / queries.shape[1])
+        # The second is about what screening costs, which for few rows is little.
+        budget = int(len(queries) * min(usual, self._rows / 3 + 60 * neighbors))
         return self._answer(queries, np.array([neighbors]), np.empty((len(queries), 1)), 0, budget) == len(queries)
 
     def _answer(self, queries: Floats, ks: Ints, means: Floats, done: int, budget: int) -> int:

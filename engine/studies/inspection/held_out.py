@@ -90,7 +90,7 @@ def permutation_importances(
     most = int(np.clip(PERMUTED_CELLS // len(columns), 100, 2 * ENOUGH_ROWS))
     folds, rng, throttle = last_folds(model, data, cv, seed, most), np.random.default_rng([seed, 15]), Throttle()
     folds = folds[-1 - (data.rows < ENOUGH_ROWS) :] if is_brief else folds
-    shuffles = int(np.clip(most // data.rows, 1, MOST_SHUFFLES))
+    shuffles = int(np.clip(most * data.fraction // data.rows, 1, MOST_SHUFFLES))  # A stand-in is soon replaced.
     model, notes = small_enough(model.rough() if is_brief else model, data.rows)
     if len(columns) > MOST_SHUFFLED:
         message = f"Each fit had only the {MOST_SHUFFLED} columns that it uses most shuffled. The others count as 0."

@@ -64,3 +64,15 @@ def test_divergence_is_recorded_refused_or_blank(lam, share):
     assert np.isnan(wild).all()
     assert np.isnan(next(Linear.score_sweep([model], DATA, no_folds(DATA), MSE)).train)
     assert_allclose(tame, stable.fit(DATA).predict(DATA.X))
+
+
+@pytest.mark.parametrize(("rows", "lam"), [(40, 0), (40, 2), (700, 0)])
+def test_descent_on_hundreds_of_terms_is_the_plain_loop(rows, lam):
+    rng = np.random.default_rng(rows)
+    X = rng.normal(size=(rows, 300))
+    X, y = np.hstack([X, X[:, :220] + X[:, 1:221]]), rng.normal(size=rows)
+    Z, weights = (X - X.mean(axis=0)) / X.std(axis=0), np.zeros(520)
+    for _ in range(200):
+        weights += 0.02 * ((y - y.mean() - Z @ weights) @ Z - lam * weights) / rows
+    found = Linear(1, lam, solver="descent", rate=0.02, steps=200).fit(X, y).penalised
+    np.testing.assert_allclose(found, weights, atol=1e-12)
