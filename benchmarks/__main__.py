@@ -9,6 +9,7 @@ from importlib.metadata import version
 SUITES = (
     "linear",
     "shapes",
+    "families",
     "forests",
     "boosting",
     "ensembles",
@@ -16,6 +17,7 @@ SUITES = (
     "audit",
     "reading",
     "scale",
+    "commands",
     "compiling",
     "keyboard",
     "views",

@@ -45,7 +45,7 @@ def rows() -> Iterator[Row]:
         yield validating(f"Neighbours, {name}", Neighbors(5), table, KNeighborsRegressor(5))
 
 
-def _preparing(X: pd.DataFrame, **options: Any) -> list[Any]:
+def preparing(X: pd.DataFrame, **options: Any) -> list[Any]:
     """Only the steps that the table needs."""
     steps = [*[SimpleImputer(strategy="median", add_indicator=True)] * bool(X.isna().any().any()), StandardScaler()]
     numbers = list(X.select_dtypes("number"))
@@ -67,7 +67,7 @@ def validating(title: str, model: Model, table: pd.DataFrame, *steps: Any) -> Ro
     data = engine.Data(X, y)
     split, is_linear = PredefinedSplit(make_folds(data).of_row), isinstance(model, Linear)
     # Each gets the form that it is quickest on: sparse indicators for least squares, and dense ones for distances.
-    rival = make_pipeline(*_preparing(X, sparse_threshold=float(is_linear)), *steps)
+    rival = make_pipeline(*preparing(X, sparse_threshold=float(is_linear)), *steps)
     inputs = X if X.select_dtypes("number").shape != X.shape else X.to_numpy()
 
     def theirs() -> float:
@@ -85,7 +85,7 @@ def validating(title: str, model: Model, table: pd.DataFrame, *steps: Any) -> Ro
 
 def leaving_one_out(table: pd.DataFrame) -> Row:
     X, y = table.drop(columns="y"), table["y"]
-    data, rival = engine.Data(X, y), make_pipeline(*_preparing(X, sparse_threshold=0), RidgeCV([1e-6]))
+    data, rival = engine.Data(X, y), make_pipeline(*preparing(X, sparse_threshold=0), RidgeCV([1e-6]))
     return race(
         f"Leave-one-out, {len(y):,} rows, 428 levels seen once; RidgeCV",
         lambda: engine.evaluate(Linear(), data, cv="loo").cv_mse,

@@ -44,9 +44,13 @@ def write_table(
 
 def write_columns(out: TextIO, columns: Sequence[Sequence[str]]) -> None:
     """More rows, as `write_csv` would write them, but several times faster."""
-    block = io.StringIO()
-    csv.writer(block, lineterminator="\n").writerows(zip(*map(_plain_column, columns), strict=True))
-    out.write(block.getvalue())
+    plain = list(map(_plain_column, columns))
+    text = "\n".join(map(",".join, zip(*plain, strict=True))) + "\n"
+    # Most blocks have nothing to quote, and joining is far quicker than the csv module.
+    if '"' in text or len(columns) < 2 or text.count(",") + text.count("\n") != sum(map(len, plain)):
+        csv.writer(block := io.StringIO(), lineterminator="\n").writerows(zip(*plain, strict=True))
+        text = block.getvalue()
+    out.write(text)
 
 
 def _plain_column(cells: Sequence[str]) -> Sequence[str]:

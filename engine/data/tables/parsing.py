@@ -54,7 +54,7 @@ class Parser:
         self.set_aside, self.swallowing = {}, []
         dialect, line, unfinished = self.structure.dialect, self.structure.start, ""
         # pandas has a cost for each column of each block, so a wide table needs larger blocks.
-        for block in self.text.after(line, max(size, BLOCK // 2, 2_000 * self.structure.width)):
+        for block in self.text.after(line, max(size, BLOCK // 2, 4_000 * self.structure.width)):
             checkpoint(min(1.0, line / self.text.lines))
             block, unfinished = unfinished + dialect.delimited(block), ""
             frame = self._parse(block, as_text, mark)
@@ -330,7 +330,7 @@ class DelimitedTable(StoredTable):
 
     def written(self) -> Iterator[list[list[str]]]:
         for frame in self.parser.frames(dict.fromkeys(range(self.width), _STRINGS)):
-            yield [cells.to_numpy(object, na_value="").tolist() for _, cells in frame.items()]
+            yield frame.to_numpy(object, na_value="").T.tolist()
 
     def notes(self) -> tuple[Note, ...]:
         return (*self.parser.text.notes, *self.parser.structure.notes, *self.parser.notes(self.rows))

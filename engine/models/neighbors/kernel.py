@@ -209,7 +209,7 @@ def _add_levels(bounds: Any, levels: Any, own: Any, differences: Any) -> None:
 
 @helper
 def _likely_limit(bits: Any, k: int, minima: Any) -> Any:
-    """A little more than the k-th least bound, from the least of each of several times k groups.
+    """A little more than the k-th least of these bounds, from the least of each of several times k groups.
 
     Positive floats order as their bits do, and integers vectorise.
     """
@@ -278,7 +278,7 @@ def average_screened(
         if len(levels):
             _add_levels(bounds, levels, own_levels[query], differences)
         # Without a limit to start from, several times k points would be admitted and then displaced.
-        limit, count = _likely_limit(bounds.view(np.int32), len(heap), minima), -1
+        limit, count = _likely_limit(bounds[: 32 * len(minima)].view(np.int32), len(heap), minima), -1
         while count < 0:
             count, limit = _gather_screened(places[query], bounds, limit, rows, slack, heap, found), np.float32(np.inf)
         _average(heap, found, count, ks, slack, rings, means[query])
