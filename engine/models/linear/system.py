@@ -4,9 +4,7 @@
 *Weights* multiply the terms that the objective penalises: standardised monomials, or raw ones under `textbook`.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -14,22 +12,9 @@ from engine.arrays import Bools, Floats, Ints
 from engine.features import polynomials as newton
 from engine.features.basis import EPSILON, Basis
 from engine.features.design import Design, Index
+from engine.lazy import lazy
 from engine.messages import InputError
 from engine.models.linear.triangular import inverse, lengths, reciprocal, times, triangle
-
-Value = TypeVar("Value")
-
-
-class lazy(Generic[Value]):
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self.compute, self.__doc__ = compute, compute.__doc__
-
-    def __get__(self, instance: Any, owner: type | None = None) -> Value:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = vars(instance)[self.compute.__name__] = self.compute(instance)
-        return value
-
 
 COARSEST = 1e-6
 """However large a feature's offset, it is trusted to this share of its spread."""

@@ -14,8 +14,9 @@ from engine import work
 from engine.arrays import Bools, Floats
 from engine.data.dataset import Data
 from engine.features.basis import EPSILON, Basis
+from engine.lazy import lazy
 from engine.models.linear.lasso import LARGE, copies_in, lasso_on_terms
-from engine.models.linear.system import COARSEST, lazy
+from engine.models.linear.system import COARSEST
 from engine.models.linear.triangular import (
     SAFE_CONDITION,
     cholesky_solver,

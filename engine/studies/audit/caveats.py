@@ -12,10 +12,10 @@ from engine.arrays import Floats
 from engine.data.dataset import Data, Findings
 from engine.data.feature import Feature
 from engine.data.folds import make_folds
+from engine.lazy import lazy
 from engine.messages import InputError, Note, distinct, format_rounded, warning
 from engine.metrics import MSE, NEGLIGIBLE_ERROR
 from engine.models.base import Model
-from engine.models.linear.system import lazy
 from engine.studies.audit.checks import dominance_warning, wild_rows_warning
 from engine.studies.audit.grouping import are_small, groups_of
 from engine.studies.audit.time_order import LATER_FOLDS, is_survey
