@@ -12,7 +12,7 @@ from engine.data.folds import Folds, Scheme, check_scheme
 from engine.messages import Note, listed
 from engine.metrics import MAE, MSE, ErrorSummary, Metric, log_likelihood, prepared
 from engine.models.base import Model, Predictor
-from engine.studies.audit.caveats import caveats_study
+from engine.studies.audit.caveats import Validated, caveats_study
 from engine.studies.cross_validation import check, folds_for, standard_error, unseen_level_notes, validate
 from engine.studies.inspection.held_out import HeldOut, held_out
 from engine.studies.results import Result, final
@@ -104,12 +104,13 @@ def fit_report(
         errors["test"] = ErrorSummary.of(predictor.evaluate(data.test.X), data.test.y, has_classes)
     if (out_of_bag := predictor.out_of_bag()) is not None and (covered := ~np.isnan(out_of_bag)).any():
         errors["oob"] = ErrorSummary.of(out_of_bag[covered], data.y[covered], has_classes)
-    cv_se, compared = math.nan, model.rough() if seen else model
+    cv_se, compared, known = math.nan, model.rough() if seen else model, None
     if seen:
         errors["cv"] = seen.promised or seen.summary(data)
     elif len(folds):
         errors["cv"], cv_se, seen = _cross_validate(model, data, folds, seed)
-    caveats = final(caveats_study(compared, data, seed))
+        known = Validated(errors["cv"].mse, seen.rows, seen.predicted) if cv is None else None
+    caveats = final(caveats_study(compared, data, seed, known))
     others = {"forward": caveats.forward_mse, "shuffled": caveats.shuffled_mse}
     errors |= {rows: ErrorSummary(mse) for rows, mse in others.items() if mse is not None}
     report = FitReport(

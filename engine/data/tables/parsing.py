@@ -54,7 +54,7 @@ class Parser:
         self.set_aside, self.swallowing = {}, []
         dialect, line, unfinished = self.structure.dialect, self.structure.start, ""
         # pandas has a cost for each column of each block, so a wide table needs larger blocks.
-        for block in self.text.after(line, max(size, BLOCK // 2, 4_000 * self.structure.width)):
+        for block in self.text.after(line, max(size, BLOCK // 2, BLOCK // 256 * self.structure.width)):
             checkpoint(min(1.0, line / self.text.lines))
             block, unfinished = unfinished + dialect.delimited(block), ""
             frame = self._parse(block, as_text, mark)

@@ -13,6 +13,8 @@ from engine.models.objectives import Objective, huber_threshold, sigmoid
 FLATTEST = 1e-12
 """No row's curvature is taken as less than this, which keeps every step's equations solvable."""
 
+LEAST_DAMPING, LEAST_PACE = 1e-6, 0.05
+
 
 @dataclass(frozen=True, eq=False)
 class Loss(ABC):
@@ -22,7 +24,7 @@ class Loss(ABC):
     steepest: ClassVar[float]
     """The largest curvature that a row can have."""
     drift: ClassVar[float]
-    """The share by which curvatures may be out of date. Huber's steps converge only linearly in any case."""
+    """The share by which curvatures may be out of date. Huber's threshold settles only linearly in any case."""
 
     @abstractmethod
     def total(self, fitted: Floats) -> float: ...
@@ -36,8 +38,8 @@ class Loss(ABC):
     def tolerance(self) -> float:
         """A step whose weighted sum of squares is below this is the last."""
 
-    def rescaled(self, fitted: Floats) -> Self:
-        """For a loss whose scale follows the residuals."""
+    def rescaled(self, fitted: Floats, overshot: bool = False) -> Self:
+        """For a loss whose scale follows the residuals, after a step that may have been too long."""
         return self
 
 
@@ -62,6 +64,12 @@ class HuberLoss(Loss):
     """It starts as the squared error, since there are no residuals yet to set the threshold by."""
 
     threshold: float = math.inf
+    damping: float = 1.0
+    """A row beyond the threshold has no curvature, and is given this share of that of the parabola which bounds its
+    loss. With all of it, every step is safe but can be tiny. With none, this is Newton's method."""
+    pace: float = 1.0
+    """The share of the way that the threshold moves to where the residuals put it. It falls when that turns back."""
+    change: float = 0.0
     steepest, drift = 1.0, 0.1
 
     def total(self, fitted: Floats) -> float:
@@ -71,15 +79,21 @@ class HuberLoss(Loss):
     def derivatives(self, fitted: Floats) -> tuple[Floats, Floats]:
         residuals = self.y - fitted
         weights = 1 / np.maximum(np.abs(residuals) / self.threshold, 1)
-        return residuals * weights, np.maximum(weights, FLATTEST)
+        return residuals * weights, np.where(weights < 1, np.maximum(self.damping * weights, FLATTEST), 1)
 
     @property
     def tolerance(self) -> float:
         return -1.0 if self.threshold == math.inf else 1e-15 * self.threshold**2
 
-    def rescaled(self, fitted: Floats) -> Self:
+    def rescaled(self, fitted: Floats, overshot: bool = False) -> Self:
         rounding = 1e-13 * float(np.abs(self.y).mean()) or 1.0
-        return replace(self, threshold=max(huber_threshold(self.y - fitted), rounding))
+        damping = min(max(self.damping * (4 if overshot else 0.3), LEAST_DAMPING), 1)
+        wanted = max(huber_threshold(self.y - fitted), rounding)
+        if self.threshold == math.inf:
+            return replace(self, threshold=wanted, damping=damping)
+        change = wanted - self.threshold
+        pace = max(self.pace / 2, LEAST_PACE) if change * self.change < 0 else min(1.2 * self.pace, 1)
+        return replace(self, threshold=wanted - (1 - pace) * change, damping=damping, pace=pace, change=change)
 
 
 LOSSES: dict[Objective, type[LogLoss | HuberLoss]] = {"log": LogLoss, "huber": HuberLoss}

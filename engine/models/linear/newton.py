@@ -20,7 +20,7 @@ from engine.models.linear.ridge import inverses
 from engine.models.linear.solvers import grouped, penalised_weights, penalty_of, solve
 from engine.models.linear.system import System
 
-MOST_STEPS = 100
+MOST_STEPS = 200
 MOST_HALVINGS = 40
 RUNAWAY = 0.1
 """A last step that gains nothing, yet moves some row's log-odds this far, is on its way to infinity."""
@@ -101,13 +101,13 @@ def minimise(loss: Loss, coordinates: _Coordinates, point: Floats) -> tuple[Floa
         if curvatures @ move**2 <= loss.tolerance:
             point = point + step
             break
-        ceiling = (1 + 1e-12) * height
+        ceiling, overshot = (1 + 1e-12) * height, False
         for _ in range(MOST_HALVINGS):
             if (height := loss.total(fitted + move) + coordinates.penalty(point + step)) <= ceiling:
                 break
-            step, move = step / 2, move / 2
+            step, move, overshot = step / 2, move / 2, True
         point, fitted = point + step, fitted + move
-        if (rescaled := loss.rescaled(fitted)) is not loss:
+        if (rescaled := loss.rescaled(fitted, overshot)) is not loss:
             loss, height = rescaled, rescaled.total(fitted) + coordinates.penalty(point)
     return point, loss, float(np.abs(move).max())
 

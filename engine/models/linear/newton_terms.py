@@ -63,7 +63,7 @@ class _Coordinates:
         terms, scales = self.terms, reciprocal(self.terms.squares(curvatures) + self.lam)
         move, direction = np.zeros_like(left), left * scales
         gain = first = float(left @ direction)
-        # Huber's steps converge only linearly, so solving one of them closely gains nothing.
+        # Huber's threshold settles only linearly, so solving one step closely gains nothing.
         share = np.clip(1e-10 * first / self.tolerance, TIGHTEST, LOOSEST) if self.tolerance > 0 else LOOSEST
         for _ in islice(self.allowance, 2 * min(len(left), terms.rows) + 100):
             if gain <= share * first:

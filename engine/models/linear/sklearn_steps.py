@@ -78,13 +78,15 @@ class Huber(RegressorMixin, BaseEstimator):
 
     def fit(self, X, y):
         weights = np.ones(len(y))
-        for _ in range(100):
+        for _ in range(5000):
             self.regressor_ = clone(self.regressor)
             if hasattr(self.regressor_, "l1_ratio"):  # These divide by the sum of the weights.
                 self.regressor_.alpha /= weights.mean()
             misses = np.abs(y - self.regressor_.fit(X, y, sample_weight=weights).predict(X))
             threshold = max({HUBER / NORMAL_MEDIAN!r} * np.median(misses), 1e-13 * np.abs(y).mean())
-            weights = 1 / np.maximum(misses / threshold, 1)
+            before, weights = weights, 1 / np.maximum(misses / threshold, 1)
+            if np.abs(weights - before).max() < 1e-10:
+                break
         return self
 
     def predict(self, X):

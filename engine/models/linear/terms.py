@@ -333,7 +333,7 @@ class SparseTerms(Terms):
         """For about as long as the factor would take."""
         width, cells = len(self._slots), self._table.dense.size + self._table.slots.size + len(self._slots)
         steps = min(1 + CELLS_PER_CALL // cells, 500)
-        for _ in range(1 + width**2 * (width + self.rows // 4) // (cells * steps)):
+        for _ in range(1 + width**2 * (width + self.rows // 4) // (2 * cells * steps)):
             work.checkpoint()
             if advance(steps):
                 return

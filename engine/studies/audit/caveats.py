@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from shlex import quote
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Data, Findings
 from engine.data.feature import Feature
 from engine.data.folds import make_folds
@@ -40,10 +41,18 @@ class Caveats(Result):
     forward_mse: float | None = None
 
 
-def caveats_study(model: Model, data: Data, seed: int) -> Iterator[Caveats]:
+class Validated(NamedTuple):
+    """The model's cross-validation on the default folds."""
+
+    mse: float
+    rows: Ints
+    predicted: Floats
+
+
+def caveats_study(model: Model, data: Data, seed: int, known: Validated | None = None) -> Iterator[Caveats]:
     """It yields between its steps, so that other studies get their turn."""
     result = Caveats(notes=data.notes, progress=0.0)
-    comparison = _Comparison(model, data, seed)
+    comparison = _Comparison(model, data, seed, known if data.rows <= COMPARED_ROWS else None)
     for step in (
         comparison.shuffled,
         comparison.forward,
@@ -78,8 +87,9 @@ def _rmse(mse: float) -> str:
 class _Comparison:
     """On a large table these are made on a sample, with the same rows on both sides."""
 
-    def __init__(self, model: Model, data: Data, seed: int) -> None:
+    def __init__(self, model: Model, data: Data, seed: int, known: Validated | None) -> None:
         self.model, self.data, self.seed, self.findings = model, data, seed, data.findings or Findings()
+        self._known = known
 
     def _error(self, data: Data) -> tuple[float, float, float]:
         """With its standard error, and the later folds' error. NaN where this model cannot be fitted."""
@@ -94,11 +104,14 @@ class _Comparison:
     @lazy
     def _usual(self) -> float:
         """The error under the folds in force, which several comparisons share."""
-        return self._error(self.data)[0]
+        return self._known.mse if self._known else self._error(self.data)[0]
 
     def _losses(self, rows: Data) -> Floats:
         """Each row's squared error when it is held out. NaN where this model cannot be fitted."""
         losses = np.full(rows.rows, np.nan)
+        if self._known and rows is self.data:
+            losses[self._known.rows] = MSE.of(self._known.predicted, rows.y[self._known.rows])
+            return losses
         with suppress(InputError):
             folds = make_folds(rows, None, self.seed)
             self.model.check(rows, folds.fewest_training_rows)

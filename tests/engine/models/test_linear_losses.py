@@ -10,6 +10,7 @@ from scipy.special import expit
 
 import engine
 from engine import Average, Bagged, Data, Forest, InputError, Linear, Neighbors
+from engine.data.feature import Feature
 from engine.data.folds import make_folds
 from engine.metrics import LOG_LOSS, prepared
 from engine.models.linear.regularization_path import penalty_summary, weight_path
@@ -151,3 +152,18 @@ def test_what_cannot_apply_is_refused():
         engine.evaluate(Linear(robust=True), two_classes(0))
     with pytest.raises(InputError, match="two classes"):
         engine.evaluate(Linear(link="logit"), outliers(0))
+
+
+@pytest.mark.parametrize("levels", [60, 250])
+def test_a_robust_fit_settles_where_a_levels_rows_are_all_outliers(levels):
+    """Only the penalty then places that level, and reweighted least squares would creep there for hundreds of steps."""
+    rng = np.random.default_rng(levels)
+    codes = np.append(np.arange(2 * levels) // 2, np.zeros(8 * levels))
+    X = np.column_stack([rng.normal(size=len(codes)), codes])
+    y = 100 * (X[:, 0] + rng.normal(size=len(codes)) * np.where(codes > 0, 8, 1))
+    data = Data.encoded(X, y, (Feature("x"), Feature("c", "category", tuple(map(str, range(levels))))))
+    fit = Linear(lam=1, robust=True).fit(data)
+    misses = y - fit.evaluate(X)
+    terms = np.column_stack([X[:, 0], codes[:, None] == np.arange(1, levels)])
+    slopes = misses.clip(-huber_threshold(misses), huber_threshold(misses)) @ (terms / terms.std(axis=0))
+    np.testing.assert_allclose(slopes, fit.penalised, atol=1e-3)
