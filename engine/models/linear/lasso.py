@@ -15,7 +15,7 @@ from engine.models.linear.triangular import lengths
 CELLS_PER_CALL = 10**8
 """Bounds the kernel's work between chances to cancel."""
 LARGE = 600
-"""With this many terms and rows, it pays to guess which terms are in use, and to factor them all at once."""
+"""With this many terms and half as many rows, it pays to guess which are in use, and to factor them all at once."""
 LONG_STEP, LEAP = 2.0, 20.0
 """A fall in λ by the first factor is worth a guess by coordinate descent, and by the second a dearer one."""
 
@@ -45,7 +45,7 @@ def lasso_on_terms(
         stack[fit, group[1:]] = 0
     order = np.argsort(-lams, kind="stable")
     l1s, l2s = lams[order] * l1_ratio, lams[order] * (1 - l1_ratio)
-    if min(stack.shape[1:]) < LARGE:
+    if stack.shape[1] < LARGE or stack.shape[2] < LARGE // 2:
         weights = _ActiveSet(stack, target, l2s).solve(l1s, l2s)
     else:
         weights = np.array([list(_large_path(*fit, l1s, l2s, near)) for fit in zip(stack, target, strict=True)])
@@ -84,7 +84,7 @@ class _ActiveSet:
         return weights
 
     def adopt(self, weights: Floats, l2: float) -> bool:
-        """For a single fit: carry on from these weights, unless their terms cannot be factored soundly."""
+        """For a single fit: carry on from these weights. Returns whether nearly all of their terms could be kept."""
         from engine.models.linear.kernels import ACTIVE, APART, IDLE, UNSURE
 
         (_, size, rows), in_use = self.stack.shape, int(np.count_nonzero(weights))
@@ -97,38 +97,38 @@ class _ActiveSet:
             lower = lower if is_full else np.linalg.cholesky(terms @ terms.T + l2 * np.eye(most))
         least = 0 if l2 > self.safe_l2[0] else APART * sizes**2
         if is_delicate := not (lower.diagonal() ** 2 > least).all():
-            if l2:
-                return False
-            axes, upper = np.linalg.qr(terms.T)
+            # As in the kernel, a ridge part is one more entry in each term.
+            entries = np.append(np.arange(rows), rows + active if l2 else active[:0])
+            axes, upper = np.linalg.qr(np.vstack([terms.T, np.sqrt(l2) * np.eye(len(entries) - rows, most)]))
             # The first term that the others nearly span, and all that are smaller, are left for the kernel to admit.
             active = active[: (np.abs(upper.diagonal()) > 1e-6 * sizes).cumprod().sum()]
-            signs = np.sign(upper.diagonal())
-            lower, self.axes[:most, :rows] = upper.T * signs, (axes * signs).T
+            signs, self.axes[:most] = np.sign(upper.diagonal()), 0
+            lower, self.axes[:most, entries] = upper.T * signs, (axes * signs).T
         count = len(active)
         self.lower[:most, :most], self.marks[0, :count], self.marks[1], self.vectors[0] = lower, active, IDLE, 0
         self.marks[1, active], self.vectors[0, active] = ACTIVE, weights[active]
         self.vectors[1, :size], self.vectors[6] = np.sign(weights), np.inf
         self.cursor[1:] = count, count, 0, 0, is_delicate, UNSURE
-        return True
+        return count >= 0.95 * in_use
 
 
 def _large_path(terms: Floats, target: Floats, l1s: Floats, l2s: Floats, near: Floats | None) -> Iterator[Floats]:
     """The kernel admits one term at a time, so it is handed a guess. It still decides the answer."""
     state, can_descend = _ActiveSet(terms[None], target[None], l2s), True
-    weights, l1_before = np.zeros(len(terms)), np.abs(terms @ target).max()
-    state.adopt(weights, l2_before := l2s[0])
-    if near is not None and near.any() and state.adopt(near * (state.sizes[0] > 0), l2_before):
+    weights, l1_before, l2_before = np.zeros(len(terms)), np.abs(terms @ target).max(), None
+    if near is not None and near.any():
         weights, l1_before = near * (state.sizes[0] > 0), LONG_STEP * l1s[0]
     for l1, l2 in zip(l1s.tolist(), l2s.tolist(), strict=True):
-        guess = None if l2 == l2_before else weights
+        is_factored = l2 == l2_before
         if can_descend and l1_before >= LONG_STEP * l1:
-            descended, can_descend = by_coordinate_descent(terms, target, state.sizes[0], l1, l2, weights)
-            guess = descended if can_descend else guess
+            guess, can_descend = by_coordinate_descent(terms, target, state.sizes[0], l1, l2, weights)
+            if can_descend:
+                is_factored = can_descend = state.adopt(guess, l2)
         if not can_descend and l1_before >= LEAP * l1:
-            guess = by_interior_point(terms, target, l1, l2)
-        if guess is not None and state.adopt(guess, l2):
-            l2_before = l2
-        yield (weights := state.solve(np.array([l1_before, l1]), np.array([l2_before, l2]), first=1)[0, 1])
+            state.adopt(by_interior_point(terms, target, l1, l2), l2)
+        elif not is_factored:
+            state.adopt(weights, l2)
+        yield (weights := state.solve(np.array([l1_before, l1]), np.array([l2, l2]), first=1)[0, 1])
         l1_before, l2_before = l1, l2
 
 

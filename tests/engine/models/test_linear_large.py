@@ -209,6 +209,7 @@ def all_lassos_are_large(monkeypatch):
         correlated(400, 210),
         correlated(210, 210),
         correlated(300, 40),
+        correlated(150, 210).take(np.arange(300) % 150),
         with_sum(wave(60, features=220)),
     ],
 )
@@ -245,3 +246,11 @@ def test_a_wide_logistic_fit_is_the_same_whether_or_not_its_terms_are_rotated(st
     Z = (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
     expected = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-12).fit(Z, data.y)
     assert_allclose(point, np.append(expected.intercept_, expected.coef_), atol=1e-8)
+
+
+@pytest.mark.parametrize("lams", [[1e-6], [1e-3, 1e-6, 9e-7]])
+def test_a_guess_changes_nothing_where_the_ridge_part_is_too_faint_for_cholesky(lams, monkeypatch):
+    data = correlated(90, 300)
+    expected = weight_path(Linear(penalty=0.5), data, lams).weights
+    monkeypatch.setattr(lasso, "LARGE", 20)
+    assert_allclose(weight_path(Linear(penalty=0.5), data, lams).weights, expected, atol=1e-6)
