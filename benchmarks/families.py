@@ -10,12 +10,11 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.ensemble import BaggingRegressor
 from sklearn.linear_model import ElasticNet, HuberRegressor, Lasso, LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks import tables
 from benchmarks.harness import Row, race
-from benchmarks.shapes import preparing
+from benchmarks.shapes import rival_of
 from engine import Bagged, Boost, Data, Linear, Neighbors, Tree
 from engine.arrays import Floats
 from engine.models.base import Model
@@ -52,8 +51,7 @@ def _race(title: str, model: Model, estimator: BaseEstimator, table: pd.DataFram
     y = 1.0 * (y > 0) if is_classifier(estimator) else y
     data = Data(X, y)
     training, queries = data.take(np.arange(rows)), data.X[rows:]
-    rival = make_pipeline(*preparing(X, sparse_threshold=float(not isinstance(model, Neighbors))), estimator)
-    inputs = X if X.select_dtypes("number").shape != X.shape else X.to_numpy()
+    rival, inputs = rival_of(model, X, estimator)
 
     def theirs() -> Floats:
         with warnings.catch_warnings(action="ignore"):  # Its solvers often stop short, and say so.

@@ -45,7 +45,7 @@ def rows() -> Iterator[Row]:
         yield validating(f"Neighbours, {name}", Neighbors(5), table, KNeighborsRegressor(5))
 
 
-def preparing(X: pd.DataFrame, **options: Any) -> list[Any]:
+def _preparing(X: pd.DataFrame, **options: Any) -> list[Any]:
     """Only the steps that the table needs."""
     steps = [*[SimpleImputer(strategy="median", add_indicator=True)] * bool(X.isna().any().any()), StandardScaler()]
     numbers = list(X.select_dtypes("number"))
@@ -53,6 +53,12 @@ def preparing(X: pd.DataFrame, **options: Any) -> list[Any]:
         return steps
     indicators = OneHotEncoder(handle_unknown="ignore")
     return [make_column_transformer((make_pipeline(*steps), numbers), remainder=indicators, **options)]
+
+
+def rival_of(model: Model, X: pd.DataFrame, *steps: Any) -> tuple[Any, Any]:
+    """A pipeline and its inputs, in the form that it is quickest on: sparse indicators, but dense for distances."""
+    pipeline = make_pipeline(*_preparing(X, sparse_threshold=float(not isinstance(model, Neighbors))), *steps)
+    return pipeline, X if X.select_dtypes("number").shape != X.shape else X.to_numpy()
 
 
 def _errors(ours: float, theirs: float) -> str:
@@ -65,10 +71,7 @@ def _errors(ours: float, theirs: float) -> str:
 def validating(title: str, model: Model, table: pd.DataFrame, *steps: Any) -> Row:
     X, y = table.drop(columns="y"), table["y"]
     data = engine.Data(X, y)
-    split, is_linear = PredefinedSplit(make_folds(data).of_row), isinstance(model, Linear)
-    # Each gets the form that it is quickest on: sparse indicators for least squares, and dense ones for distances.
-    rival = make_pipeline(*preparing(X, sparse_threshold=float(is_linear)), *steps)
-    inputs = X if X.select_dtypes("number").shape != X.shape else X.to_numpy()
+    split, (rival, inputs) = PredefinedSplit(make_folds(data).of_row), rival_of(model, X, *steps)
 
     def theirs() -> float:
         rival.fit(inputs, y).predict(inputs)
@@ -85,7 +88,7 @@ def validating(title: str, model: Model, table: pd.DataFrame, *steps: Any) -> Ro
 
 def leaving_one_out(table: pd.DataFrame) -> Row:
     X, y = table.drop(columns="y"), table["y"]
-    data, rival = engine.Data(X, y), make_pipeline(*preparing(X, sparse_threshold=0), RidgeCV([1e-6]))
+    data, rival = engine.Data(X, y), make_pipeline(*_preparing(X, sparse_threshold=0), RidgeCV([1e-6]))
     return race(
         f"Leave-one-out, {len(y):,} rows, 428 levels seen once; RidgeCV",
         lambda: engine.evaluate(Linear(), data, cv="loo").cv_mse,

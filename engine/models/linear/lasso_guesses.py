@@ -7,7 +7,7 @@ import numpy as np
 
 from engine import work
 from engine.arrays import Floats
-from engine.models.linear.triangular import cholesky_solver
+from engine.models.linear.triangular import cholesky_solver, lengths
 
 PASSES = 10
 """Through the terms in use, after each pass through all of them."""
@@ -40,7 +40,7 @@ def by_interior_point(terms: Floats, target: Floats, l1: float, l2: float) -> Fl
     The weights are the difference of two positive `parts`. Each has a `slack`, the margin by which the penalty exceeds
     its slope, and at the answer one of the two is zero.
     """
-    parts = np.full((2, len(terms)), np.abs(terms @ target).max() / np.square(terms).sum(axis=1).max() / 10)
+    parts = np.full((2, len(terms)), np.abs(terms @ target).max() / lengths(terms.T).max() ** 2 / 10)
     slacks, guess = np.full_like(parts, l1), np.zeros(len(terms))
     with suppress(np.linalg.LinAlgError):
         for step in range(MOST_STEPS):

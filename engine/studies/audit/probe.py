@@ -34,10 +34,12 @@ def standardised(values: Floats) -> Floats:
 def as_numbers(data: Data) -> Floats:
     """Standardised and filled, with each level replaced by its mean target, shrunk as far as its rows are few."""
     X, y = filled(data.X, medians(data.X)) if np.isnan(data.X.sum()) else data.X, standardised(data.y)
+    if any(feature.levels for feature in data.features):
+        X = X.copy()
     for place, feature in enumerate(data.features):
         if feature.levels:
             codes = np.nan_to_num(data.X[:, place], nan=len(feature.levels)).astype(np.int64)
-            sizes, X = np.bincount(codes), X.copy() if X is data.X else X
+            sizes = np.bincount(codes)
             X[:, place] = (np.bincount(codes, y) / (sizes + 5) * (sizes >= 5))[codes]
     return standardised(X)
 
